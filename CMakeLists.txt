@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.22)
+project(warpline VERSION 1.0.0 DESCRIPTION "A trace-driven simulator of the GPU memory hierarchy" LANGUAGES CXX)
+
+option(WARPLINE_TESTS "Build the tests and benchmarks" OFF)
+option(WARPLINE_WERROR "Treat warnings as errors" OFF)
+option(WARPLINE_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+option(WARPLINE_UNITY "Compile each folder as one unit: a faster first build, slower rebuilds" ON)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+include(GNUInstallDirs)
+include(cmake/targets.cmake)
+include(cmake/embed.cmake)
+
+add_subdirectory(sim)
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(tools)
+endif()
+if(WARPLINE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,9 @@
+#pragma once
+
+#include <string_view>
+
+namespace warpline {
+
+std::string_view version();
+
+}  // namespace warpline

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "sim/stream/source.h"
+
+namespace warpline {
+
+struct InputOptions {
+  std::map<std::string, std::string> defines;  // values for a pattern's constants
+  std::uint32_t warp_size = 32;                // patterns run on any; a trace states its own
+  bool salvage = false;                        // read the whole kernels of a damaged trace, with a note
+};
+
+// Opens a pattern or a trace of any supported format. "-" is standard input.
+std::unique_ptr<Source> open_input(const std::filesystem::path& path, const InputOptions& options = {});
+
+}  // namespace warpline

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace warpline {
+
+// Stored traces hold the numbers of these enumerations: add values at the end only.
+enum class Kind : std::uint8_t {
+  Load,
+  Store,
+  Atomic,        // returns a result, so a warp can wait for it as for a load
+  Reduction,     // an atomic with no result
+  Prefetch,      // into L1, or into L2 alone with CacheLevel::L2Only
+  AsyncCopy,     // the global side of a copy to shared memory; the shared Store may follow as a continuation
+  BulkLoad,      // a byte range from global to shared memory, with no lanes
+  BulkStore,     // a byte range from shared to global memory
+  CommitCopies,  // closes a group of copies
+  WaitCopies,    // waits for groups of copies; a Barrier also waits for all copies that were never committed
+  Fence,
+  Barrier,        // arrives and waits
+  BarrierArrive,  // arrives and goes on
+  Exit,           // the last record of every warp
+  Unmodelled,     // touches memory in a way that is counted and reported, but not simulated
+};
+
+enum class Space : std::uint8_t { None, Global, Local, Shared, Constant };
+
+enum class CacheLevel : std::uint8_t {
+  Default,       // as the GPU treats a plain access
+  AllLevels,     // .ca
+  L2Only,        // .cg
+  ReadOnly,      // .nc, __ldg
+  Volatile,      // .cv: never served from L1
+  WriteThrough,  // .wt
+  Uncached,      // skips L1 and is the first to leave L2
+};
+
+enum class Priority : std::uint8_t { Normal, EvictFirst, EvictLast, Unchanged, NoAllocate };
+
+// One instruction of a kernel's code: all that its executions have in common.
+struct Site {
+  std::uint64_t pc = 0;
+  Kind kind = Kind::Load;
+  Space space = Space::None;
+  std::uint16_t width = 0;  // bytes a lane
+  CacheLevel level = CacheLevel::Default;
+  Priority priority = Priority::Normal;  // in both caches
+  std::uint16_t l2_fetch = 0;            // bytes that a miss brings into L2; 0 leaves it to the GPU
+  std::string opcode;                    // "LDG.E.64"; may be empty
+  std::string file;
+  std::uint32_t line = 0;  // 0 if unknown
+  std::string text;        // the access or its source line; may be empty
+  std::string array;       // the name of a shared, local or constant array, where known
+
+  bool operator==(const Site&) const = default;
+};
+
+// Whether the records of this kind hold an address for each active lane.
+constexpr bool has_lanes(Kind kind) { return kind <= Kind::AsyncCopy; }
+constexpr bool is_bulk(Kind kind) { return kind == Kind::BulkLoad || kind == Kind::BulkStore; }
+constexpr bool returns_data(Kind kind) { return kind == Kind::Load || kind == Kind::Atomic; }
+
+// Lower case with underscores, as in reports and tables: "async_copy", "l2_only".
+std::string_view name_of(Kind kind);
+std::string_view name_of(Space space);
+std::string_view name_of(CacheLevel level);
+std::string_view name_of(Priority priority);
+
+// "file.cu:12", or the pc where there is no line.
+std::string location_of(const Site& site);
+
+}  // namespace warpline

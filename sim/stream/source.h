@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "sim/stream/kernel.h"
+
+namespace warpline {
+
+struct Allocation {
+  std::string name;  // may be empty
+  Address base = 0;
+  Bytes size = 0;
+};
+
+struct Free {
+  Address base = 0;
+};
+
+enum class Direction : std::uint8_t { HostToDevice, DeviceToHost, DeviceToDevice };
+
+struct MemoryCopy {
+  Direction direction = Direction::HostToDevice;
+  Address destination = 0;  // 0 on the host
+  Address source = 0;       // 0 on the host
+  Bytes size = 0;
+};
+
+struct MemorySet {
+  Address base = 0;
+  Bytes size = 0;
+};
+
+using Event = std::variant<KernelPtr, Allocation, Free, MemoryCopy, MemorySet>;
+
+// The GPU that a trace was captured on. Zero or empty means unknown.
+struct Device {
+  std::string name;
+  std::uint32_t compute_capability = 0;  // 90 for 9.0
+  std::uint32_t sms = 0;
+  Bytes l2_size = 0;
+  std::uint32_t clock_mhz = 0;
+  std::uint32_t memory_clock_mhz = 0;
+  std::uint32_t memory_bus_bits = 0;
+
+  bool operator==(const Device&) const = default;
+};
+
+struct SourceInfo {
+  std::string format;  // "pattern", "wlt", "accelsim", ...
+  Device device;       // known once the source is open
+  // Warnings about the input as a whole. Reading may add more.
+  std::vector<std::string> notes;
+};
+
+// A program's launches and memory operations, in order.
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  virtual const SourceInfo& info() const = 0;
+
+  // Empty at the end.
+  virtual std::optional<Event> next() = 0;
+};
+
+}  // namespace warpline

@@ -1,0 +1,22 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+add_library(test_support STATIC)
+warpline_configure(test_support)
+warpline_add_folder(test_support ${CMAKE_CURRENT_SOURCE_DIR}/support)
+target_compile_definitions(test_support PRIVATE
+  WARPLINE_PROGRAM="$<TARGET_FILE:warpline>" WARPLINE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(test_support PUBLIC warpline::sim GTest::gmock GTest::gtest rapidcheck)
+
+# Each folder that holds a *_test.cpp is one test program, named after the folder.
+file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
+list(TRANSFORM test_sources REPLACE "/.*" "" OUTPUT_VARIABLE test_folders)
+list(REMOVE_DUPLICATES test_folders)
+foreach(folder IN LISTS test_folders)
+  add_executable(${folder}_test)
+  warpline_configure(${folder}_test)
+  warpline_add_folder(${folder}_test ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
+  target_link_libraries(${folder}_test PRIVATE test_support GTest::gtest_main)
+  add_test(NAME ${folder} COMMAND ${folder}_test --gtest_brief=1)
+  set_tests_properties(${folder} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
+endforeach()

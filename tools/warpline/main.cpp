@@ -1,0 +1,87 @@
+#include <spdlog/sinks/stdout_sinks.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <csignal>
+#include <new>
+
+#include "sim/base/error.h"
+#include "sim/base/files.h"
+#include "sim/base/text.h"
+#include "sim/base/version.h"
+#include "tools/warpline/commands.h"
+
+namespace warpline::cli {
+namespace {
+
+constexpr int kBadUsageOrInput = 2;
+
+std::string overview(const std::vector<Command>& commands) {
+  std::string text = "warpline simulates the memory hierarchy of a GPU.\n\nUsage: warpline COMMAND [OPTIONS]\n\n";
+  for (const Command& command : commands) text += wrap(command.summary, fmt::format("  {:<11}", command.name));
+  return text +
+         "\nExamples:\n"
+         "  warpline explain 'a[threadIdx.x * 2]'\n"
+         "  warpline run copy.pattern --config a100\n"
+         "\n'warpline COMMAND --help' lists a command's options; --version prints the release.\n";
+}
+
+bool asks_for_help(const std::string& word) { return word == "--help" || word == "-h"; }
+
+int dispatch(std::vector<std::string> words) {
+  const std::vector<Command> commands = all_commands();
+  if (words.size() == 2 && words[0] == "help") words = {words[1], "--help"};
+  if (words.empty() || words[0] == "help" || asks_for_help(words[0])) {
+    print(overview(commands));
+    return words.empty() ? kBadUsageOrInput : 0;
+  }
+  if (words[0] == "--version") {
+    print(fmt::format("warpline {}\n", version()));
+    return 0;
+  }
+  const auto command = std::ranges::find(commands, words[0], &Command::name);
+  if (command == commands.end()) {
+    std::vector<std::string> names(commands.size());
+    std::ranges::transform(commands, names.begin(), &Command::name);
+    fail("unknown command '{}'; the nearest is '{}'; see 'warpline --help'", words[0], nearest_name(words[0], names));
+  }
+  words.erase(words.begin());
+  if (std::any_of(words.begin(), std::ranges::find(words, "--"), asks_for_help)) {
+    print(help_text(*command));
+    return 0;
+  }
+  return command->main(parse_arguments(*command, std::move(words)));
+}
+
+void end_cleanly(int signal) {
+  remove_unfinished_files();
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+void handle_signals() {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {
+    // What nohup or a shell asked us to ignore stays ignored.
+    if (std::signal(signal, end_cleanly) == SIG_IGN) std::signal(signal, SIG_IGN);
+  }
+  // A file-size limit then fails the write, as a full disk does.
+  std::signal(SIGXFSZ, SIG_IGN);
+}
+
+}  // namespace
+}  // namespace warpline::cli
+
+int main(int argc, char** argv) {
+  using namespace warpline::cli;
+  try {
+    spdlog::set_default_logger(spdlog::stderr_logger_mt("warpline"));
+    spdlog::set_pattern("%n: %v");
+    handle_signals();
+    return dispatch({argv + 1, argv + argc});
+  } catch (const std::bad_alloc&) {
+    inform("error: out of memory; try fewer --jobs or a smaller cache, or raise the limit");
+  } catch (const std::exception& error) {
+    inform(std::string("error: ") + error.what());
+  }
+  return kBadUsageOrInput;
+}
