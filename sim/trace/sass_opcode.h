@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "sim/stream/record.h"
+#include "sim/stream/site.h"
+
+namespace warpline {
+
+// The kind, space, width, cache hints and opcode of an NVIDIA machine instruction such as "LDG.E.EF.128".
+// Empty for arithmetic, and for any opcode that is not known. LD, ST and ATOM get Space::None: their addresses decide.
+std::optional<Site> decode_sass_opcode(std::string_view opcode);
+
+// The lanes whose addresses the instruction uses: all, except for the matrix loads and stores (LDSM, STSM).
+LaneMask sass_address_lanes(std::string_view opcode);
+
+}  // namespace warpline
