@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace warpline {
+
+struct ReadOptions {
+  bool salvage = false;  // pass over what is damaged, with a note, rather than throw
+};
+
+// The note for a fault that salvage passed over: its message, less the remedy.
+inline std::string salvage_note(std::string_view lost, std::string_view message) {
+  return std::string(lost) + ": " + std::string(message.substr(0, message.rfind("; ")));
+}
+
+}  // namespace warpline

@@ -1,0 +1,118 @@
+#include "sim/trace/store/packed_record.h"
+
+#include <array>
+#include <vector>
+
+namespace warpline {
+namespace {
+
+enum PackedFlag : std::uint8_t {
+  kListed = 1,
+  kContinues = 2,
+  kHasMask = 4,
+  kHasRows = 8,
+  kHasOperand = 16,
+  kHasWait = 32,
+};
+
+constexpr LaneMask kUsualMask = first_lanes(32);
+constexpr std::size_t kLargestPackedRecord = 128 + 10 * kMaxLanes;
+constexpr std::size_t kPredictedSites = 4096;
+
+std::uint64_t packed_stride(std::int32_t stride) { return zigzag(std::int64_t{stride}); }
+std::int32_t unpacked_stride(ByteReader& bytes) {
+  return static_cast<std::int32_t>(unzigzag(bytes.number<std::uint32_t>()));
+}
+
+std::uint8_t packed_flags(const Record& record) {
+  const bool listed = record.layout == Layout::Listed;
+  return (listed ? kListed : 0) | (record.continues ? kContinues : 0) | (record.mask != kUsualMask ? kHasMask : 0) |
+         (!listed && record.row_shift != Record{}.row_shift ? kHasRows : 0) |
+         (!listed && record.operand != 0 ? kHasOperand : 0) |
+         ((record.wait_memory | record.wait_shared | record.after) != 0 ? kHasWait : 0);
+}
+
+// `change` takes the stored address and the site's previous one, and gives the address to store.
+template <typename Change>
+void change_addresses(std::span<char> records, Change change) {
+  std::vector<Address> previous(kPredictedSites);
+  for (ByteReader bytes({records.data(), records.size()}); !bytes.done();) {
+    ByteReader record(bytes.take(bytes.fixed<std::uint16_t>()));
+    char* const field = records.data() + (record.take(sizeof(Address)).data() - records.data());
+    store_fixed(field, change(load_fixed<Address>(field), previous[record.number() % kPredictedSites]));
+  }
+}
+
+}  // namespace
+
+void pack_record(const Record& record, std::span<const Address> listed, std::string& bytes) {
+  std::array<char, kLargestPackedRecord> packed;
+  const std::uint8_t flags = packed_flags(record);
+  char* const fields = packed.data() + sizeof(std::uint16_t);
+  store_fixed(fields, listed.empty() ? record.base : listed[0]);
+  char* at = store_varint(fields + sizeof(Address), record.site);
+  at = store_varint(at, flags);
+  at = store_varint(at, record.before);
+  if ((flags & kHasWait) != 0) {
+    at = store_varint(at, record.wait_memory);
+    at = store_varint(at, record.wait_shared);
+    at = store_varint(at, record.after);
+  }
+  if ((flags & kHasMask) != 0) at = store_varint(at, record.mask);
+  if ((flags & kListed) == 0) at = store_varint(at, packed_stride(record.stride));
+  if ((flags & kHasRows) != 0) {
+    at = store_varint(at, record.row_shift);
+    at = store_varint(at, packed_stride(record.row_stride));
+  }
+  if ((flags & kHasOperand) != 0) at = store_varint(at, record.operand);
+  for (std::size_t i = 1; i < listed.size(); ++i) at = store_varint(at, zigzag(listed[i] - listed[i - 1]));
+  store_fixed(packed.data(), static_cast<std::uint16_t>(at - fields));
+  bytes.append(packed.data(), at - packed.data());
+}
+
+void unpack_record(ByteReader& bytes, std::span<const Site> sites, LaneMask lanes, Chunk& chunk) {
+  ByteReader fields(bytes.take(bytes.fixed<std::uint16_t>()));
+  Record& record = chunk.records.emplace_back();
+  auto address = fields.fixed<Address>();
+  record.site = fields.number<std::uint32_t>();
+  if (record.site >= sites.size()) reject("a record names site {} of {}", record.site, sites.size());
+  const std::uint64_t flags = fields.number();
+  record.continues = (flags & kContinues) != 0;
+  record.before = fields.number<std::uint32_t>();
+  if ((flags & kHasWait) != 0) {
+    record.wait_memory = fields.number<std::uint8_t>();
+    record.wait_shared = fields.number<std::uint8_t>();
+    record.after = fields.number<std::uint32_t>();
+  }
+  record.mask = (flags & kHasMask) != 0 ? fields.number() : kUsualMask;
+  if ((record.mask & ~lanes) != 0 && has_lanes(sites[record.site].kind)) reject("a record has lanes outside its warp");
+
+  if ((flags & kListed) != 0) {
+    if (!has_lanes(sites[record.site].kind)) reject("a record of a kind without lanes lists addresses");
+    record.layout = Layout::Listed;
+    record.operand = chunk.addresses.size();
+    for (LaneMask left = record.mask; left != 0; left &= left - 1) {
+      if (left != record.mask) address += unzigzag(fields.number());
+      chunk.addresses.push_back(address);
+    }
+    return;
+  }
+  record.base = address;
+  record.stride = unpacked_stride(fields);
+  if ((flags & kHasRows) != 0) {
+    record.row_shift = fields.number<std::uint8_t>(Record{}.row_shift);
+    record.row_stride = unpacked_stride(fields);
+  }
+  if ((flags & kHasOperand) != 0) record.operand = fields.number<std::uint32_t>();
+}
+
+void to_distances(std::span<char> records) {
+  change_addresses(
+      records, [](Address address, Address& previous) { return zigzag(address - std::exchange(previous, address)); });
+}
+
+void from_distances(std::span<char> records) {
+  change_addresses(records, [](Address distance, Address& previous) { return previous += unzigzag(distance); });
+}
+
+}  // namespace warpline
