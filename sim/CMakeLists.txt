@@ -17,3 +17,4 @@ target_compile_definitions(warpline_sim PRIVATE WARPLINE_VERSION="${PROJECT_VERS
 target_link_libraries(warpline_sim
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
   PRIVATE LibLZMA::LibLZMA ZLIB::ZLIB ${ZSTD_LIBRARY})
+warpline_embed(warpline_sim preset_files ${PROJECT_SOURCE_DIR}/configs/*.json)

@@ -1,0 +1,181 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/base/units.h"
+#include "sim/stream/source.h"
+
+namespace warpline {
+
+// Each field is a key, named as "l1.size". keys.cpp gives its unit, range and meaning.
+
+constexpr Bytes kSectorBytes = 32;  // the unit of all traffic below L1
+constexpr Bytes kLargestLine = 16 * kSectorBytes;
+constexpr Bytes kAutomatic = ~Bytes{0};
+
+enum class Placement : std::uint8_t { RoundRobin, Neighbours, Tiled };
+enum class Indexing : std::uint8_t { Modulo, Xor, Rotate, Hash };
+enum class Prefetching : std::uint8_t { None, NextLine, Stride };
+enum class L1WritePolicy : std::uint8_t { Through, Around, Evict, Back };
+enum class L2WritePolicy : std::uint8_t { Back, Through };
+
+struct GpuConfig {
+  std::string name;
+  std::string sources;
+  std::string validation;
+  std::uint32_t compute_capability = 0;
+  double clock_mhz = 1000;
+  double launch_latency = 4000;
+  double block_interval = 1.2;
+  std::uint32_t seed = 1;
+};
+
+struct SmConfig {
+  std::uint32_t count = 1;
+  std::uint32_t clusters = 1;
+  std::uint32_t cluster_run = 1;
+  std::uint32_t warp_size = 32;
+  std::uint32_t max_warps = 64;
+  std::uint32_t max_blocks = 32;
+  std::uint32_t registers = 65536;
+  std::uint32_t register_unit = 256;
+  std::uint32_t schedulers = 4;
+  double issue_interval = 1;
+  double instruction_latency = 4;
+  double barrier_latency = 20;
+  double block_latency = 300;
+  double warp_interval = 2;
+  std::uint32_t burst = 4;
+  Placement placement = Placement::RoundRobin;
+  std::uint32_t placement_run = 0;
+};
+
+struct SharedConfig {
+  bool in_l1 = true;
+  std::vector<Bytes> sizes = {48 * kKiB};
+  Bytes reserved = 0;
+  Bytes unit = 256;
+  double headroom = 1;
+  std::uint32_t banks = 32;
+  Bytes bank_width = 4;
+  bool pairs_lanes = true;
+  double latency = 30;
+};
+
+// What L1 and L2 have in common.
+struct CacheConfig {
+  bool enabled = true;
+  bool perfect = false;
+  Bytes size = 0;
+  Bytes line_size = 128;
+  std::uint32_t ways = 4;
+  std::string replacement = "lru";
+  Indexing set_index = Indexing::Rotate;
+  double latency = 30;
+  Prefetching prefetcher = Prefetching::None;
+  std::uint32_t prefetch_degree = 1;
+
+  bool on() const { return enabled && size > 0; }
+};
+
+struct L1Config : CacheConfig {
+  Bytes sector_size = 32;
+  Bytes carveout = kAutomatic;
+  Bytes reserved = 0;
+  bool caches_loads = true;
+  L1WritePolicy write_policy = L1WritePolicy::Through;
+  L1WritePolicy local_write_policy = L1WritePolicy::Back;
+  std::uint32_t coalesce_lanes = 64;
+  Bytes coalesce_bytes = 0;
+  double lines_per_cycle = 4;
+  double bytes_per_cycle = 128;
+  double request_interval = 1;
+  std::uint32_t outstanding = 256;
+  std::uint32_t merge_entries = 0;
+  double merge_window = 100;
+};
+
+struct ReadOnlyConfig {
+  Bytes size = 0;
+  std::uint32_t ways = 4;
+  double latency = 100;
+};
+
+struct CrossbarConfig {
+  double read_bytes_per_cycle = 64;
+  double write_bytes_per_cycle = 32;
+  double request_interval = 1;
+  std::uint32_t merge_entries = 0;
+  std::uint32_t merge_limit = 4;
+  double merge_window = 300;
+};
+
+struct L2Config : CacheConfig {
+  std::uint32_t banks = 1;
+  Indexing bank_index = Indexing::Rotate;
+  Bytes bank_interleave = 128;
+  double request_interval = 1;
+  double bytes_per_cycle = 32;
+  double partial_write_interval = 1.5;
+  double atomic_interval = 2;
+  std::uint32_t partitions = 1;
+  Bytes partition_interleave = 4 * kKiB;
+  double far_latency = 200;
+  double fabric_bytes_per_cycle = 2048;
+  Bytes page_size = 0;
+  Bytes fetch_size = 32;
+  L2WritePolicy write_policy = L2WritePolicy::Back;
+  double dirty_share = 1;
+  double partial_share = 1;
+  std::string persist_window;
+  Bytes persist_size = 0;
+  double persist_ratio = 1;
+};
+
+struct DramConfig {
+  std::uint32_t channels = 1;
+  double channel_bandwidth = 32;
+  double efficiency = 0.92;
+  double latency = 500;
+  Bytes interleave = 512;
+  std::uint32_t open_rows = 64;
+  double activate_ns = 0;
+  Bytes write_batch = 0;
+  double turnaround_ns = 0;
+};
+
+struct Config {
+  GpuConfig gpu;
+  SmConfig sm;
+  SharedConfig shared;
+  L1Config l1;
+  ReadOnlyConfig readonly;
+  CrossbarConfig crossbar;
+  L2Config l2;
+  DramConfig dram;
+
+  // Not keys: where the config came from, and what the reader of a report should know about it.
+  std::string name;
+  std::vector<std::string> changes;  // "l2.size=25MiB", from set_key()
+  std::vector<std::string> notes;
+};
+
+// Oldest NVIDIA GPU first.
+std::vector<std::string> preset_names();
+
+// A preset, or a JSON file with comments. A file with no "extends" extends h100.
+Config load_config(const std::string& preset_or_path);
+
+// The preset nearest to a GPU, changed to fit what its driver reported. h100 if nothing is known of it.
+Config config_for_device(const Device& device);
+
+// Sets one key from text such as "96KiB". Errors name the nearest key, or the key's range.
+void set_key(Config& config, std::string_view key, std::string_view value);
+
+// Refuses combinations of keys that no GPU could have.
+void validate(const Config& config);
+
+}  // namespace warpline

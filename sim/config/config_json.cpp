@@ -1,0 +1,52 @@
+#include "sim/config/config_json.h"
+
+#include <set>
+
+#include "sim/base/error.h"
+#include "sim/base/text.h"
+#include "sim/config/keys.h"
+
+namespace warpline {
+namespace {
+
+std::string text_of(const Json& value) {
+  if (value.is_string()) return value.get<std::string>();
+  if (!value.is_array()) return value.dump();
+  std::vector<std::string> parts;
+  for (const Json& element : value) parts.push_back(text_of(element));
+  return join(parts, ",");
+}
+
+void apply_members(Config& config, const Json& object, const std::string& prefix, std::set<std::string>& seen) {
+  for (const auto& member : object.items()) {
+    const std::string name = prefix + to_lower(member.key());
+    if (name == "extends" || name == "$schema") continue;
+    if (member.value().is_object()) {
+      apply_members(config, member.value(), name + ".", seen);
+      continue;
+    }
+    const ConfigKey& key = find_key(name);
+    if (!seen.insert(key.name).second) fail("{} is set twice; keep one", key.name);
+    assign(config, key, text_of(member.value()));
+  }
+}
+
+}  // namespace
+
+Json config_json(const Config& config) {
+  Json json = Json::object();
+  for (const ConfigKey& key : config_keys()) {
+    const std::size_t dot = key.name.find('.');
+    Json& place = json[key.name.substr(0, dot)][key.name.substr(dot + 1)];
+    std::visit([&](const auto& value) { place = value; }, key.get(config));
+  }
+  return json;
+}
+
+void apply_json(Config& config, const Json& object) {
+  if (!object.is_object()) fail(R"(a config is one object, as {{"extends": "h100", "l2": {{"size": "25MiB"}}}})");
+  std::set<std::string> seen;
+  apply_members(config, object, "", seen);
+}
+
+}  // namespace warpline

@@ -1,0 +1,157 @@
+#include "sim/config/key_builder.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <optional>
+
+#include "sim/base/text.h"
+#include "sim/policy/replacement.h"
+
+namespace warpline {
+namespace {
+
+constexpr auto kAsItIs = [](const auto& value) { return KeyValue(value); };
+
+std::optional<double> number_within(std::string_view text, double least, double most) {
+  const auto value = parse_number(text);
+  return value && *value >= least && *value <= most ? value : std::nullopt;
+}
+
+// "Round-Robin" is "round_robin".
+std::string as_choice(std::string_view text) {
+  std::string name = to_lower(text);
+  std::ranges::replace(name, '-', '_');
+  return name;
+}
+
+void describe_range(ConfigKey& key, std::string range) {
+  key.range = [range = std::move(range)] { return range; };
+}
+
+void offer(ConfigKey& key, const std::function<std::vector<std::string>()>& choices) {
+  key.choices = choices;
+  key.range = [choices] { return "one of " + join(choices(), ", "); };
+}
+
+}  // namespace
+
+template <typename Field, typename Parse, typename Show>
+ConfigKey& KeyBuilder::add(const char* name, const Field& field, KeyType type, const char* meaning, Parse parse,
+                           Show show) {
+  const std::ptrdiff_t place = reinterpret_cast<const char*>(&field) - reinterpret_cast<const char*>(&prototype_);
+  ConfigKey& key = keys_.emplace_back(ConfigKey{.name = section_ + "." + name, .meaning = meaning, .type = type});
+  key.set = [place, parse](Config& config, std::string_view text) {
+    const std::optional<Field> value = parse(trim(text));
+    if (value) *reinterpret_cast<Field*>(reinterpret_cast<char*>(&config) + place) = *value;
+    return value.has_value();
+  };
+  key.get = [place, show](const Config& config) -> KeyValue {
+    return show(*reinterpret_cast<const Field*>(reinterpret_cast<const char*>(&config) + place));
+  };
+  return key;
+}
+
+void KeyBuilder::flag(const char* name, const bool& field, const char* meaning) {
+  const auto parse = [](std::string_view text) -> std::optional<bool> {
+    const std::string word = to_lower(text);
+    if (word == "true" || word == "on" || word == "yes" || word == "1") return true;
+    if (word == "false" || word == "off" || word == "no" || word == "0") return false;
+    return std::nullopt;
+  };
+  describe_range(add(name, field, KeyType::Switch, meaning, parse, kAsItIs), "true or false");
+}
+
+void KeyBuilder::whole(const char* name, const std::uint32_t& field, double least, double most, const char* meaning) {
+  const auto parse = [=](std::string_view text) -> std::optional<std::uint32_t> {
+    const auto value = number_within(text, least, most);
+    if (!value || *value != std::floor(*value)) return std::nullopt;
+    return static_cast<std::uint32_t>(*value);
+  };
+  ConfigKey& key = add(name, field, KeyType::Whole, meaning, parse, [](std::uint64_t value) { return value; });
+  key.least = least;
+  key.most = most;
+  describe_range(key, fmt::format("a whole number from {} to {}", least, most));
+}
+
+void KeyBuilder::number(const char* name, const double& field, const char* unit, double least, double most,
+                        const char* meaning) {
+  const auto parse = [=](std::string_view text) { return number_within(text, least, most); };
+  ConfigKey& key = add(name, field, KeyType::Number, meaning, parse, kAsItIs);
+  key.unit = unit;
+  key.least = least;
+  key.most = most;
+  describe_range(key, fmt::format("a number from {} to {}", least, most));
+}
+
+void KeyBuilder::size(const char* name, const Bytes& field, Bytes least, Bytes most, SizeRule rule,
+                      const char* meaning) {
+  const bool power_of_two = rule == SizeRule::PowerOfTwo || rule == SizeRule::PowerOfTwoOrZero;
+  const auto parse = [=](std::string_view text) -> std::optional<Bytes> {
+    if (rule == SizeRule::OrAutomatic && to_lower(text) == "auto") return kAutomatic;
+    const auto value = parse_size(text);
+    if (value == 0U && rule == SizeRule::PowerOfTwoOrZero) return value;
+    if (!value || *value < least || *value > most) return std::nullopt;
+    return !power_of_two || std::has_single_bit(*value) ? value : std::nullopt;
+  };
+  const auto show = [](Bytes value) { return value == kAutomatic ? "auto" : format_size(value); };
+  ConfigKey& key = add(name, field, KeyType::Size, meaning, parse, show);
+  key.unit = "bytes";
+  key.least = static_cast<double>(least);
+  key.most = static_cast<double>(most);
+  const char* other = rule == SizeRule::OrAutomatic ? "auto, or " : rule == SizeRule::PowerOfTwoOrZero ? "0, or " : "";
+  describe_range(key, fmt::format("{}a {} from {} to {}", other, power_of_two ? "power of two" : "size",
+                                  format_size(least), format_size(most)));
+}
+
+void KeyBuilder::sizes(const char* name, const std::vector<Bytes>& field, Bytes most, const char* meaning) {
+  const auto parse = [=](std::string_view text) -> std::optional<std::vector<Bytes>> {
+    std::vector<Bytes> values;
+    for (const std::string_view part : split(text, ',')) {
+      const auto value = parse_size(trim(part));
+      if (!value || *value > most) return std::nullopt;
+      values.push_back(*value);
+    }
+    std::ranges::sort(values);
+    return values.empty() ? std::nullopt : std::optional(values);
+  };
+  const auto show = [](const std::vector<Bytes>& values) {
+    std::vector<std::string> parts(values.size());
+    std::ranges::transform(values, parts.begin(), format_size);
+    return join(parts, ", ");
+  };
+  ConfigKey& key = add(name, field, KeyType::Text, meaning, parse, show);
+  key.unit = "bytes";
+  describe_range(key, fmt::format("sizes up to {}, parted by commas", format_size(most)));
+}
+
+void KeyBuilder::text(const char* name, const std::string& field, const char* meaning) {
+  const auto parse = [](std::string_view text) { return std::string(text); };
+  describe_range(add(name, field, KeyType::Text, meaning, parse, kAsItIs), "any text");
+}
+
+void KeyBuilder::policy(const char* name, const std::string& field, const char* meaning) {
+  const auto parse = [](std::string_view text) -> std::optional<std::string> {
+    for (const std::string& known : replacement_policy_names()) {
+      if (as_choice(known) == as_choice(text)) return known;
+    }
+    return std::nullopt;
+  };
+  offer(add(name, field, KeyType::Choice, meaning, parse, kAsItIs), replacement_policy_names);
+}
+
+void KeyBuilder::enumeration(const char* name, const unsigned char& field, const char* names, const char* meaning) {
+  const auto parts = split(names, ' ');
+  const std::vector<std::string> choices(parts.begin(), parts.end());
+  const auto parse = [choices](std::string_view text) -> std::optional<unsigned char> {
+    const auto found = std::ranges::find(choices, as_choice(text));
+    if (found == choices.end()) return std::nullopt;
+    return static_cast<unsigned char>(found - choices.begin());
+  };
+  const auto show = [choices](unsigned char value) { return choices.at(value); };
+  offer(add(name, field, KeyType::Choice, meaning, parse, show), [choices] { return std::vector(choices); });
+}
+
+}  // namespace warpline

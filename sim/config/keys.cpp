@@ -1,0 +1,214 @@
+#include "sim/config/keys.h"
+
+#include <algorithm>
+
+#include "sim/base/error.h"
+#include "sim/base/text.h"
+#include "sim/config/key_builder.h"
+
+namespace warpline {
+namespace {
+
+constexpr double kLongest = 1e6;  // cycles
+constexpr const char* kIndexings = "modulo xor rotate hash";
+constexpr const char* kL1WritePolicies = "through around evict back";
+
+void declare_gpu(KeyBuilder& key, const GpuConfig& gpu) {
+  key.section("gpu");
+  key.text("name", gpu.name, "The card that this config describes");
+  key.text("sources", gpu.sources, "Where the figures come from");
+  key.text("validation", gpu.validation, "The hardware counters that it was checked against; empty if none");
+  key.whole("compute_capability", gpu.compute_capability, 0, 999,
+            "90 for 9.0; finds the nearest preset for a captured trace");
+  key.number("clock_mhz", gpu.clock_mhz, "MHz", 1, 1e5, "The SM clock, in whose cycles all times are given");
+  key.number("launch_latency", gpu.launch_latency, "cycles", 0, kLongest, "What an empty kernel takes");
+  key.number("block_interval", gpu.block_interval, "cycles", 0, kLongest,
+             "Between the starts of two blocks, over the whole GPU");
+  key.whole("seed", gpu.seed, 0, 4294967295, "Seed of the random replacement policy");
+}
+
+void declare_sm(KeyBuilder& key, const SmConfig& sm) {
+  key.section("sm");
+  key.whole("count", sm.count, 1, 1024, "Streaming multiprocessors, or compute units");
+  key.whole("clusters", sm.clusters, 1, 1024,
+            "Groups of SMs (GPCs) that share a read merger and sit on one L2 partition");
+  key.whole("cluster_run", sm.cluster_run, 1, 1024, "SMs of one cluster that get blocks one after another");
+  key.whole("warp_size", sm.warp_size, 1, 64, "Lanes of a warp");
+  key.whole("max_warps", sm.max_warps, 1, 256, "Warps resident on an SM");
+  key.whole("max_blocks", sm.max_blocks, 1, 256, "Blocks resident on an SM");
+  key.whole("registers", sm.registers, 1024, 1 << 24, "32-bit registers of an SM");
+  key.whole("register_unit", sm.register_unit, 1, 4096, "A warp's registers are rounded up to a multiple of this");
+  key.whole("schedulers", sm.schedulers, 1, 16, "Warp schedulers of an SM, each with its share of the registers");
+  key.number("issue_interval", sm.issue_interval, "cycles", 0, 1000, "A scheduler's time for one instruction");
+  key.number("instruction_latency", sm.instruction_latency, "cycles", 0, 1000,
+             "Mean time between two instructions of one warp");
+  key.number("barrier_latency", sm.barrier_latency, "cycles", 0, kLongest, "From the last arrival to the release");
+  key.number("block_latency", sm.block_latency, "cycles", 0, kLongest,
+             "From a block's end to the start of the next in its place");
+  key.number("warp_interval", sm.warp_interval, "cycles", 0, 1000, "Between the starts of two warps on one SM");
+  key.whole("burst", sm.burst, 1, 64, "Independent accesses that a warp queues for L1 before another warp's turn");
+  key.choice("placement", sm.placement, "round_robin neighbours tiled",
+             "Blocks go to the next free SM, or in runs of neighbours to one SM, or in square tiles of the grid");
+  key.whole("placement_run", sm.placement_run, 0, 65536,
+            "Blocks in a run or tile; 0 is as many as are resident on an SM");
+}
+
+void declare_shared(KeyBuilder& key, const SharedConfig& shared) {
+  key.section("shared");
+  key.flag("in_l1", shared.in_l1, "Whether shared memory is carved out of l1.size");
+  key.sizes("sizes", shared.sizes, 64 * kMiB, "The sizes that an SM's shared memory can take");
+  key.size("reserved", shared.reserved, 0, kMiB, SizeRule::Any, "What the system adds to each block");
+  key.size("unit", shared.unit, 1, kMiB, SizeRule::Any, "A block's shared memory is rounded up to a multiple of this");
+  key.number("headroom", shared.headroom, "", 1, 16,
+             "How many times the resident blocks' need an automatic carve-out makes room for");
+  key.whole("banks", shared.banks, 1, 128, "Banks; consecutive 4-byte words lie in consecutive banks");
+  key.size("bank_width", shared.bank_width, 4, 16, SizeRule::PowerOfTwo, "What a bank delivers in one pass");
+  key.flag("pairs_lanes", shared.pairs_lanes, "Whether wide loads take half the passes when lanes share in pairs");
+  key.number("latency", shared.latency, "cycles", 1, kLongest, "A load with no conflict, from issue to use");
+}
+
+void declare_cache(KeyBuilder& key, const CacheConfig& cache, Bytes largest, const char* size_meaning) {
+  key.flag("enabled", cache.enabled, "False sends every access past this cache");
+  key.flag("perfect", cache.perfect, "True makes every access to this cache a hit: a bound on what it could gain");
+  key.size("size", cache.size, 0, largest, SizeRule::Any, size_meaning);
+  key.size("line_size", cache.line_size, kSectorBytes, kLargestLine, SizeRule::PowerOfTwo, "What one tag covers");
+  key.whole("ways", cache.ways, 1, 16384, "Lines in a set; the number of sets rounds down");
+  key.policy("replacement", cache.replacement, "Which line leaves a full set");
+  key.choice("set_index", cache.set_index, kIndexings,
+             "How a line finds its set: its number, that folded by xor, runs from a hashed start, or a full hash");
+  key.number("latency", cache.latency, "cycles", 1, kLongest, "An unloaded hit, from issue to use");
+  key.choice("prefetcher", cache.prefetcher, "none next_line stride",
+             "Fetches the lines after a miss, or ahead of an instruction whose address moves in equal steps");
+  key.whole("prefetch_degree", cache.prefetch_degree, 1, 16, "Lines or steps that the prefetcher runs ahead");
+}
+
+void declare_l1(KeyBuilder& key, const L1Config& l1) {
+  key.section("l1");
+  declare_cache(key, l1, 64 * kMiB, "Each SM's L1, with shared memory where the two are one array; 0 is none");
+  key.size("sector_size", l1.sector_size, kSectorBytes, kLargestLine, SizeRule::PowerOfTwo,
+           "What a miss fills; as large as the line means whole lines");
+  key.size("carveout", l1.carveout, 0, 64 * kMiB, SizeRule::OrAutomatic,
+           "Shared memory of an SM; auto follows the kernel's need and leaves some cache");
+  key.size("reserved", l1.reserved, 0, kMiB, SizeRule::Any, "The part of the array that caches nothing");
+  key.flag("caches_loads", l1.caches_loads, "Whether plain global loads use L1");
+  key.choice("write_policy", l1.write_policy, kL1WritePolicies,
+             "Global stores go to L2 and allocate, or do not allocate, or drop the line; or stay until evicted");
+  key.choice("local_write_policy", l1.local_write_policy, kL1WritePolicies, "The same for local memory");
+  key.whole("coalesce_lanes", l1.coalesce_lanes, 1, 64, "Lanes that are coalesced together");
+  key.size("coalesce_bytes", l1.coalesce_bytes, 16, 4096, SizeRule::PowerOfTwoOrZero,
+           "Wide accesses are coalesced in groups of lanes that ask for this much; 0 is no limit");
+  key.number("lines_per_cycle", l1.lines_per_cycle, "lines", 0.01, 64, "Tag lookups a cycle");
+  key.number("bytes_per_cycle", l1.bytes_per_cycle, "bytes", 1, 4096, "What the data array moves a cycle");
+  key.number("request_interval", l1.request_interval, "cycles", 0.01, 1000,
+             "The least time that a request, or a pass over the shared banks, holds the pipeline");
+  key.whole("outstanding", l1.outstanding, 1, 16384, "Requests that an SM may have in flight to L2");
+  key.whole("merge_entries", l1.merge_entries, 0, 64, "Outgoing requests that later ones to the same line can join");
+  key.number("merge_window", l1.merge_window, "cycles", 0, kLongest, "How long an outgoing request can be joined");
+}
+
+void declare_readonly(KeyBuilder& key, const ReadOnlyConfig& readonly) {
+  key.section("readonly");
+  key.size("size", readonly.size, 0, kMiB, SizeRule::Any, "A separate cache for read-only loads; 0 sends them to L1");
+  key.whole("ways", readonly.ways, 1, 16384, "Lines in a set");
+  key.number("latency", readonly.latency, "cycles", 1, kLongest, "An unloaded hit, from issue to use");
+}
+
+void declare_crossbar(KeyBuilder& key, const CrossbarConfig& crossbar) {
+  key.section("crossbar");
+  key.number("read_bytes_per_cycle", crossbar.read_bytes_per_cycle, "bytes", 1, 4096, "From L2 to one SM");
+  key.number("write_bytes_per_cycle", crossbar.write_bytes_per_cycle, "bytes", 1, 4096, "From one SM to L2");
+  key.number("request_interval", crossbar.request_interval, "cycles", 0, 1000, "Between two requests of one SM");
+  key.whole("merge_entries", crossbar.merge_entries, 0, 65536,
+            "Reads in flight that other SMs of a cluster can join; 0 is no merging");
+  key.whole("merge_limit", crossbar.merge_limit, 2, 1024, "Reads that one answer from L2 can serve");
+  key.number("merge_window", crossbar.merge_window, "cycles", 0, kLongest, "The longest that a read can be joined");
+}
+
+void declare_l2(KeyBuilder& key, const L2Config& l2) {
+  key.section("l2");
+  declare_cache(key, l2, 4 * kGiB, "The whole cache, all partitions together; 0 is none");
+  key.whole("banks", l2.banks, 1, 4096, "Slices, all together; they scale the rate, not the capacity");
+  key.choice("bank_index", l2.bank_index, kIndexings, "How an address finds its bank; as l2.set_index");
+  key.size("bank_interleave", l2.bank_interleave, kSectorBytes, kMiB, SizeRule::PowerOfTwo,
+           "Consecutive bytes in one bank; at least a line");
+  key.number("request_interval", l2.request_interval, "cycles", 0.01, 1000, "A bank's time for one tag lookup");
+  key.number("bytes_per_cycle", l2.bytes_per_cycle, "bytes", 1, 4096, "What a bank moves a cycle");
+  key.number("partial_write_interval", l2.partial_write_interval, "cycles", 0, 1000,
+             "A bank's time for a write to part of a sector");
+  key.number("atomic_interval", l2.atomic_interval, "cycles", 0, 1000, "A bank's time for atomics on one sector");
+  key.whole("partitions", l2.partitions, 1, 2, "With 2, an SM asks its own half, which keeps copies of the other's");
+  key.size("partition_interleave", l2.partition_interleave, kLargestLine, kGiB, SizeRule::PowerOfTwo,
+           "Consecutive bytes with one home partition");
+  key.number("far_latency", l2.far_latency, "cycles", 0, kLongest, "What a trip to the other partition adds");
+  key.number("fabric_bytes_per_cycle", l2.fabric_bytes_per_cycle, "bytes", 1, 1e6, "From one partition to the other");
+  key.size("page_size", l2.page_size, 4 * kKiB, kGiB, SizeRule::PowerOfTwoOrZero,
+           "Pages of this size lie anywhere in physical memory; 0 keeps them in order");
+  key.size("fetch_size", l2.fetch_size, kSectorBytes, kLargestLine, SizeRule::PowerOfTwo,
+           "What a read miss fetches, up to a line");
+  key.choice("write_policy", l2.write_policy, "back through", "Stores stay until evicted, or go to DRAM at once");
+  key.number("dirty_share", l2.dirty_share, "", 0, 1, "Of a set's ways; past it the oldest dirty line is written");
+  key.number("partial_share", l2.partial_share, "", 0, 1, "The same for lines with a partly written sector");
+  key.text("persist_window", l2.persist_window, "An array's name, or BASE+SIZE, whose lines persist; empty for none");
+  key.size("persist_size", l2.persist_size, 0, 4 * kGiB, SizeRule::Any,
+           "The most that persisting and evict-last lines may hold; 0 is three quarters of the cache");
+  key.number("persist_ratio", l2.persist_ratio, "", 0, 1, "The share of the window that persists; the rest streams");
+}
+
+void declare_dram(KeyBuilder& key, const DramConfig& dram) {
+  key.section("dram");
+  key.whole("channels", dram.channels, 1, 4096, "Independent channels; they scale the bandwidth");
+  key.number("channel_bandwidth", dram.channel_bandwidth, "GB/s", 0.1, 1e4, "One channel's peak");
+  key.number("efficiency", dram.efficiency, "", 0.01, 1, "The share of the peak that a streaming read reaches");
+  key.number("latency", dram.latency, "cycles", 1, kLongest, "An unloaded miss, from issue to use; mean of all homes");
+  key.size("interleave", dram.interleave, kSectorBytes, kMiB, SizeRule::PowerOfTwo,
+           "Consecutive bytes in one row of one channel; at least a line");
+  key.whole("open_rows", dram.open_rows, 1, 4096, "Rows that a channel keeps open or has requests queued for");
+  key.number("activate_ns", dram.activate_ns, "ns", 0, 1000, "Between two row activations of one channel");
+  key.size("write_batch", dram.write_batch, 0, kMiB, SizeRule::Any, "Writes that a channel collects, then drains");
+  key.number("turnaround_ns", dram.turnaround_ns, "ns", 0, 1e4, "What the bus loses on each batch of writes");
+}
+
+}  // namespace
+
+const std::vector<ConfigKey>& config_keys() {
+  static const std::vector<ConfigKey> keys = [] {
+    const Config prototype;
+    KeyBuilder key(prototype);
+    declare_gpu(key, prototype.gpu);
+    declare_sm(key, prototype.sm);
+    declare_shared(key, prototype.shared);
+    declare_l1(key, prototype.l1);
+    declare_readonly(key, prototype.readonly);
+    declare_crossbar(key, prototype.crossbar);
+    declare_l2(key, prototype.l2);
+    declare_dram(key, prototype.dram);
+    return key.finish();
+  }();
+  return keys;
+}
+
+const ConfigKey& find_key(std::string_view name) {
+  const auto& keys = config_keys();
+  const auto found = std::ranges::find(keys, to_lower(trim(name)), &ConfigKey::name);
+  if (found != keys.end()) return *found;
+  std::vector<std::string> names(keys.size());
+  std::ranges::transform(keys, names.begin(), &ConfigKey::name);
+  fail("unknown key '{}'; the nearest is '{}' ('warpline config h100' lists them all)", shorten(name, 60),
+       nearest_name(name.substr(0, 60), names));
+}
+
+void assign(Config& config, const ConfigKey& key, std::string_view value) {
+  if (!key.set(config, value)) fail("{} cannot be '{}'; give {}", key.name, shorten(value, 60), key.range());
+}
+
+void set_key(Config& config, std::string_view key, std::string_view value) {
+  const ConfigKey& found = find_key(key);
+  assign(config, found, value);
+  config.changes.push_back(found.name + "=" + value_text(found, config));
+}
+
+std::string value_text(const ConfigKey& key, const Config& config) {
+  return std::visit([](const auto& value) { return fmt::format("{}", value); }, key.get(config));
+}
+
+}  // namespace warpline

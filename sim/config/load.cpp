@@ -1,0 +1,68 @@
+#include <algorithm>
+#include <filesystem>
+
+#include "sim/base/embedded_file.h"
+#include "sim/base/error.h"
+#include "sim/base/files.h"
+#include "sim/base/text.h"
+#include "sim/config/config_json.h"
+
+namespace warpline {
+
+std::span<const EmbeddedFile> preset_files();
+
+namespace {
+
+constexpr int kLongestChain = 32;
+
+const EmbeddedFile* find_preset(const std::string& name) {
+  const auto files = preset_files();
+  const auto found = std::ranges::find(files, to_lower(name) + ".json", &EmbeddedFile::name);
+  return found == files.end() ? nullptr : &*found;
+}
+
+std::string base_of(const Json& json, const std::string& file) {
+  if (!json.is_object()) return "";
+  for (const auto& member : json.items()) {
+    if (to_lower(member.key()) != "extends") continue;
+    if (!member.value().is_string()) fail("{}: \"extends\" takes the name of one preset or file, in quotes", file);
+    return member.value().get<std::string>();
+  }
+  return "";
+}
+
+Config load_chain(const std::string& name, const std::filesystem::path& folder, int depth) {
+  if (depth > kLongestChain) fail("{}: \"extends\" goes round in a circle, or past {} files", name, kLongestChain);
+  const EmbeddedFile* preset = find_preset(name);
+  const std::filesystem::path path = folder / name;
+  if (preset == nullptr && !std::filesystem::exists(path)) {
+    fail("'{}' is neither a preset nor a file; the nearest preset is '{}' ('warpline config' lists them)",
+         path.string(), nearest_name(name, preset_names()));
+  }
+  const std::string file = preset != nullptr ? std::string(preset->name) : path.string();
+  const std::string text = preset != nullptr ? std::string(preset->text) : read_text_file(path, kMiB);
+  const Json json = parse_json(text, file);
+
+  std::string base = base_of(json, file);
+  if (base.empty() && preset == nullptr) base = "h100";
+  Config config = base.empty() ? Config{} : load_chain(base, path.parent_path(), depth + 1);
+  config.name = preset != nullptr ? to_lower(name) : path.stem().string();
+  // What was checked is the config that this one extends, unless it says otherwise.
+  config.gpu.validation.clear();
+  try {
+    apply_json(config, json);
+  } catch (const Error& error) {
+    fail("{}: {}", file, error.what());
+  }
+  return config;
+}
+
+}  // namespace
+
+std::vector<std::string> preset_names() {
+  return {"fermi", "kepler", "pascal", "v100", "t4", "a100", "rtx3090", "rtx4090", "h100", "h200", "hd6970"};
+}
+
+Config load_config(const std::string& preset_or_path) { return load_chain(preset_or_path, "", 0); }
+
+}  // namespace warpline

@@ -1,0 +1,46 @@
+#include "sim/base/error.h"
+#include "sim/config/keys.h"
+
+namespace warpline {
+namespace {
+
+// Tags and their state take about 20 bytes a line of the host's memory.
+constexpr std::uint64_t kMostLines = std::uint64_t{1} << 25U;
+
+void check_holds_a_set(const char* cache, Bytes size, std::uint32_t ways, Bytes line_size, std::uint32_t copies) {
+  if (size >= ways * line_size * copies) return;
+  fail("{0}.size ({1}) is less than one set of {2} ways of {3}-byte lines{4}; raise {0}.size or lower {0}.ways", cache,
+       format_size(size), ways, line_size, copies > 1 ? " in each partition" : "");
+}
+
+}  // namespace
+
+void validate(const Config& config) {
+  // A program that links the library can put anything in a field.
+  Config scratch;
+  for (const ConfigKey& key : config_keys()) assign(scratch, key, value_text(key, config));
+
+  const L1Config& l1 = config.l1;
+  const L2Config& l2 = config.l2;
+  if (l1.on()) check_holds_a_set("l1", l1.size, l1.ways, l1.line_size, 1);
+  if (l2.on()) check_holds_a_set("l2", l2.size, l2.ways, l2.line_size, l2.partitions);
+  if (config.readonly.size > 0) {
+    check_holds_a_set("readonly", config.readonly.size, config.readonly.ways, l1.line_size, 1);
+  }
+  if (l1.on() && config.shared.in_l1 && l1.carveout != kAutomatic && l1.carveout > l1.size) {
+    fail("l1.carveout ({}) is larger than l1.size ({}), which includes it; lower it, or set l1.carveout=auto",
+         format_size(l1.carveout), format_size(l1.size));
+  }
+  if (l2.persist_size > l2.size) {
+    fail("l2.persist_size ({}) is larger than l2.size ({}); lower it", format_size(l2.persist_size),
+         format_size(l2.size));
+  }
+  const std::uint64_t lines =
+      (l1.size + config.readonly.size) / l1.line_size * config.sm.count + l2.size / l2.line_size;
+  if (lines > kMostLines) {
+    fail("the caches have {} lines in all, past the limit of {}; lower l1.size, l2.size or sm.count",
+         format_count(lines), format_count(kMostLines));
+  }
+}
+
+}  // namespace warpline

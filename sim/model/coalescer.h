@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "sim/config/config.h"
+#include "sim/model/sectors.h"
+#include "sim/stream/record.h"
+
+namespace warpline {
+
+// What one request wants of one L1 line.
+struct LineAccess {
+  std::uint64_t line;  // its number, less Coalesced::first_line
+  SectorMask sectors;
+  SectorMask whole;  // sectors of which every byte is touched
+};
+
+struct Footprint {
+  std::vector<LineAccess> lines;  // in order of first lane; a line repeats if several groups of lanes want it
+  std::vector<ByteMasks> bytes;   // beside `lines`; only the masks of touched sectors mean anything
+  std::uint32_t count = 0;        // of `lines` in use
+  std::uint32_t bytes_asked = 0;
+  std::uint32_t bytes_used = 0;
+};
+
+struct Coalesced {
+  const Footprint& footprint;  // valid until the coalescer's next call
+  std::uint64_t first_line;
+};
+
+// Turns the lanes of one warp instruction into accesses to lines.
+class Coalescer {
+ public:
+  explicit Coalescer(const L1Config& l1);
+
+  // With `serialize`, lanes that share an address take an access each, as atomics do.
+  Coalesced global(const Record& record, const Chunk& chunk, std::uint32_t width, bool serialize);
+
+  // Interleaves the threads' frames by 4-byte words: word w of lane l is at origin + w * row_bytes + 4 * l.
+  Coalesced local(const Record& record, const Chunk& chunk, std::uint32_t width, Address origin, Bytes row_bytes);
+
+ private:
+  // Regular requests that differ only by whole lines have one footprint.
+  struct Shape {
+    LaneMask mask = 0;
+    std::int32_t stride = 0;
+    std::int32_t row_stride = 0;
+    std::uint64_t rest = 0;  // offset in the line, width, row shift, serialize
+
+    bool operator==(const Shape&) const = default;
+  };
+  struct Remembered {
+    Shape shape;
+    Footprint footprint;
+  };
+  struct Seen {
+    std::uint32_t group = 0;
+    std::uint32_t index = 0;
+  };
+
+  template <typename AddressOf>
+  void gather(Footprint& footprint, LaneMask mask, std::uint32_t width, bool serialize, AddressOf address_of);
+  void begin(Footprint& footprint, LaneMask mask, std::uint32_t width, std::size_t most_lines);
+  void next_group();
+  void touch(Footprint& footprint, Address address, std::uint32_t width, bool serialize);
+  void touch_sector(Footprint& footprint, Address address, std::uint32_t width, bool serialize);
+
+  unsigned line_shift_;
+  std::uint32_t group_lanes_;
+  Bytes group_bytes_;
+  std::vector<Remembered> remembered_;
+  Footprint scratch_;
+  std::vector<Seen> seen_;  // a hash table from a line to its place among the current group's accesses
+  std::uint32_t group_ = 0;
+};
+
+}  // namespace warpline

@@ -1,0 +1,70 @@
+#include "sim/model/dram.h"
+
+#include <algorithm>
+
+namespace warpline {
+
+Dram::Dram(const Config& config, const Observers& observers)
+    : observers_(observers),
+      row_shift_(log2_of(std::max(config.dram.interleave, config.l2.line_size))),
+      channel_of_(Indexing::Rotate, config.dram.channels),
+      rows_per_channel_(config.dram.open_rows),
+      batch_sectors_(static_cast<std::uint32_t>(config.dram.write_batch / kSectorBytes)),
+      channels_(config.dram.channels),
+      open_rows_(std::size_t{config.dram.channels} * rows_per_channel_) {
+  const double cycles_per_ns = config.gpu.clock_mhz / 1000;
+  sector_time_ = ticks(kSectorBytes / (config.dram.channel_bandwidth * config.dram.efficiency) * cycles_per_ns);
+  activate_time_ = ticks(config.dram.activate_ns * cycles_per_ns);
+  turnaround_ = ticks(config.dram.turnaround_ns * cycles_per_ns);
+  write_buffer_time_ = ticks(config.dram.latency - config.l2.latency);
+}
+
+void Dram::restart() {
+  std::ranges::fill(channels_, Channel{});
+  std::ranges::fill(open_rows_, 0);
+}
+
+inline Dram::Channel& Dram::open_row(const Trip& trip, Address line, SectorMask sectors, bool write, Counters& counters,
+                                     bool& opened) {
+  const std::uint64_t row = line >> row_shift_;
+  const std::uint32_t channel = channel_of_(row);
+  const std::uint64_t hash = scramble(row + 1);
+  std::uint32_t& open = open_rows_[channel * rows_per_channel_ + pick(hash, rows_per_channel_)];
+  opened = open != static_cast<std::uint32_t>(hash);
+  open = static_cast<std::uint32_t>(hash);
+  counters.dram_activations += opened ? 1 : 0;
+  for (Observer* observer : observers_) observer->dram({channel, line, sectors, write, cycles(trip.at)});
+  return channels_[channel];
+}
+
+void Dram::read(Trip& trip, Address line, SectorMask sectors, Counters& counters) {
+  const unsigned count = count_sectors(sectors);
+  counters.dram_read_sectors += count;
+  bool opened = false;
+  Channel& channel = open_row(trip, line, sectors, false, counters, opened);
+  if (opened) trip.pass(channel.activations, activate_time_, Limit::Dram);
+  trip.pass(channel.bus, count * sector_time_, Limit::Dram);
+}
+
+void Dram::write(Trip& trip, Address line, SectorMask sectors, Counters& counters) {
+  const unsigned count = count_sectors(sectors);
+  counters.dram_write_sectors += count;
+  bool opened = false;
+  Channel& channel = open_row(trip, line, sectors, true, counters, opened);
+  if (opened) channel.activations.book(trip.now, activate_time_);
+  channel.waiting_writes += count;
+  if (channel.waiting_writes >= batch_sectors_) {
+    channel.bus.book(trip.now, channel.waiting_writes * sector_time_ + turnaround_);
+    channel.waiting_writes = 0;
+  }
+  const Ticks behind_until = std::max(channel.bus.free_at, channel.activations.free_at);
+  if (behind_until > write_buffer_time_) trip.wait_until(behind_until - write_buffer_time_, Limit::Dram);
+}
+
+Ticks Dram::busiest() const {
+  Ticks most = 0;
+  for (const Channel& channel : channels_) most = std::max({most, channel.bus.busy, channel.activations.busy});
+  return most;
+}
+
+}  // namespace warpline

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <vector>
+
+#include "sim/config/config.h"
+#include "sim/model/indexer.h"
+#include "sim/model/sectors.h"
+#include "sim/model/trip.h"
+
+namespace warpline {
+
+// Channels with a data bus, a limit on how fast rows open, and writes that drain in batches.
+class Dram {
+ public:
+  Dram(const Config& config, const Observers& observers);
+
+  // Forgets all queues and open rows, for a new kernel.
+  void restart();
+
+  // Queues the trip; the caller adds the latency.
+  void read(Trip& trip, Address line, SectorMask sectors, Counters& counters);
+
+  // Holds the trip up only while the channel is so far behind that its write buffer is full.
+  void write(Trip& trip, Address line, SectorMask sectors, Counters& counters);
+
+  Ticks busiest() const;
+
+ private:
+  struct Channel {
+    Resource bus;
+    Resource activations;
+    std::uint32_t waiting_writes = 0;  // sectors
+  };
+
+  Channel& open_row(const Trip& trip, Address line, SectorMask sectors, bool write, Counters& counters, bool& opened);
+
+  const Observers& observers_;
+  unsigned row_shift_;
+  Indexer channel_of_;
+  std::uint32_t rows_per_channel_;
+  Ticks sector_time_;
+  Ticks activate_time_;
+  Ticks turnaround_;
+  Ticks write_buffer_time_;
+  std::uint32_t batch_sectors_;
+  std::vector<Channel> channels_;
+  std::vector<std::uint32_t> open_rows_;
+};
+
+}  // namespace warpline

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <vector>
+
+#include "sim/model/crossbar.h"
+#include "sim/model/indexer.h"
+#include "sim/model/merge_queue.h"
+#include "sim/model/tag_array.h"
+
+namespace warpline {
+
+struct LoadOutcome {
+  Ticks done;
+  SectorMask moved;  // the sectors asked for, widened to what this cache fills at once
+  SectorMask missing;
+};
+
+struct StoreOutcome {
+  Ticks done;
+  bool line_present;
+};
+
+// One cache in every SM: the L1s, or the separate read-only caches. Lines are given by number.
+class L1Cache {
+ public:
+  // `size` is what each SM has for caching; with 0, everything passes by.
+  L1Cache(const Config& config, const L1Config& cache, Bytes size, bool read_only, Crossbar& crossbar, Ledger& ledger,
+          const Observers& observers);
+
+  Bytes size() const { return size_; }
+  void clear();
+  void settle(Ticks now) { tags_.settle(now); }
+
+  void preload(std::uint32_t sm, std::uint64_t line) const { tags_.preload(set_of(sm, line)); }
+
+  // `stream` is for the prefetchers.
+  LoadOutcome load(Trip& trip, std::uint64_t line, SectorMask sectors, std::uint64_t stream);
+  LoadOutcome load_past(Trip& trip, std::uint64_t line, SectorMask sectors, std::uint64_t stream);
+  void prefetch(Trip& trip, std::uint64_t line);
+  StoreOutcome store(Trip& trip, std::uint64_t line, const Written& written, L1WritePolicy policy);
+  Ticks atomic(Trip& trip, std::uint64_t line, SectorMask sectors, bool returns);
+
+  // Sends dirty global lines to L2 at the kernel's end. Lines from `first_local` on are dead, and are not.
+  Ticks flush(Trip& trip, std::uint64_t first_local);
+
+ private:
+  // Meaningful only under the line's marks.
+  struct Rare {
+    std::uint32_t account;
+    SectorMask dirty;
+    SectorMask prefetched;
+  };
+
+  std::uint32_t set_of(std::uint32_t sm, std::uint64_t line) const { return sm * sets_ + index_(line); }
+  Line& hold(Trip& trip, std::uint32_t set, std::uint32_t& way, std::uint64_t line);
+  Ticks fill(Trip& trip, Line& held, SectorMask missing, bool was_present, std::uint64_t stream);
+  bool use_prefetched(std::uint32_t set, std::uint32_t way, SectorMask sectors);
+  Ticks write_back(Trip& trip, std::uint32_t set, std::uint32_t way);
+  Ticks write_through(Trip& trip, std::uint64_t line, Written written, bool may_join);
+  void report(const Trip& trip, std::uint64_t line, SectorMask wanted, SectorMask missing, bool present, bool write,
+              bool allocates) const;
+
+  Crossbar& crossbar_;
+  Ledger& ledger_;
+  const Observers& observers_;
+  Bytes size_;
+  bool read_only_;
+  bool perfect_;
+  unsigned line_shift_;
+  unsigned fill_shift_;
+  Ticks latency_;
+  std::uint32_t ways_;
+  std::uint32_t sets_;  // in each SM
+  Indexer index_;
+  TagArray tags_;
+  ZeroedArray<Rare> rare_;
+  std::vector<MergeQueue> outgoing_;
+  Prefetcher prefetcher_;
+  bool has_dirty_ = false;
+};
+
+}  // namespace warpline

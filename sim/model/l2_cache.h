@@ -1,0 +1,113 @@
+#pragma once
+
+#include <functional>
+#include <utility>
+#include <vector>
+
+#include "sim/model/dram.h"
+#include "sim/model/l2_map.h"
+#include "sim/model/tag_array.h"
+#include "sim/model/trip.h"
+
+namespace warpline {
+
+// The banked L2 and the DRAM behind it. Lines are given by number, and `near` is the asking SM's partition.
+// Each access returns the time at which its answer reaches the SM.
+class L2Cache {
+ public:
+  L2Cache(const Config& config, Ledger& ledger, const Observers& observers);
+
+  // Empties the queues and their statistics for a new kernel; the contents stay.
+  void restart();
+  void settle(Ticks now) { tags_.settle(now); }
+  void clear() { tags_.clear(); }
+  void persist(Address base, Bytes size);
+  Ticks hit_latency() const { return hit_latency_; }
+
+  void preload(std::uint64_t line, std::uint32_t near) const {
+    tags_.preload(map_.set(line, near, map_.home(line) != near));
+  }
+
+  Ticks read(Trip& trip, std::uint32_t near, std::uint64_t line, SectorMask sectors);
+  Ticks write(Trip& trip, std::uint32_t near, std::uint64_t line, const Written& written);
+  Ticks atomic(Trip& trip, std::uint32_t near, std::uint64_t line, SectorMask sectors);
+
+  // Leaves a range in L2 as a copy or a memset does, outside any kernel's time and counters.
+  void place(Address base, Bytes size, Ticks now);
+
+  void for_each_line(const std::function<void(Address, SectorMask)>& visit);
+  void summarize(KernelResult& result, std::array<Ticks, kResources>& busiest) const;
+
+  // Whether a read has used a prefetched sector since the last call.
+  bool take_prefetch_use() { return std::exchange(used_prefetch_, false); }
+
+ private:
+  // Meaningful only under the line's marks.
+  struct Rare {
+    std::uint32_t writer;  // the account of the latest store
+    std::uint32_t prefetcher;
+    SectorMask dirty;
+    SectorMask partial;
+    SectorMask prefetched;
+  };
+  struct Bank {
+    Resource port;
+    std::uint64_t sectors = 0;
+  };
+  struct Place {
+    std::uint32_t partition;
+    std::uint32_t set;
+    std::uint32_t way;  // may be TagArray::kAbsent
+    std::uint32_t bank;
+  };
+
+  Place locate(std::uint64_t line, std::uint32_t partition, bool is_copy) const;
+  void occupy_bank(Trip& trip, const Place& place, unsigned sectors, Ticks least);
+  Line& hold(Trip& trip, Place& place, std::uint64_t line);
+  void apply_priority(const Place& place, Priority priority);
+  Priority priority_of(const Trip& trip, std::uint64_t line) const;
+  void report(const Trip& trip, const Place& place, std::uint64_t line, SectorMask wanted, SectorMask missing,
+              bool write, bool secondary) const;
+
+  Ticks read_at(Trip& trip, std::uint32_t partition, std::uint32_t home, std::uint64_t line, SectorMask sectors,
+                bool from_fabric);
+  Ticks fetch(Trip& trip, std::uint32_t partition, std::uint32_t home, std::uint64_t line, SectorMask sectors);
+  void track_prefetches(Trip& trip, const Place& place, SectorMask wanted, SectorMask fetched);
+
+  void write_copy(Trip& trip, std::uint32_t near, std::uint64_t line, const Written& written);
+  void write_home(Trip& trip, Place& place, std::uint64_t line, const Written& written);
+  void write_uncached(Trip& trip, std::uint64_t line, const Written& written);
+  void merge_bytes(const Place& place, Line& held, const Written& written);
+  void make_dirty(Trip& trip, const Place& place, SectorMask sectors);
+  void clean(Trip& trip, std::uint32_t set, std::uint32_t way);
+
+  const L2Config config_;
+  Ledger& ledger_;
+  const Observers& observers_;
+  L2Map map_;
+  Dram dram_;
+  TagArray tags_;
+  ZeroedArray<Rare> rare_;
+  ZeroedArray<std::uint32_t> written_bytes_;  // for each partly written sector
+  std::vector<Bank> banks_;
+  std::array<Resource, 2> fabric_;
+
+  unsigned line_shift_;
+  unsigned fetch_shift_;
+  Ticks hit_latency_;
+  Ticks far_latency_;
+  Ticks dram_latency_;  // at home in the SM's own partition
+  Ticks lookup_time_;
+  Ticks sector_time_;
+  Ticks partial_write_time_;
+  Ticks atomic_time_;
+  Ticks fabric_sector_time_;
+  std::uint32_t dirty_ways_;
+  std::uint32_t partial_ways_;
+  std::uint32_t persisting_ways_;
+  std::uint64_t window_first_ = 0;
+  std::uint64_t window_lines_ = 0;
+  bool used_prefetch_ = false;
+};
+
+}  // namespace warpline

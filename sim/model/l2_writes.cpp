@@ -1,0 +1,183 @@
+// Stores, atomics and write-backs of L2Cache.
+#include <algorithm>
+
+#include "sim/model/l2_cache.h"
+
+namespace warpline {
+
+Ticks L2Cache::write(Trip& trip, std::uint32_t near, std::uint64_t line, const Written& written) {
+  if (!config_.on()) {
+    write_uncached(trip, line, written);
+    return trip.at + dram_latency_;
+  }
+  const std::uint32_t home = map_.home(line);
+  trip.served_by = Level::NearL2;
+  if (home != near) write_copy(trip, near, line, written);
+
+  const SectorMask sent = written.sectors & ~written.merged;
+  const unsigned count = count_sectors(sent);
+  Place place = locate(line, home, false);
+  const bool present = config_.perfect || place.way != TagArray::kAbsent;
+  if (home == near) trip.bank = place.bank;
+  trip.counters().l2_write_sectors += count;
+  trip.counters().l2_write_hits += present ? count : 0;
+  if (count != 0) {
+    occupy_bank(trip, place, count, (sent & ~written.whole) != 0 ? partial_write_time_ : lookup_time_);
+    if (!observers_.empty()) report(trip, place, line, sent, present ? 0 : sent, true, home != near);
+  }
+  if (!config_.perfect) write_home(trip, place, line, written);
+  return trip.at + hit_latency_ + (home != near ? far_latency_ : 0);
+}
+
+// A store passes through the SM's own partition, and leaves a clean copy there.
+void L2Cache::write_copy(Trip& trip, std::uint32_t near, std::uint64_t line, const Written& written) {
+  const SectorMask sent = written.sectors & ~written.merged;
+  const unsigned count = count_sectors(sent);
+  Place place = locate(line, near, true);
+  trip.bank = place.bank;
+  trip.served_by = Level::FarL2;
+  trip.crossed_fabric = true;
+  if (count != 0) {
+    trip.counters().fabric_write_sectors += count;
+    occupy_bank(trip, place, count, (sent & ~written.whole) != 0 ? partial_write_time_ : lookup_time_);
+    trip.pass(fabric_[near], count * fabric_sector_time_, Limit::Fabric);
+    if (!observers_.empty()) report(trip, place, line, sent, place.way != TagArray::kAbsent ? 0 : sent, true, false);
+  }
+  if (!config_.perfect && (written.whole != 0 || place.way != TagArray::kAbsent)) {
+    hold(trip, place, line).valid |= written.whole;
+  }
+}
+
+void L2Cache::write_uncached(Trip& trip, std::uint64_t line, const Written& written) {
+  const SectorMask sent = written.sectors & ~written.merged;
+  trip.served_by = Level::Dram;
+  if (const SectorMask partial = sent & ~written.whole; partial != 0) {
+    trip.counters().dram_fill_sectors += count_sectors(partial);
+    dram_.read(trip, line << line_shift_, partial, trip.counters());
+  }
+  if (sent != 0) dram_.write(trip, line << line_shift_, sent, trip.counters());
+}
+
+void L2Cache::write_home(Trip& trip, Place& place, std::uint64_t line, const Written& written) {
+  if (config_.partitions > 1 && !trip.crossed_fabric) {
+    // The other partition's copy is now stale.
+    const Place copy = locate(line, 1 - place.partition, true);
+    if (copy.way != TagArray::kAbsent) tags_.line(copy.set, copy.way).valid &= ~written.sectors;
+  }
+  Line& held = hold(trip, place, line);
+  held.valid |= written.whole;
+  const bool had_partial = (tags_.marks(place.set, place.way) & kPartial) != 0;
+  if (had_partial || (written.sectors & ~held.valid) != 0) merge_bytes(place, held, written);
+  make_dirty(trip, place, written.sectors);
+  if (!had_partial && (tags_.marks(place.set, place.way) & kPartial) != 0 &&
+      tags_.count_marked(place.set, kPartial) > partial_ways_) {
+    clean(trip, place.set, tags_.oldest(place.set, kPartial));
+  }
+}
+
+// A sector that is neither present nor wholly written waits for more stores to complete it.
+void L2Cache::merge_bytes(const Place& place, Line& held, const Written& written) {
+  const std::size_t slot = tags_.slot(place.set, place.way);
+  std::uint32_t* known = &written_bytes_[slot << (line_shift_ - kSectorShift)];
+  SectorMask partial = (tags_.marks(place.set, place.way) & kPartial) != 0 ? rare_[slot].partial : 0;
+  for_each_lane(written.sectors & ~held.valid, [&](unsigned sector) {
+    known[sector] = written.bytes[sector] | (((partial >> sector) & 1U) != 0 ? known[sector] : 0);
+    (known[sector] == kWholeSector ? held.valid : partial) |= 1U << sector;
+  });
+  rare_[slot].partial = partial & ~held.valid;
+  if (rare_[slot].partial != 0) {
+    tags_.mark(place.set, place.way, kPartial);
+  } else {
+    tags_.unmark(place.set, place.way, kPartial);
+  }
+}
+
+void L2Cache::make_dirty(Trip& trip, const Place& place, SectorMask sectors) {
+  Rare& rare = rare_[tags_.slot(place.set, place.way)];
+  const bool was_dirty = (tags_.marks(place.set, place.way) & kDirty) != 0;
+  rare.dirty = sectors | (was_dirty ? rare.dirty : 0);
+  rare.writer = trip.account->id;
+  if (was_dirty) return;
+  tags_.mark(place.set, place.way, kDirty);
+  if (tags_.count_marked(place.set, kDirty) > dirty_ways_) clean(trip, place.set, tags_.oldest(place.set, kDirty));
+}
+
+// Writes a dirty line to DRAM and leaves it in the cache.
+void L2Cache::clean(Trip& trip, std::uint32_t set, std::uint32_t way) {
+  Line& held = tags_.line(set, way);
+  const Rare& rare = rare_[tags_.slot(set, way)];
+  Counters& counters = ledger_.counters_of(rare.writer);
+  const SectorMask unfilled = (tags_.marks(set, way) & kPartial) != 0 ? rare.partial & ~held.valid : 0;
+  if (unfilled != 0) {
+    // DRAM's error-correcting code covers whole sectors.
+    counters.dram_fill_sectors += count_sectors(unfilled);
+    dram_.read(trip, held.number << line_shift_, unfilled, counters);
+    held.valid |= unfilled;
+  }
+  dram_.write(trip, held.number << line_shift_, rare.dirty, counters);
+  tags_.unmark(set, way, kDirty | kPartial);
+}
+
+Ticks L2Cache::atomic(Trip& trip, std::uint32_t near, std::uint64_t line, SectorMask sectors) {
+  Counters& counters = trip.counters();
+  if (!config_.on()) {
+    write_uncached(trip, line, {.sectors = sectors});
+    return trip.at + dram_latency_;
+  }
+  const unsigned count = count_sectors(sectors);
+  const std::uint32_t home = map_.home(line);
+  Place place = locate(line, home, false);
+  trip.bank = place.bank;
+  trip.served_by = home == near ? Level::NearL2 : Level::FarL2;
+  counters.l2_atomic_sectors += count;
+  if (config_.partitions > 1) {
+    const Place copy = locate(line, 1 - home, true);
+    if (copy.way != TagArray::kAbsent) tags_.line(copy.set, copy.way).valid &= ~sectors;
+    if (home != near) {
+      trip.bank = copy.bank;
+      trip.crossed_fabric = true;
+      counters.fabric_write_sectors += count;
+      occupy_bank(trip, copy, count, lookup_time_);
+      trip.pass(fabric_[near], count * fabric_sector_time_, Limit::Fabric);
+    }
+  }
+  occupy_bank(trip, place, count, std::max(lookup_time_, count * atomic_time_));
+
+  const SectorMask valid = place.way != TagArray::kAbsent ? tags_.line(place.set, place.way).valid : 0;
+  const SectorMask missing = config_.perfect ? 0 : sectors & ~valid;
+  counters.l2_atomic_hits += count - count_sectors(missing);
+  if (!observers_.empty()) report(trip, place, line, sectors, missing, true, false);
+  Ticks done = trip.at + hit_latency_;
+  if (!config_.perfect) {
+    Line& held = hold(trip, place, line);
+    done = std::max(done, held.ready(trip.now));
+    if (missing != 0) {
+      const SectorMask fetched = widen(missing, fetch_shift_) & ~held.valid;
+      counters.l2_overfetch_sectors += count_sectors(fetched & ~missing);
+      held.valid |= fetched;
+      done = std::max(done, fetch(trip, home, home, line, fetched));
+      held.set_ready(done);
+    }
+    make_dirty(trip, place, sectors);
+  }
+  return done + (home != near ? far_latency_ : 0);
+}
+
+void L2Cache::place(Address base, Bytes size, Ticks now) {
+  if (!config_.on() || config_.perfect || size == 0) return;
+  const std::uint64_t last = (base + std::min(size - 1, ~base)) >> line_shift_;
+  // Of a longer range only the end remains.
+  const std::uint64_t count = std::min<std::uint64_t>(last - (base >> line_shift_) + 1, 2 * tags_.slot(map_.sets(), 0));
+  for (std::uint64_t line = last + 1 - count; line <= last; ++line) {
+    const std::uint32_t home = map_.home(line);
+    if (config_.partitions > 1) {
+      const Place copy = locate(line, 1 - home, true);
+      if (copy.way != TagArray::kAbsent) tags_.drop(copy.set, copy.way);
+    }
+    const Place place = locate(line, home, false);
+    const std::uint32_t way = place.way != TagArray::kAbsent ? place.way : tags_.victim(place.set);
+    tags_.fill(place.set, way, line, now).valid = sectors_of_line(config_.line_size);
+  }
+}
+
+}  // namespace warpline

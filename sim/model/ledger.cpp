@@ -1,0 +1,142 @@
+#include "sim/model/ledger.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tuple>
+
+namespace warpline {
+namespace {
+
+bool is_global(const Site& site) { return site.space == Space::Global || is_bulk(site.kind); }
+
+bool accessed_memory(const Counters& counters) {
+  return counters.requests() + counters.shared_requests() + counters.prefetch_requests + counters.constant_requests +
+             counters.unmodelled_requests >
+         0;
+}
+
+template <typename Row>
+void sort_costliest_first(std::vector<Row>& rows) {
+  const auto cost = [](const Counters& counters) {
+    return std::pair(wasted_bytes(counters), counters.sectors() + counters.dram_sectors() + counters.shared_passes());
+  };
+  std::stable_sort(rows.begin(), rows.end(),
+                   [&](const Row& left, const Row& right) { return cost(left.counters) > cost(right.counters); });
+}
+
+}  // namespace
+
+void Ledger::allocate(const Allocation& allocation) {
+  if (allocation.size == 0) return;
+  // What it overlaps must have been freed unseen.
+  auto next = allocations_.lower_bound(allocation.base);
+  if (next != allocations_.begin() && allocation.base - std::prev(next)->first < std::prev(next)->second.size) {
+    allocations_.erase(std::prev(next));
+  }
+  while (next != allocations_.end() && next->first - allocation.base < allocation.size) next = allocations_.erase(next);
+  allocations_[allocation.base] = allocation;
+}
+
+void Ledger::release(Address base) { allocations_.erase(base); }
+
+const Allocation* Ledger::find(std::string_view name) const {
+  for (const auto& entry : allocations_) {
+    if (entry.second.name == name) return &entry.second;
+  }
+  return nullptr;
+}
+
+void Ledger::open(std::span<const Site> sites) {
+  sites_ = sites;
+  first_id_ += static_cast<std::uint32_t>(accounts_.size());
+  accounts_.clear();
+  by_site_and_range_.clear();
+  latest_.assign(sites.size(), nullptr);
+  earlier_ = {};
+}
+
+Account& Ledger::look_up(std::uint32_t site, Address address) {
+  Address from = 0;
+  Address last = ~Address{0};
+  const Allocation* holder = nullptr;
+  if (is_global(sites_[site])) {
+    const auto next = allocations_.upper_bound(address);
+    if (next != allocations_.end()) last = next->first - 1;
+    if (next != allocations_.begin()) {
+      const Allocation& previous = std::prev(next)->second;
+      if (address - previous.base < previous.size) holder = &previous;
+      from = previous.base + (holder != nullptr ? 0 : previous.size);
+      if (holder != nullptr) last = previous.base + std::min(previous.size - 1, ~previous.base);
+    }
+  }
+  Account*& found = by_site_and_range_[{site, from}];
+  if (found == nullptr) {
+    const auto id = static_cast<std::uint32_t>(first_id_ + accounts_.size());
+    found = &accounts_.emplace_back(Account{.id = id, .site = site, .allocation = holder, .from = from, .last = last});
+  }
+  latest_[site] = found;
+  return *found;
+}
+
+// Returns each account's array.
+std::vector<std::size_t> Ledger::group_into_arrays(std::vector<ArrayResult>& arrays) const {
+  std::vector<const Account*> by_address;
+  for (const Account& account : accounts_) {
+    if (accessed_memory(account.counters) && sites_[account.site].kind != Kind::Unmodelled) {
+      by_address.push_back(&account);
+    }
+  }
+  std::stable_sort(by_address.begin(), by_address.end(),
+                   [](const Account* left, const Account* right) { return left->lowest < right->lowest; });
+
+  std::vector<std::size_t> array_of(accounts_.size(), accounts_.size());
+  std::map<std::tuple<Space, std::string, Address>, std::size_t> known;
+  Address unnamed_base = 0;
+  Address unnamed_last = 0;
+  bool in_unnamed = false;
+  for (const Account* account : by_address) {
+    const Site& site = sites_[account->site];
+    ArrayResult array;
+    if (!is_global(site)) {
+      array = {site.array.empty() ? fmt::format("({})", name_of(site.space)) : site.array, site.space};
+    } else if (account->allocation != nullptr) {
+      array = {account->allocation->name, Space::Global, account->allocation->base, account->allocation->size};
+    } else {
+      if (!in_unnamed || account->lowest > unnamed_last) unnamed_base = account->lowest;
+      in_unnamed = true;
+      unnamed_last = std::max(unnamed_last, account->highest);
+      array = {"", Space::Global, unnamed_base, unnamed_last - unnamed_base + 1};
+    }
+    if (array.name.empty()) array.name = fmt::format("{:#x}", array.base);
+    const auto [entry, is_new] = known.try_emplace({array.space, array.name, array.base}, arrays.size());
+    if (is_new) arrays.push_back(array);
+    arrays[entry->second].size = array.size;
+    arrays[entry->second].counters += account->counters;
+    array_of[account->id - first_id_] = entry->second;
+  }
+  return array_of;
+}
+
+void Ledger::close(KernelResult& result) {
+  const std::vector<std::size_t> array_of = group_into_arrays(result.arrays);
+  result.total = earlier_;
+  for (const auto& entry : by_site_and_range_) {
+    const Account& account = *entry.second;
+    result.total += account.counters;
+    if (!accessed_memory(account.counters)) continue;
+    if (result.sites.empty() || result.sites.back().index != account.site) {
+      result.sites.push_back({account.site, sites_[account.site]});
+    }
+    SiteResult& site = result.sites.back();
+    site.counters += account.counters;
+    const std::size_t array = array_of[account.id - first_id_];
+    if (array < result.arrays.size() && (site.arrays.empty() || site.arrays.back() != result.arrays[array].name)) {
+      site.arrays.push_back(result.arrays[array].name);
+    }
+  }
+  sort_costliest_first(result.sites);
+  sort_costliest_first(result.arrays);
+}
+
+}  // namespace warpline

@@ -1,0 +1,107 @@
+#include "sim/model/occupancy.h"
+
+#include <algorithm>
+
+#include "sim/base/error.h"
+#include "sim/base/text.h"
+
+namespace warpline {
+namespace {
+
+// An automatic carve-out leaves at least this part of the array as cache, and takes at most this part of it from a
+// kernel that has no shared memory of its own.
+constexpr Bytes kLeastCacheDivisor = 16;
+constexpr Bytes kMostUnaskedDivisor = 8;
+
+[[noreturn]] void refuse_launch(const Launch& launch, const Config& config, const std::string& reason) {
+  fail("{}kernel {} cannot run on {}: {}", launch.origin.empty() ? "" : launch.origin + ": ", shorten(launch.name, 60),
+       config.name, reason);
+}
+
+std::uint64_t blocks_by_registers(const Launch& launch, const SmConfig& sm) {
+  const std::uint64_t per_warp =
+      round_up(std::uint64_t{std::max(launch.registers, 1U)} * sm.warp_size, sm.register_unit);
+  return sm.registers / sm.schedulers / per_warp * sm.schedulers / launch.warps_per_block();
+}
+
+bool shares_l1(const Config& config) { return config.shared.in_l1 && config.l1.on(); }
+
+Bytes choose_carveout(const Launch& launch, const Config& config, Bytes per_block, std::uint64_t blocks) {
+  const bool has_own = launch.static_shared + launch.dynamic_shared > 0;
+  if (config.l1.carveout != kAutomatic) return config.l1.carveout;
+  const std::vector<Bytes>& sizes = config.shared.sizes;
+  if (!shares_l1(config)) return sizes.back();
+
+  const Bytes array = config.l1.size;
+  const Bytes ceiling = has_own ? array - array / kLeastCacheDivisor : array / kMostUnaskedDivisor;
+  Bytes wanted = static_cast<Bytes>(static_cast<double>(per_block * blocks) * config.shared.headroom);
+  if (launch.carveout_percent) wanted = std::max(sizes.back() * *launch.carveout_percent / 100, per_block);
+
+  Bytes chosen = 0;
+  for (const Bytes size : sizes) {
+    // A GPU whose smallest size is above the ceiling has no other choice.
+    if (size > ceiling && (size != sizes.front() || size >= array)) break;
+    chosen = size;
+    if (size >= wanted) break;
+  }
+  // On an array smaller than the listed sizes were meant for, one block gets just what it needs.
+  return has_own && chosen < per_block && per_block <= std::min(ceiling, sizes.back()) ? per_block : chosen;
+}
+
+Bytes cache_beside(Bytes carveout, const Config& config) {
+  const L1Config& l1 = config.l1;
+  if (!l1.on()) return 0;
+  const Bytes left = l1.size - (config.shared.in_l1 ? carveout : 0);
+  const Bytes usable = left - std::min(l1.reserved, left / 4);
+  // With room for less than a set, one set of fewer ways remains.
+  const Bytes unit = usable < l1.ways * l1.line_size ? l1.line_size : l1.ways * l1.line_size;
+  return usable / unit * unit;
+}
+
+}  // namespace
+
+Occupancy occupancy_of(const Launch& launch, const Config& config) {
+  const SmConfig& sm = config.sm;
+  if (launch.warp_size != sm.warp_size) {
+    refuse_launch(launch, config,
+                  fmt::format("it was traced in warps of {} lanes, and they cannot be regrouped into warps of {}; "
+                              "choose another --config, or write it as a pattern",
+                              launch.warp_size, sm.warp_size));
+  }
+  if (launch.block.count() == 0 || launch.block.count() > std::uint64_t{sm.max_warps} * sm.warp_size) {
+    refuse_launch(launch, config,
+                  fmt::format("a block has {} threads, and an SM holds 1 to {}; change the block or sm.max_warps",
+                              launch.block.count(), sm.max_warps * sm.warp_size));
+  }
+
+  Occupancy occupancy = {.blocks_per_sm = sm.max_warps / launch.warps_per_block(), .limited_by = "warps"};
+  const auto limit = [&](std::uint64_t blocks, const char* reason) {
+    if (blocks >= occupancy.blocks_per_sm) return;
+    occupancy.blocks_per_sm = static_cast<std::uint32_t>(blocks);
+    occupancy.limited_by = reason;
+  };
+  limit(sm.max_blocks, "blocks");
+  limit(blocks_by_registers(launch, sm), "registers");
+  if (occupancy.blocks_per_sm == 0) {
+    refuse_launch(
+        launch, config,
+        fmt::format("{} threads of {} registers do not fit in an SM; use smaller blocks, or raise sm.registers",
+                    launch.block.count(), launch.registers));
+  }
+
+  const Bytes own = launch.static_shared + launch.dynamic_shared;
+  const Bytes per_block = round_up(own + config.shared.reserved, config.shared.unit);
+  occupancy.carveout = choose_carveout(launch, config, per_block, occupancy.blocks_per_sm);
+  if (own > 0) limit(occupancy.carveout / std::max(own, per_block), "shared memory");
+  if (occupancy.blocks_per_sm == 0) {
+    refuse_launch(launch, config,
+                  fmt::format("a block needs {} of shared memory, and an SM has {}; use less, or raise l1.size, "
+                              "l1.carveout or shared.sizes",
+                              format_size(per_block), format_size(occupancy.carveout)));
+  }
+  occupancy.warps_per_sm = occupancy.blocks_per_sm * launch.warps_per_block();
+  occupancy.l1_size = cache_beside(occupancy.carveout, config);
+  return occupancy;
+}
+
+}  // namespace warpline

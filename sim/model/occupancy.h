@@ -1,0 +1,11 @@
+#pragma once
+
+#include "sim/config/config.h"
+#include "sim/model/result.h"
+
+namespace warpline {
+
+// How many of a launch's blocks an SM holds, and how its memory is split. Throws if not even one fits.
+Occupancy occupancy_of(const Launch& launch, const Config& config);
+
+}  // namespace warpline

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/model/counters.h"
+#include "sim/stream/kernel.h"
+
+namespace warpline {
+
+// What a kernel can be limited by. All but the last two are resources with a queue.
+enum class Limit : std::uint8_t { Issue, L1, Crossbar, L2Bank, Fabric, Dram, BlockRate, Latency, Launch };
+constexpr std::size_t kResources = 7;
+
+std::string_view name_of(Limit limit);   // "l2_bank"
+std::string_view describe(Limit limit);  // "the busiest L2 bank"
+
+struct Occupancy {
+  std::uint32_t blocks_per_sm = 0;
+  std::uint32_t warps_per_sm = 0;
+  std::string limited_by;  // "warps", "blocks", "registers" or "shared memory"
+  Bytes carveout = 0;      // an SM's shared memory
+  Bytes l1_size = 0;       // the cache that was simulated, after the carve-out and rounding
+};
+
+struct SiteResult {
+  std::uint32_t index = 0;  // into Kernel::sites()
+  Site site;
+  std::vector<std::string> arrays;
+  Counters counters;
+};
+
+// An allocation, or where the input names none, a range of addresses that instructions have in common.
+struct ArrayResult {
+  std::string name;
+  Space space = Space::Global;
+  Address base = 0;  // of a global array
+  Bytes size = 0;
+  Counters counters;
+};
+
+struct KernelResult {
+  Launch launch;
+  std::uint64_t blocks = 0;  // simulated; fewer than the grid's if the trace is partial or sampled
+  Occupancy occupancy;
+  Bytes l2_size = 0;  // after rounding
+  std::uint64_t cycles = 0;
+  double seconds = 0;
+  Limit limit = Limit::Latency;
+  std::array<double, kResources> utilization{};  // by Limit: the share of the time that its busiest unit works
+  std::array<double, kResources> mean_wait{};    // by Limit: cycles that a request queues there, on average
+  Counters total;                                // also has write-backs of earlier kernels' stores
+  std::vector<SiteResult> sites;                 // those that accessed memory, costliest first
+  std::vector<ArrayResult> arrays;               // costliest first
+  std::vector<std::uint64_t> bank_sectors;       // for each L2 bank
+  std::vector<std::string> notes;                // what was not seen or not modelled
+};
+
+// Bytes that an instruction or array moves at all levels beyond those it uses, a bank conflict counting as a line.
+std::uint64_t wasted_bytes(const Counters& counters);
+
+}  // namespace warpline

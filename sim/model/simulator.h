@@ -1,0 +1,73 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "sim/config/config.h"
+#include "sim/model/observer.h"
+#include "sim/model/result.h"
+
+namespace warpline {
+
+struct Progress {
+  const Launch& launch;
+  std::uint64_t blocks_done;
+  std::uint64_t blocks;
+  std::uint64_t records;  // replayed so far in this kernel
+};
+
+using ProgressCallback = std::function<void(const Progress&)>;
+
+// One GPU. Its L2 keeps its contents from kernel to kernel.
+class Simulator {
+ public:
+  explicit Simulator(const Config& config);
+  Simulator(const Simulator&) = delete;
+  Simulator& operator=(const Simulator&) = delete;
+  ~Simulator();
+
+  // The observer must outlive the runs that it watches.
+  void watch(Observer& observer);
+
+  // Called many times a second during a long kernel. It may throw to stop the run.
+  void on_progress(ProgressCallback callback);
+
+  KernelResult run(const Kernel& kernel);
+
+  void apply(const Allocation& allocation);
+  void apply(const Free& free);
+  void apply(const MemoryCopy& copy);
+  void apply(const MemorySet& set);
+
+  // Forgets L2's contents without writing them back, as a profiler does before it measures.
+  void empty_l2();
+
+  // Visits every line in L2. A line that both partitions hold is visited twice.
+  void for_each_l2_line(const std::function<void(Address line, SectorMask valid)>& visit) const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+struct RunOptions {
+  bool cold = false;  // empty L2 before each kernel
+  // Kernels that it refuses are skipped, and leave nothing in L2.
+  std::function<bool(const Launch&)> select;
+  std::vector<Observer*> observers;
+  ProgressCallback progress;
+  // Runs each kernel in place of Simulator::run: to filter or sample it, or to look into L2 afterwards.
+  std::function<KernelResult(Simulator&, const KernelPtr&)> run_kernel;
+};
+
+struct RunResult {
+  Config config;
+  SourceInfo source;
+  std::vector<KernelResult> kernels;
+};
+
+RunResult simulate(Source& source, const Config& config, const RunOptions& options = {});
+
+}  // namespace warpline

@@ -1,0 +1,75 @@
+#include "sim/model/tag_array.h"
+
+#include <limits>
+
+namespace warpline {
+
+TagArray::TagArray(const CacheShape& shape, std::string_view policy)
+    : shape_(shape),
+      vectors_(divide_rounding_up(shape.ways, kWaysInVector)),
+      last_vector_ways_(0xffU >> (vectors_ * kWaysInVector - shape.ways)),
+      heads_(std::size_t{shape.sets} * 2 * vectors_),
+      lines_(std::size_t{shape.sets} * shape.ways),
+      policy_name_(policy),
+      policy_(make_replacement_policy(policy, shape)),
+      plain_lru_(policy_ == nullptr) {}
+
+void TagArray::drop(std::uint32_t set, std::uint32_t way) {
+  WayVector* set_ranks = ranks(set);
+  const std::int16_t old = rank(set, way);
+  for (std::uint32_t vector = 0; vector < vectors_; ++vector) {
+    set_ranks[vector] -= (set_ranks[vector] < old) & (set_ranks[vector] != 0);
+  }
+  rank(set, way) = 0;
+  key(set, way) = 0;
+}
+
+std::uint32_t TagArray::oldest(std::uint32_t set, Marks mark, bool marked) {
+  std::uint32_t found = kAbsent;
+  int lowest = std::numeric_limits<int>::max();
+  for (std::uint32_t vector = 0; vector < vectors_; ++vector) {
+    const unsigned with_mark = way_bits((keys(set)[vector] & mark) != 0);
+    for (unsigned bits = (marked ? with_mark : ~with_mark) & real_ways(vector); bits != 0; bits &= bits - 1) {
+      const std::uint32_t way = vector * kWaysInVector + std::countr_zero(bits);
+      const int its_rank = rank(set, way);
+      found = its_rank < lowest ? way : found;
+      lowest = std::min(lowest, its_rank);
+    }
+  }
+  return found;
+}
+
+std::uint32_t TagArray::victim_of_full_set(std::uint32_t set, std::uint32_t least_recent) {
+  if (const std::uint32_t streaming = oldest(set, kEvictFirst); streaming != kAbsent) return streaming;
+  const std::uint32_t chosen = policy_ ? policy_->victim(set) % shape_.ways : least_recent;
+  if ((marks(set, chosen) & kEvictLast) == 0) return chosen;
+  const std::uint32_t ordinary = oldest(set, kEvictLast, false);
+  return ordinary != kAbsent ? ordinary : chosen;
+}
+
+void TagArray::for_each(const std::function<void(std::uint32_t, std::uint32_t)>& visit) {
+  if (!used_) return;
+  for (std::uint32_t set = 0; set < shape_.sets; ++set) {
+    for (std::uint32_t vector = 0; vector < vectors_; ++vector) {
+      for (unsigned bits = way_bits(keys(set)[vector] != 0); bits != 0; bits &= bits - 1) {
+        visit(set, vector * kWaysInVector + std::countr_zero(bits));
+      }
+    }
+  }
+}
+
+void TagArray::settle(Ticks now) {
+  for_each([&](std::uint32_t set, std::uint32_t way) {
+    if (line(set, way).ready(now) == 0) line(set, way).set_ready(now);
+  });
+}
+
+void TagArray::clear() {
+  if (!used_) return;
+  heads_.clear();
+  policy_ = make_replacement_policy(policy_name_, shape_);
+  plain_lru_ = policy_ == nullptr;
+  used_ = false;
+}
+
+}  // namespace warpline

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace warpline {
+
+struct CacheShape {
+  std::uint32_t sets = 1;
+  std::uint32_t ways = 1;
+  std::uint64_t seed = 0;  // differs from cache to cache
+};
+
+// Chooses which line leaves a full set. Empty ways and eviction hints are the cache's own business.
+class ReplacementPolicy {
+ public:
+  virtual ~ReplacementPolicy() = default;
+
+  virtual void filled(std::uint32_t set, std::uint32_t way) = 0;
+  virtual void hit(std::uint32_t set, std::uint32_t way) = 0;
+  virtual std::uint32_t victim(std::uint32_t set) = 0;
+};
+
+using PolicyFactory = std::function<std::unique_ptr<ReplacementPolicy>(const CacheShape&)>;
+
+// Makes `name` (lower case) a value of l1.replacement and l2.replacement. Call it before any simulation starts.
+void add_replacement_policy(std::string name, PolicyFactory factory);
+
+std::vector<std::string> replacement_policy_names();
+
+// Null for "lru", which is the order that every cache keeps for itself.
+std::unique_ptr<ReplacementPolicy> make_replacement_policy(std::string_view name, const CacheShape& shape);
+
+}  // namespace warpline
