@@ -4,6 +4,7 @@ project(warpline VERSION 1.0.0 DESCRIPTION "A trace-driven simulator of the GPU 
 option(WARPLINE_TESTS "Build the tests and benchmarks" OFF)
 option(WARPLINE_WERROR "Treat warnings as errors" OFF)
 option(WARPLINE_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+option(WARPLINE_FUZZ "With WARPLINE_TESTS and clang, build tests/fuzz for libFuzzer" OFF)
 option(WARPLINE_UNITY "Compile each folder as one unit: a faster first build, slower rebuilds" ON)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)

@@ -1,22 +1,98 @@
 #include "sim/input/open_input.h"
 
+#include <algorithm>
+#include <optional>
+
 #include "sim/base/error.h"
+#include "sim/base/text.h"
+#include "sim/pattern/pattern.h"
 #include "sim/trace/accelsim/source.h"
+#include "sim/trace/text/dinero.h"
+#include "sim/trace/text/nvbit.h"
+#include "sim/trace/text/table.h"
 #include "sim/trace/wlt/reader.h"
 
 namespace warpline {
+namespace {
+
+enum class Format { Pattern, Wlt, AccelSimKernel, AccelSimList, Nvbit, Table, Dinero };
+
+// A traced program may print much before NVBit does.
+constexpr std::size_t kBytesExamined = kMiB;
+constexpr std::size_t kLargestPattern = 16 * kMiB;
+
+std::optional<Format> format_by_name(const std::filesystem::path& path) {
+  std::filesystem::path name = to_lower(path.filename().string());
+  if (name.extension() == ".xz" || name.extension() == ".gz" || name.extension() == ".zst") name = name.stem();
+  const std::string extension = name.extension().string();
+  if (extension == ".pattern" || extension == ".cu") return Format::Pattern;
+  if (extension == ".wlt") return Format::Wlt;
+  if (extension == ".traceg" || extension == ".tracez") return Format::AccelSimKernel;
+  if (name.string().starts_with("kernelslist")) return Format::AccelSimList;
+  if (extension == ".csv" || extension == ".tsv") return Format::Table;
+  if (extension == ".din" || extension == ".xdin") return Format::Dinero;
+  return std::nullopt;
+}
+
+// Content decides. The name comes second, so that a damaged file gets its own format's error.
+Format format_of(InputStream& input, const std::filesystem::path& path) {
+  const std::optional<Format> named = format_by_name(path);
+  std::string_view start = input.peek(4 * kKiB);
+  if (wlt::starts_trace(start)) return Format::Wlt;
+  if (accelsim::starts_kernel_file(start)) return Format::AccelSimKernel;
+  if (named == Format::Pattern) return Format::Pattern;
+  if (accelsim::starts_command_list(start)) return Format::AccelSimList;
+  if (named == Format::AccelSimList && !start.empty()) return Format::AccelSimList;
+  start = input.peek(kBytesExamined);
+  if (trim(start).empty()) fail("{}: the file is empty; check that it was written whole", input.name());
+  if (starts_nvbit_trace(start)) return Format::Nvbit;
+  if (!named && start.find("<<<") != start.npos) return Format::Pattern;
+  if (starts_table(start)) return Format::Table;
+  if (starts_dinero_trace(start) && named != Format::Table) return Format::Dinero;
+  if (named) return *named;
+  // Broken compression would be the better explanation.
+  if (start.size() < kBytesExamined) start = input.read_all(kBytesExamined);
+  fail(
+      "{}:1: '{}' starts no format that warpline reads: a pattern, .wlt, Accel-Sim, NVBit mem_trace, Dinero, or a "
+      "table "
+      "whose header has an 'address' column; see docs/traces.md",
+      input.name(), shorten(trim(start).substr(0, std::min<std::size_t>(200, trim(start).find_first_of("\r\n"))), 30));
+}
+
+void refuse_defines(const std::string& name, const InputOptions& options) {
+  if (options.defines.empty()) return;
+  fail("{}: a trace has no constant '{}' to set; only patterns have constants", name, options.defines.begin()->first);
+}
+
+}  // namespace
 
 std::unique_ptr<Source> open_input(const std::filesystem::path& path, const InputOptions& options) {
-  const ReadOptions reading{.salvage = options.salvage};
-  if (std::error_code ignored; is_directory(path, ignored)) return accelsim::open_folder(path, reading);
-  InputStream input(path);
-  const std::string_view start = input.peek(64 * kKiB);
-  if (wlt::starts_trace(start)) return wlt::open_trace(std::move(input).into_file(), reading);
-  if (accelsim::starts_kernel_file(start)) return accelsim::open_kernel_file(std::move(input), reading);
-  if (accelsim::starts_command_list(start)) {
-    return accelsim::open_command_list(std::move(input), path.parent_path(), reading);
+  const ReadOptions reading{.salvage = options.salvage, .warp_size = options.warp_size};
+  if (std::error_code ignored; is_directory(path, ignored)) {
+    refuse_defines(path.string(), options);
+    return accelsim::open_folder(path, reading);
   }
-  fail("{}: not in a format that warpline reads; docs/traces.md lists them", input.name());
+  InputStream input(path);
+  const Format format = format_of(input, path);
+  if (format != Format::Pattern) refuse_defines(input.name(), options);
+  switch (format) {
+    case Format::Wlt:
+      return wlt::open_trace(std::move(input).into_file(), reading);
+    case Format::AccelSimKernel:
+      return accelsim::open_kernel_file(std::move(input), reading);
+    case Format::AccelSimList:
+      return accelsim::open_command_list(std::move(input), path.parent_path(), reading);
+    case Format::Nvbit:
+      return open_nvbit_trace(std::move(input), reading);
+    case Format::Table:
+      return open_table(std::move(input), reading);
+    case Format::Dinero:
+      return open_dinero_trace(std::move(input), reading);
+    case Format::Pattern:
+      break;
+  }
+  input.read_all(kLargestPattern);
+  fail("{}: this build cannot read patterns", input.name());
 }
 
 }  // namespace warpline

@@ -1,12 +1,14 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
 namespace warpline {
 
 struct ReadOptions {
-  bool salvage = false;  // pass over what is damaged, with a note, rather than throw
+  bool salvage = false;          // pass over what is damaged, with a note, rather than throw
+  std::uint32_t warp_size = 32;  // for the formats that list single threads
 };
 
 // The note for a fault that salvage passed over: its message, less the remedy.

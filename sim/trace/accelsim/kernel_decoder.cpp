@@ -8,6 +8,7 @@ namespace warpline::accelsim {
 namespace {
 
 constexpr Bytes kWindowSize = 16 * kMiB;
+constexpr Bytes kLargestSharedMemory = 256 * kKiB;
 constexpr std::size_t kUnmodelledSlot = 5;
 
 enum AddressMode { kEveryAddress, kBaseAndStride, kBaseAndDifferences, kEveryElement, kElementDifferences };
@@ -140,7 +141,7 @@ void KernelDecoder::add_lanes(WarpState& warp, Instruction& instruction, Lanes& 
     lanes = select_lanes(lanes, [&](unsigned lane, Address) { return (instruction.address_lanes >> lane & 1) != 0; });
     if (lanes.mask == 0) return warp.scoreboard.count_other_instruction();
   }
-  if (site.kind == Kind::AsyncCopy && offset_in(Space::Shared, lanes.addresses[0]) < kWindowSize) {
+  if (site.kind == Kind::AsyncCopy && offset_in(Space::Shared, lanes.addresses[0]) < kLargestSharedMemory) {
     add_copy_destination(warp, false);
     warp.copy = &instruction;
     warp.copy_destination = lanes;

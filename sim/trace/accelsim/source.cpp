@@ -93,7 +93,7 @@ fs::path listed_file(const fs::path& folder, std::string_view name) {
 }
 
 std::optional<ListedCommand> parse_command(std::string_view line, const fs::path& folder) {
-  if (line.starts_with("kernel")) return listed_file(folder, line);
+  if (line.starts_with("kernel") || line.find(".trace") != line.npos) return listed_file(folder, line);
   const std::vector<std::string_view> fields = split(line, ',');
   if (fields[0] != "MemcpyHtoD" && fields[0] != "MemcpyDtoH" && fields[0] != "cudaMalloc") return std::nullopt;
   if (fields.size() < 3) reject("expected {},ADDRESS,BYTES", fields[0]);

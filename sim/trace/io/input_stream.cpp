@@ -20,15 +20,30 @@ InputStream::InputStream(const std::filesystem::path& path) : file_(File::open(p
     packed_bytes_read_ = unread_packed_.size();
   }
   const std::string_view start = peek(4 * kKiB);
-  skip(start.size() - without_byte_order_mark(start).size());
+  unread_.remove_prefix(start.size() - without_byte_order_mark(start).size());
   // Spreadsheets on a Mac can end lines with a bare carriage return.
   if (start.find('\n') == std::string_view::npos && start.find('\r') != std::string_view::npos) newline_ = '\r';
 }
 
 std::string_view InputStream::peek(std::size_t size) {
-  while (unread_.size() < size && fill()) {
+  try {
+    while (unread_.size() < size && fill()) {
+    }
+  } catch (const Error&) {
+    // Looking ahead must not cost the whole kernels before a fault: the reader meets it again when it gets there.
+    if (unread_.empty() || fault_.empty()) throw;
   }
   return unread_.substr(0, size);
+}
+
+std::string_view InputStream::read_all(std::size_t limit) {
+  while (fill()) {
+    if (unread_.size() > limit) {
+      fail("{}: larger than the limit of {} for this kind of file; check that it is the right one", name(),
+           format_size(limit));
+    }
+  }
+  return unread_;
 }
 
 std::string InputStream::position() const { return fmt::format("{}:{}", name(), line_number_); }
@@ -68,6 +83,7 @@ bool InputStream::fill() {
 }
 
 std::size_t InputStream::decompress(std::span<char> into) {
+  if (!fault_.empty()) throw Error(fault_);
   try {
     while (true) {
       if (unread_packed_.empty()) {
@@ -77,11 +93,12 @@ std::size_t InputStream::decompress(std::span<char> into) {
       const bool at_end = unread_packed_.empty();
       const std::size_t size = decompressor_->unpack(unread_packed_, into);
       if (size > 0 || (at_end && decompressor_->complete())) return size;
-      if (at_end) reject("the compressed data is cut short");
+      if (at_end) reject("the file is cut short");
     }
   } catch (const ParseError& error) {
-    fail("{}: byte {}: {}; copy the file again, or keep its whole kernels with --salvage", name(),
-         packed_bytes_read_ - unread_packed_.size(), error.what());
+    fault_ = fmt::format("{}: byte {}: {}; copy the file again, or keep its whole kernels with --salvage", name(),
+                         packed_bytes_read_ - unread_packed_.size(), error.what());
+    throw Error(fault_);
   }
 }
 

@@ -24,7 +24,9 @@ class InputStream {
 
   // The next `size` bytes, or all that are left. Valid until the next call, as lines are.
   std::string_view peek(std::size_t size);
-  void skip(std::size_t size) { unread_.remove_prefix(size); }
+
+  // All that is left. Refuses more than `limit` bytes.
+  std::string_view read_all(std::size_t limit);
 
   // The next line, without its ending. False at the end of the input.
   bool next_line(std::string_view& line) {
@@ -59,6 +61,7 @@ class InputStream {
   std::vector<char> packed_;
   std::string_view unread_packed_;
   Bytes packed_bytes_read_ = 0;
+  std::string fault_;  // in the compressed data
   std::vector<char> buffer_;
   std::string_view unread_;
   std::uint64_t line_number_ = 0;

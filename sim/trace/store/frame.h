@@ -15,6 +15,8 @@ using WarpKey = std::uint64_t;
 constexpr unsigned kWarpKeyBits = 10;
 constexpr std::uint32_t kMostWarpsPerBlock = 1U << kWarpKeyBits;
 constexpr std::uint64_t kMostBlocks = std::uint64_t{1} << (63 - kWarpKeyBits);
+constexpr std::uint16_t kWidestAccess = 256;  // bytes a lane
+constexpr Bytes kLargestBulkCopy = 2 * kMiB;
 
 constexpr WarpKey warp_key(std::uint64_t block, std::uint32_t warp) { return block << kWarpKeyBits | warp; }
 constexpr std::uint64_t block_of(WarpKey key) { return key >> kWarpKeyBits; }

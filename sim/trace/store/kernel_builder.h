@@ -38,6 +38,7 @@ class KernelBuilder {
 
   // Returns the value for Record::site. Throws ParseError past kMostSites.
   std::uint32_t add_site(Site site);
+  std::size_t site_count() const { return sites_.size(); }
 
   void add(WarpKey key, const Record& record) { sorter_.add(key, record); }
 

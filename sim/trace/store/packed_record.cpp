@@ -1,7 +1,10 @@
 #include "sim/trace/store/packed_record.h"
 
 #include <array>
+#include <utility>
 #include <vector>
+
+#include "sim/trace/store/frame.h"
 
 namespace warpline {
 namespace {
@@ -103,7 +106,9 @@ void unpack_record(ByteReader& bytes, std::span<const Site> sites, LaneMask lane
     record.row_shift = fields.number<std::uint8_t>(Record{}.row_shift);
     record.row_stride = unpacked_stride(fields);
   }
-  if ((flags & kHasOperand) != 0) record.operand = fields.number<std::uint32_t>();
+  if ((flags & kHasOperand) != 0) {
+    record.operand = fields.number<std::uint32_t>(is_bulk(sites[record.site].kind) ? kLargestBulkCopy : UINT32_MAX);
+  }
 }
 
 void to_distances(std::span<char> records) {

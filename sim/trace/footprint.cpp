@@ -1,0 +1,31 @@
+#include "sim/trace/footprint.h"
+
+#include <bit>
+
+namespace warpline {
+
+void Footprint::add(std::uint64_t sector) {
+  const std::uint64_t page = sector / kPageSectors;
+  if (page != last_page_) {
+    while (pages_.size() > most_pages_) {
+      ++halvings_;
+      std::erase_if(pages_, [&](const auto& entry) { return !sampled(entry.first); });
+    }
+    last_page_ = page;
+    last_sectors_ = sampled(page) ? &pages_[page] : nullptr;
+  }
+  if (last_sectors_ != nullptr) last_sectors_->set(sector % kPageSectors);
+}
+
+Bytes Footprint::bytes() const {
+  Bytes sectors = 0;
+  for (const auto& entry : pages_) sectors += entry.second.count();
+  return sectors * kSectorSize << halvings_;
+}
+
+// Multiples of the golden ratio spread evenly, whatever the stride between pages.
+bool Footprint::sampled(std::uint64_t page) const {
+  return static_cast<unsigned>(std::countl_zero((page + 1) * 0x9E3779B97F4A7C15)) >= halvings_;
+}
+
+}  // namespace warpline

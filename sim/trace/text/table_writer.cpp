@@ -1,0 +1,129 @@
+#include <fmt/compile.h>
+#include <fmt/format.h>
+
+#include <initializer_list>
+#include <iterator>
+
+#include "sim/base/csv.h"
+#include "sim/trace/text/table.h"
+#include "sim/trace/text/table_row.h"
+
+namespace warpline {
+namespace {
+
+constexpr auto kWrittenColumns = static_cast<std::size_t>(Column::Thread);
+
+// The cells from `first` to the end of the row.
+std::string written_row(std::initializer_list<std::pair<Column, std::string>> filled, Column first = Column::Kernel) {
+  std::vector<std::string> cells(kWrittenColumns);
+  for (const auto& [column, text] : filled) cells[static_cast<std::size_t>(column)] = text;
+  return csv_row(std::span(cells).subspan(static_cast<std::size_t>(first)));
+}
+
+std::string hex_cell(Address address) { return fmt::format("{:#x}", address); }
+std::string cell_unless_zero(std::uint64_t number) { return number == 0 ? "" : std::to_string(number); }
+std::string shape_cell(const Dim3& size) { return fmt::format("{}x{}x{}", size.x, size.y, size.z); }
+
+template <typename Enum>
+std::string cell_unless_usual(Enum value) {
+  return std::string(value == Enum{} ? "" : name_of(value));
+}
+
+std::string site_cells(const Site& site, Bytes bytes) {
+  return written_row({{Column::Op, std::string(name_of(site.kind))},
+                      {Column::Space, cell_unless_usual(site.space)},
+                      {Column::Bytes, is_bulk(site.kind) ? std::to_string(bytes) : cell_unless_zero(bytes)},
+                      {Column::Pc, hex_cell(site.pc)},
+                      {Column::Opcode, site.opcode},
+                      {Column::Level, cell_unless_usual(site.level)},
+                      {Column::Priority, cell_unless_usual(site.priority)},
+                      {Column::L2Fetch, cell_unless_zero(site.l2_fetch)},
+                      {Column::File, site.file},
+                      {Column::Line, cell_unless_zero(site.line)},
+                      {Column::Text, site.text},
+                      {Column::Array, site.array}},
+                     Column::Op);
+}
+
+std::string launch_row(const Launch& launch) {
+  return written_row({{Column::Kernel, launch.name},
+                      {Column::Op, "launch"},
+                      {Column::Grid, shape_cell(launch.grid)},
+                      {Column::BlockSize, shape_cell(launch.block)},
+                      {Column::WarpSize, std::to_string(launch.warp_size)},
+                      {Column::Registers, std::to_string(launch.registers)},
+                      {Column::StaticShared, std::to_string(launch.static_shared)},
+                      {Column::DynamicShared, std::to_string(launch.dynamic_shared)},
+                      {Column::Carveout, launch.carveout_percent ? std::to_string(*launch.carveout_percent) : ""},
+                      {Column::Stream, std::to_string(launch.stream)}});
+}
+
+std::string range_row(const char* op, Address address, Bytes size, const std::string& array = "", Address source = 0) {
+  return written_row({{Column::Op, op},
+                      {Column::Address, hex_cell(address)},
+                      {Column::Bytes, cell_unless_zero(size)},
+                      {Column::Array, array},
+                      {Column::Source, source == 0 ? "" : hex_cell(source)}});
+}
+
+// The address, stride and count.
+void append_operands(const Record& record, Kind kind, const Chunk& chunk, fmt::memory_buffer& text) {
+  const auto out = fmt::appender(text);
+  if (!has_lanes(kind)) {
+    fmt::format_to(out, FMT_COMPILE("{:#x},,{}"), record.base, is_bulk(kind) ? 0 : record.operand);
+  } else if (record.layout == Layout::Affine && record.row_shift == Record{}.row_shift && record.mask != 0) {
+    fmt::format_to(out, FMT_COMPILE("{:#x},{},"), record.affine_address(std::countr_zero(record.mask)), record.stride);
+  } else {
+    const LaneAddresses addresses = chunk.lane_addresses(record);
+    for_each_lane(record.mask, [&](unsigned lane) { fmt::format_to(out, FMT_COMPILE("{:#x} "), addresses[lane]); });
+    if (record.mask != 0) text.resize(text.size() - 1);
+    text.append(std::string_view(",,"));
+  }
+}
+
+}  // namespace
+
+TableWriter::TableWriter(std::function<void(std::string_view)> output) : output_(std::move(output)) {
+  std::vector<std::string> names(kWrittenColumns);
+  for (std::size_t i = 0; i < names.size(); ++i) names[i] = name_of(static_cast<Column>(i));
+  output_(csv_row(names));
+}
+
+void TableWriter::add(const Event& event) {
+  if (const auto* kernel = std::get_if<KernelPtr>(&event)) add_kernel(**kernel);
+  if (const auto* array = std::get_if<Allocation>(&event))
+    output_(range_row("allocate", array->base, array->size, array->name));
+  if (const auto* free = std::get_if<Free>(&event)) output_(range_row("free", free->base, 0));
+  if (const auto* set = std::get_if<MemorySet>(&event)) output_(range_row("memset", set->base, set->size));
+  if (const auto* copy = std::get_if<MemoryCopy>(&event)) {
+    output_(copy->direction == Direction::HostToDevice ? range_row("copy_to_device", copy->destination, copy->size)
+            : copy->direction == Direction::DeviceToHost
+                ? range_row("copy_to_host", copy->source, copy->size)
+                : range_row("copy_on_device", copy->destination, copy->size, "", copy->source));
+  }
+}
+
+void TableWriter::add_kernel(const Kernel& kernel) {
+  output_(launch_row(kernel.launch()));
+  for (const std::string& note : kernel.launch().notes)
+    output_(written_row({{Column::Op, "note"}, {Column::Text, note}}));
+  const std::span<const Site> sites = kernel.sites();
+  std::vector<std::string> endings;
+  for (const Site& site : sites) endings.push_back(site_cells(site, site.width));
+  fmt::memory_buffer text;
+  for_each_chunk(kernel, [&](std::uint64_t block, std::uint32_t warp, const Chunk& chunk) {
+    for (const Record& record : chunk.records) {
+      const Site& site = sites[record.site];
+      fmt::format_to(fmt::appender(text), FMT_COMPILE(",{},{},{:#x},"), kernel.block_id(block), warp, record.mask);
+      append_operands(record, site.kind, chunk, text);
+      fmt::format_to(fmt::appender(text), FMT_COMPILE(",{},{},{},{},{:d},"), record.before, record.after,
+                     record.wait_memory, record.wait_shared, record.continues);
+      if (is_bulk(site.kind)) endings[record.site] = site_cells(site, record.operand);
+      text.append(endings[record.site]);
+    }
+    output_({text.data(), text.size()});
+    text.clear();
+  });
+}
+
+}  // namespace warpline

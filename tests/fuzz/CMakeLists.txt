@@ -1,0 +1,23 @@
+file(GLOB fuzzers CONFIGURE_DEPENDS *_fuzzer.cpp)
+
+if(NOT WARPLINE_FUZZ)
+  # Compiled but not linked, so that they keep up with the library.
+  add_library(fuzzers OBJECT ${fuzzers})
+  warpline_configure(fuzzers)
+  set_target_properties(fuzzers PROPERTIES UNITY_BUILD OFF)
+  target_link_libraries(fuzzers PRIVATE warpline::sim)
+  return()
+endif()
+
+target_compile_options(warpline_sim PRIVATE -fsanitize=fuzzer-no-link)
+target_link_options(warpline_sim INTERFACE -fsanitize=fuzzer-no-link)
+add_custom_target(fuzzers)
+foreach(source IN LISTS fuzzers)
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  warpline_configure(${name})
+  target_compile_options(${name} PRIVATE -fsanitize=fuzzer)
+  target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  target_link_libraries(${name} PRIVATE warpline::sim)
+  add_dependencies(fuzzers ${name})
+endforeach()

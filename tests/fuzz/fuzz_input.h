@@ -1,0 +1,41 @@
+#pragma once
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstdint>
+#include <cstdlib>
+#include <string>
+#include <string_view>
+
+#include "sim/base/error.h"
+#include "sim/stream/source.h"
+#include "sim/trace/summary.h"
+
+namespace warpline::test {
+
+inline std::string_view fuzzed_bytes(const std::uint8_t* data, std::size_t size) {
+  return {reinterpret_cast<const char*>(data), size};
+}
+
+// The path of a file in memory that holds `bytes` until the next call.
+inline std::string fuzzed_file(std::string_view bytes) {
+  static const int descriptor = memfd_create("fuzzed", 0);
+  if (ftruncate(descriptor, 0) != 0 || pwrite(descriptor, bytes.data(), bytes.size(), 0) < 0) std::abort();
+  return "/proc/self/fd/" + std::to_string(descriptor);
+}
+
+// Reads every record of the source that `open` returns. Any exception but Error is a finding.
+template <typename Open>
+int read_fuzzed_source(Open open) {
+  try {
+    const auto source = open();
+    while (const std::optional<Event> event = source->next()) {
+      if (const auto* kernel = std::get_if<KernelPtr>(&*event)) summarize(**kernel);
+    }
+  } catch (const Error&) {
+  }
+  return 0;
+}
+
+}  // namespace warpline::test

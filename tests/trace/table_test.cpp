@@ -1,0 +1,88 @@
+#include "sim/trace/text/table.h"
+
+#include "tests/trace/fixtures.h"
+
+namespace warpline::test {
+namespace {
+
+using Table = TraceTest;
+
+TEST_F(Table, OnlyTheAddressIsRequired) {
+  EXPECT_THAT(accesses("t", "address\n0x100\n260"),
+              ElementsAre("0.0 load global 4 @0x100", "0.0 load global 4 @0x104"));
+}
+
+TEST_F(Table, ARowCanBeAWarpsRequest) {
+  const Contents contents = read_input(sample_path("requests.csv"));
+  ASSERT_EQ(contents.kernels.size(), 2);
+  EXPECT_THAT(describe(contents.events), StartsWith("allocate in 0x10000 8192\nfirst 1x1x1 64x1x1"));
+  EXPECT_THAT(accesses_of(*contents.kernels[0]), ElementsAre(testing::EndsWith(" 0x1007c"), "0.0 barrier",
+                                                             StartsWith("0.1 load global 8 @0x10080 0x10078 ")));
+  EXPECT_THAT(accesses_of(*contents.kernels[1]), ElementsAre("3.0 store global 4 @0x10000 0x10400 0x10020"));
+}
+
+TEST_F(Table, ThreadsThatDivergeMeetAgain) {
+  EXPECT_THAT(accesses_of(*read_input(sample_path("threads.csv")).kernels.at(0)),
+              ElementsAre("0.0 load global 4 @0x1000 0x1004 0x1008 0x100c", "0.0 load global 4 @0x2004 0x200c",
+                          "0.0 store global 4 @0x3000 0x3004 0x3008 0x300c", "0.1 load global 4 @0x1084",
+                          "0.1 load global 4 @0x2084", "0.1 store global 4 @0x3084"));
+}
+
+TEST_F(Table, ThreadsFormWarpsOfTheGpusWidthAndBlocksOf1024) {
+  const KernelPtr kernel = read("t.csv", "thread,address\n0,0\n63,4\n1024,8\n", {.warp_size = 64}).kernels.at(0);
+  EXPECT_THAT(accesses_of(*kernel), ElementsAre("0.0 load global 4 @0x0 0x4", "1.0 load global 4 @0x8"));
+}
+
+TEST_F(Table, WhatSpreadsheetsSaveReadsAsTheCleanFileDoes) {
+  const std::string clean =
+      describe(read("t.csv", "thread,op,address,bytes\n0,load,4096,8\n1,load,1234568,8\n").events);
+  std::string utf16 = "\xFF\xFE";
+  for (const char letter : std::string("thread\top\taddress\tbytes\r\n0\tload\t4096\t8\r\n1\tload\t1234568\t8\r\n")) {
+    utf16 += {letter, '\0'};
+  }
+  for (const std::string& saved : std::vector<std::string>{
+           "\xEF\xBB\xBFThread;OP;Address;Bytes\r\n0;LOAD;4096;8\r\n1;Load;1234568;8,0\r\n",
+           "sep=;\r\nAddress trace of Zoë;;;\r\n;;;\r\nThread "
+           "ID;Op;Address;Size\r\n0;r;4.096,00;8\r\n;;;\r\n\r\n1;R;1.234.568;8",
+           "\"thread\",\"op\",\"address\",\"bytes\"\n\"0\",\"load\",\"4,096\",\"8\"\n\"1\",\"load\",\"1,234,568.00\","
+           "\"8\"\n",
+           "thread;op;address;bytes\r0;read;4\u00A0096;8\r1;read;1 234 568;8\r",
+           "# thread op address bytes\n0 ld 4.096e+03 8\n# a comment\n1   ld 0X12D688 +8\n",
+           "thread,op,Address (hex),bytes,\n0,load,1000,8,\nthread,op,Address (hex),bytes,\n1,load,12d688,8,\n",
+           utf16}) {
+    EXPECT_EQ(describe(read("my täble.csv", saved).events), clean) << saved;
+  }
+}
+
+TEST_F(Table, WhatIsAmbiguousOrLostIsRefusedWithItsCause) {
+  EXPECT_THAT(error_in("t.csv", "op;address\nr;1,39637E+14\n"),
+              HasSubstr("t.csv:2: the address '1,39637E+14' has lost"));
+  EXPECT_THAT(error_in("t.csv", "op;address\nr;4.000\n"), HasSubstr("a decimal mark or a thousands mark"));
+  EXPECT_THAT(error_in("t.csv", "op,address\nr,4096,0\n"), HasSubstr("3 cells, but the header has 2"));
+  EXPECT_THAT(error_in("t.csv", "op,address\nr,7f00\n"), HasSubstr("starts with 0x"));
+  EXPECT_THAT(error_in("t.csv", "op,address\nr,-4\n"), HasSubstr("not a whole number of 0 or more"));
+  EXPECT_THAT(error_in("t.csv", "op,address\nlod,4\n"), HasSubstr("the nearest is 'load'"));
+  EXPECT_THAT(error_in("t.csv", "mask,address\n0x3,4\n"), HasSubstr("no stride"));
+  EXPECT_THAT(error_in("t.csv", "mask,address,stride\n80000000,4,4\n"), HasSubstr("decimal or hexadecimal"));
+  EXPECT_THAT(error_in("t.csv", "block,thread,address\n1,1024,4\n"), HasSubstr("outside a block"));
+  EXPECT_THAT(error_in("t.csv", "0,4096\n"), HasSubstr("t.csv:1: a table needs a header"));
+}
+
+TEST_F(Table, UnknownColumnsAreNoted) {
+  EXPECT_THAT(read("t.csv", "address,strid\n0,4\n").info.notes, ElementsAre("ignored the unknown columns strid"));
+}
+
+TEST_F(Table, WhatIsWrittenReadsBackTheSame) {
+  std::vector<Event> events = read_input(sample_path("kernelslist.g")).events;
+  events.insert(events.end(),
+                {events[1], events[1], Allocation{"=a,\"b\"", 64, 8}, MemorySet{64, 8}, Free{64},
+                 MemoryCopy{Direction::DeviceToDevice, 1, 2, 3}, MemoryCopy{Direction::DeviceToHost, 0, 2, 3}});
+  std::string text;
+  TableWriter writer([&](std::string_view bytes) { text += bytes; });
+  for (const Event& event : events) writer.add(event);
+  EXPECT_EQ(describe(read("t.csv", text).events), describe(events));
+  EXPECT_THAT(text, HasSubstr("'=a"));
+}
+
+}  // namespace
+}  // namespace warpline::test
