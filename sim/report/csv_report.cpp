@@ -1,0 +1,92 @@
+#include "sim/report/csv_report.h"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "sim/base/csv.h"
+#include "sim/base/text.h"
+#include "sim/report/summary.h"
+
+namespace warpline {
+namespace {
+
+using Cells = std::map<std::string, std::string>;
+
+std::vector<std::string> column_names() {
+  std::vector<std::string> names = {"launch",  "kernel",        "scope",  "name",    "location",  "pc",      "kind",
+                                    "space",   "arrays",        "config", "grid",    "block",     "l1_size", "carveout",
+                                    "l2_size", "blocks_per_sm", "cycles", "seconds", "limited_by"};
+  for (std::size_t resource = 0; resource < kResources; ++resource) {
+    names.push_back(fmt::format("{}_utilization", name_of(static_cast<Limit>(resource))));
+    names.push_back(fmt::format("{}_mean_wait", name_of(static_cast<Limit>(resource))));
+  }
+  for (const Figure& figure : summary_figures()) names.emplace_back(figure.name);
+  for (const CounterInfo& counter : kCounters) names.emplace_back(counter.name);
+  names.emplace_back("notes");
+  return names;
+}
+
+Cells kernel_cells(const KernelResult& kernel, const RunResult& result) {
+  std::vector<std::string> notes = run_notes(result);
+  notes.insert(notes.end(), kernel.notes.begin(), kernel.notes.end());
+  Cells cells = {{"scope", "kernel"},
+                 {"name", kernel.launch.name},
+                 {"grid", format_dim(kernel.launch.grid)},
+                 {"block", format_dim(kernel.launch.block)},
+                 {"l1_size", std::to_string(kernel.occupancy.l1_size)},
+                 {"carveout", std::to_string(kernel.occupancy.carveout)},
+                 {"l2_size", std::to_string(kernel.l2_size)},
+                 {"blocks_per_sm", std::to_string(kernel.occupancy.blocks_per_sm)},
+                 {"cycles", std::to_string(kernel.cycles)},
+                 {"seconds", fmt::format("{}", kernel.seconds)},
+                 {"limited_by", std::string(name_of(kernel.limit))},
+                 {"notes", join(notes, " ")}};
+  for (std::size_t resource = 0; resource < kResources; ++resource) {
+    const std::string name(name_of(static_cast<Limit>(resource)));
+    cells[name + "_utilization"] = fmt::format("{:.4f}", kernel.utilization[resource]);
+    cells[name + "_mean_wait"] = fmt::format("{:.2f}", kernel.mean_wait[resource]);
+  }
+  return cells;
+}
+
+}  // namespace
+
+std::string run_csv(const RunResult& result) {
+  const std::vector<std::string> columns = column_names();
+  std::string text = csv_row(columns);
+  for (std::size_t launch = 0; launch < result.kernels.size(); ++launch) {
+    const KernelResult& kernel = result.kernels[launch];
+    const auto add_row = [&](Cells cells, const Counters& counters) {
+      cells["launch"] = std::to_string(launch + 1);
+      cells["kernel"] = kernel.launch.name;
+      cells["config"] = config_label(result.config);
+      for (const Figure& figure : summary_figures()) {
+        if (const auto value = figure.of(counters)) cells[std::string(figure.name)] = fmt::format("{}", *value);
+      }
+      for (const CounterInfo& counter : kCounters) {
+        cells[std::string(counter.name)] = std::to_string(counters.*counter.field);
+      }
+      std::vector<std::string> row(columns.size());
+      for (std::size_t column = 0; column < columns.size(); ++column) row[column] = cells[columns[column]];
+      text += csv_row(row);
+    };
+    add_row(kernel_cells(kernel, result), kernel.total);
+    for (const SiteResult& site : kernel.sites) {
+      add_row({{"scope", "instruction"},
+               {"name", site_label(site.site)},
+               {"location", location_of(site.site)},
+               {"pc", std::to_string(site.site.pc)},
+               {"kind", std::string(name_of(site.site.kind))},
+               {"space", std::string(name_of(site.site.space))},
+               {"arrays", join(site.arrays, " ")}},
+              site.counters);
+    }
+    for (const ArrayResult& array : kernel.arrays) {
+      add_row({{"scope", "array"}, {"name", array.name}, {"space", std::string(name_of(array.space))}}, array.counters);
+    }
+  }
+  return text;
+}
+
+}  // namespace warpline

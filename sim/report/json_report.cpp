@@ -1,0 +1,119 @@
+#include "sim/report/json_report.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "sim/base/version.h"
+#include "sim/config/config_json.h"
+#include "sim/report/profiler_metrics.h"
+#include "sim/report/summary.h"
+
+namespace warpline {
+namespace {
+
+void add_counters(Json& json, const Counters& counters) {
+  Json summary = Json::object();
+  for (const Figure& figure : summary_figures()) {
+    const std::optional<double> value = figure.of(counters);
+    summary[std::string(figure.name)] = value ? number_json(*value) : Json();
+  }
+  Json raw = Json::object();
+  for (const CounterInfo& counter : kCounters) raw[std::string(counter.name)] = counters.*counter.field;
+  json["summary"] = std::move(summary);
+  json["counters"] = std::move(raw);
+}
+
+Json metrics_json(const Metrics& metrics) {
+  Json json = Json::object();
+  for (const auto& [name, value] : metrics) json[name] = number_json(value);
+  return json;
+}
+
+Json resources_json(const std::array<double, kResources>& values) {
+  Json json = Json::object();
+  for (std::size_t resource = 0; resource < kResources; ++resource) {
+    json[std::string(name_of(static_cast<Limit>(resource)))] = values[resource];
+  }
+  return json;
+}
+
+Json site_json(const SiteResult& result) {
+  const Site& site = result.site;
+  Json json = {{"pc", site.pc},
+               {"location", location_of(site)},
+               {"file", site.file},
+               {"line", site.line},
+               {"text", site.text},
+               {"opcode", site.opcode},
+               {"kind", name_of(site.kind)},
+               {"space", name_of(site.space)},
+               {"width", site.width},
+               {"arrays", result.arrays}};
+  add_counters(json, result.counters);
+  return json;
+}
+
+Json array_json(const ArrayResult& array) {
+  Json json = {{"name", array.name},
+               {"space", name_of(array.space)},
+               {"base", fmt::format("{:#x}", array.base)},
+               {"size", array.size}};
+  add_counters(json, array.counters);
+  return json;
+}
+
+}  // namespace
+
+Json number_json(double value) {
+  constexpr double kLargestExact = 9e15;
+  return value == std::floor(value) && std::abs(value) < kLargestExact ? Json(static_cast<std::int64_t>(value))
+                                                                       : Json(value);
+}
+
+Json kernel_json(const KernelResult& kernel, const Config& config) {
+  const Launch& launch = kernel.launch;
+  const Occupancy& occupancy = kernel.occupancy;
+  Json json = {{"name", launch.name},
+               {"grid", {launch.grid.x, launch.grid.y, launch.grid.z}},
+               {"block", {launch.block.x, launch.block.y, launch.block.z}},
+               {"registers", launch.registers},
+               {"shared_memory", launch.static_shared + launch.dynamic_shared},
+               {"blocks_simulated", kernel.blocks},
+               {"occupancy",
+                {{"blocks_per_sm", occupancy.blocks_per_sm},
+                 {"warps_per_sm", occupancy.warps_per_sm},
+                 {"limited_by", occupancy.limited_by}}},
+               {"carveout", occupancy.carveout},
+               {"l1_size", occupancy.l1_size},
+               {"l2_size", kernel.l2_size},
+               {"cycles", kernel.cycles},
+               {"seconds", kernel.seconds},
+               {"limited_by", name_of(kernel.limit)},
+               {"utilization", resources_json(kernel.utilization)},
+               {"mean_wait", resources_json(kernel.mean_wait)}};
+  add_counters(json, kernel.total);
+  json["ncu"] = metrics_json(ncu_metrics(kernel));
+  json["nvprof"] = metrics_json(nvprof_metrics(kernel, config));
+  json["instructions"] = Json::array();
+  for (const SiteResult& site : kernel.sites) json["instructions"].push_back(site_json(site));
+  json["arrays"] = Json::array();
+  for (const ArrayResult& array : kernel.arrays) json["arrays"].push_back(array_json(array));
+  json["l2_bank_sectors"] = kernel.bank_sectors;
+  json["notes"] = kernel.notes;
+  return json;
+}
+
+Json run_json(const RunResult& result) {
+  Json json = {{"warpline", version()},
+               {"input", {{"format", result.source.format}, {"gpu", result.source.device.name}}},
+               {"config_name", result.config.name},
+               {"config_changes", result.config.changes},
+               {"config", config_json(result.config)},
+               {"notes", run_notes(result)},
+               {"kernels", Json::array()}};
+  for (const KernelResult& kernel : result.kernels) json["kernels"].push_back(kernel_json(kernel, result.config));
+  return json;
+}
+
+}  // namespace warpline

@@ -1,0 +1,190 @@
+#include "sim/report/text_report.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "sim/base/text.h"
+#include "sim/base/text_table.h"
+#include "sim/report/summary.h"
+
+namespace warpline {
+namespace {
+
+constexpr std::size_t kWidth = 80;
+
+std::string percent_cell(std::optional<double> value, int decimals = 1) {
+  return value ? fmt::format("{:.{}f}%", *value, decimals) : "-";
+}
+
+std::string share_cell(std::uint64_t part, std::uint64_t whole) {
+  return whole > 0 ? percent_cell(100.0 * static_cast<double>(part) / static_cast<double>(whole)) : "-";
+}
+
+std::string quotient_cell(std::uint64_t part, std::uint64_t whole, const char* suffix = "") {
+  return whole > 0 ? fmt::format("{:.1f}{}", static_cast<double>(part) / static_cast<double>(whole), suffix) : "-";
+}
+
+std::string sector_bytes(std::uint64_t sectors) { return format_bytes(static_cast<double>(sectors * kSectorBytes)); }
+
+std::string launch_lines(const KernelResult& kernel) {
+  const Occupancy& occupancy = kernel.occupancy;
+  std::string limit(describe(kernel.limit));
+  if (kernel.limit < Limit::Latency) {
+    limit += fmt::format(" ({:.0f}% busy)", 100 * kernel.utilization[static_cast<std::size_t>(kernel.limit)]);
+  }
+  const auto cache = [](Bytes size) { return size > 0 ? format_bytes(static_cast<double>(size)) : "off"; };
+  return wrap(fmt::format("{} ({} cycles), limited by {}", format_seconds(kernel.seconds), format_count(kernel.cycles),
+                          limit),
+              "  Time     ") +
+         wrap(fmt::format("grid {}, block {}; an SM holds {} block{} (limit: {})", format_dim(kernel.launch.grid),
+                          format_dim(kernel.launch.block), occupancy.blocks_per_sm,
+                          occupancy.blocks_per_sm == 1 ? "" : "s", occupancy.limited_by),
+              "  Launch   ") +
+         wrap(fmt::format("L1 {} beside {} of shared memory; L2 {}", cache(occupancy.l1_size),
+                          format_bytes(static_cast<double>(occupancy.carveout)), cache(kernel.l2_size)),
+              "  Caches   ");
+}
+
+std::string requests_table(const Counters& total) {
+  TextTable table("lrrrrr");
+  table.add_row({"Accesses", "requests", "sectors each", "used", "moved", "efficiency"});
+  const auto add = [&](const char* name, std::uint64_t requests, std::uint64_t sectors, Bytes used) {
+    if (requests == 0) return;
+    table.add_row({name, format_count(requests), quotient_cell(sectors, requests),
+                   format_bytes(static_cast<double>(used)), sector_bytes(sectors),
+                   share_cell(used, sectors * kSectorBytes)});
+  };
+  add("global loads", total.load_requests, total.load_sectors, total.load_bytes_used);
+  add("global stores", total.store_requests, total.store_sectors, total.store_bytes_used);
+  add("local loads", total.local_load_requests, total.local_load_sectors, total.local_load_bytes_used);
+  add("local stores", total.local_store_requests, total.local_store_sectors, total.local_store_bytes_used);
+  add("atomics", total.atomic_requests + total.reduction_requests, total.atomic_sectors + total.reduction_sectors,
+      total.atomic_bytes_used);
+  add("bulk copies", total.bulk_requests, total.bulk_sectors, total.bulk_bytes_used);
+  return table.render();
+}
+
+std::string levels_table(const Counters& total) {
+  TextTable table("lrrrrr");
+  table.add_row({"Level", "read", "hits", "written", "hits", "moved/used"});
+  const auto add = [&](const char* name, std::uint64_t read, std::optional<double> read_hits, std::uint64_t written,
+                       std::optional<double> write_hits) {
+    table.add_row({name, sector_bytes(read), percent_cell(read_hits), sector_bytes(written), percent_cell(write_hits),
+                   quotient_cell((read + written) * kSectorBytes, total.bytes_used(), "x")});
+  };
+  const std::uint64_t l1_reads = total.load_sectors + total.local_load_sectors;
+  add("L1", l1_reads, figure("l1_read_hit_rate", total), total.l1_sectors() - l1_reads,
+      figure("l1_write_hit_rate", total));
+  add("L2", total.l2_read_sectors, figure("l2_read_hit_rate", total), total.l2_write_sectors + total.l2_atomic_sectors,
+      figure("l2_write_hit_rate", total));
+  if (total.fabric_read_sectors + total.fabric_write_sectors > 0) {
+    const double hits = 100.0 * total.fabric_read_hits / std::max<std::uint64_t>(total.fabric_read_sectors, 1);
+    add("L2, far half", total.fabric_read_sectors, total.fabric_read_sectors > 0 ? std::optional(hits) : std::nullopt,
+        total.fabric_write_sectors, std::nullopt);
+  }
+  add("DRAM", total.dram_read_sectors, std::nullopt, total.dram_write_sectors, std::nullopt);
+  return table.render();
+}
+
+std::string remarks(const Counters& total) {
+  std::string text;
+  if (total.shared_requests() > 0) {
+    text += wrap(fmt::format("{} requests take {} passes over the banks, {} of them for conflicts",
+                             format_count(total.shared_requests()), format_count(total.shared_passes()),
+                             format_count(total.shared_conflicts())),
+                 "  Shared   ");
+  }
+  const auto prefetches = [&](const char* level, std::uint64_t sectors, std::uint64_t useful) {
+    if (sectors == 0) return;
+    text += wrap(fmt::format("{} into {}: {} useful, {} wasted", sector_bytes(sectors), level, sector_bytes(useful),
+                             sector_bytes(sectors - std::min(useful, sectors))),
+                 "  Prefetch ");
+  };
+  prefetches("L1", total.l1_prefetch_sectors, total.l1_prefetch_useful);
+  prefetches("L2", total.l2_prefetch_sectors, total.l2_prefetch_useful);
+  return text;
+}
+
+// The costliest rows of global and local memory, then those of shared memory.
+template <typename Row, typename Label>
+std::string ranking(const char* title, const std::vector<Row>& rows, std::size_t top, Label label) {
+  TextTable memory("lrrrrrr");
+  memory.add_row({title, "requests", "sectors", "used", "L1 hit", "L2 hit", "DRAM"});
+  TextTable shared("lrrr");
+  shared.add_row({fmt::format("{}, shared memory", title), "requests", "passes each", "conflicts"});
+  std::size_t memory_rows = 0;
+  std::size_t shared_rows = 0;
+  for (const Row& row : rows) {
+    const Counters& counters = row.counters;
+    if (counters.requests() > 0 && ++memory_rows <= top) {
+      const bool reads = counters.load_requests + counters.local_load_requests > 0;
+      memory.add_row({label(row), format_count(counters.requests()),
+                      quotient_cell(counters.sectors(), counters.requests()),
+                      percent_cell(figure("efficiency", counters), 0),
+                      percent_cell(figure(reads ? "l1_read_hit_rate" : "l1_write_hit_rate", counters), 0),
+                      percent_cell(figure(reads ? "l2_read_hit_rate" : "l2_write_hit_rate", counters), 0),
+                      sector_bytes(counters.dram_sectors())});
+    } else if (counters.shared_requests() > 0 && ++shared_rows <= top) {
+      shared.add_row({label(row), format_count(counters.shared_requests()),
+                      quotient_cell(counters.shared_passes(), counters.shared_requests()),
+                      format_count(counters.shared_conflicts())});
+    }
+  }
+  const auto render = [top](const TextTable& table, std::size_t count) -> std::string {
+    if (count == 0 || top == 0) return "";
+    return "\n" + table.render() + (count > top ? fmt::format("  and {} more (--top {})\n", count - top, count) : "");
+  };
+  return render(memory, memory_rows) + render(shared, shared_rows);
+}
+
+// Where all sites come from one file, its name is said once.
+std::string only_file(const KernelResult& kernel) {
+  if (kernel.sites.empty()) return "";
+  const std::string& file = kernel.sites.front().site.file;
+  const auto is_there = [&](const SiteResult& site) { return site.site.file == file && site.site.line > 0; };
+  return std::ranges::all_of(kernel.sites, is_there) ? file : "";
+}
+
+std::string notes_text(const std::vector<std::string>& notes, const char* prefix) {
+  std::string text;
+  for (const std::string& note : notes) text += wrap(printable(note), prefix);
+  return text.empty() ? text : "\n" + text;
+}
+
+}  // namespace
+
+std::string kernel_text(const KernelResult& kernel, std::size_t top) {
+  const std::string file = only_file(kernel);
+  std::string text = launch_lines(kernel);
+  if (!file.empty()) text += "  Source   " + shorten(file.substr(file.find_last_of('/') + 1), kWidth - 11) + "\n";
+  text += remarks(kernel.total);
+  if (kernel.total.requests() > 0) text += "\n" + requests_table(kernel.total) + "\n" + levels_table(kernel.total);
+  text += ranking(file.empty() ? "Worst first" : "Line, worst first", kernel.sites, top, [&](const SiteResult& site) {
+    return (file.empty() ? location_of(site.site) : std::to_string(site.site.line)) + " " + site_label(site.site);
+  });
+  text += ranking("Array", kernel.arrays, top, [](const ArrayResult& array) { return array.name; });
+  return text + notes_text(kernel.notes, "  Note: ");
+}
+
+std::string run_text(const RunResult& result, std::size_t top) {
+  const std::string& gpu = result.config.gpu.name;
+  std::string text = wrap(printable(config_label(result.config) + (gpu.empty() ? "" : " (" + gpu + ")")), "GPU: ");
+  double seconds = 0;
+  Counters total;
+  for (std::size_t launch = 0; launch < result.kernels.size(); ++launch) {
+    const KernelResult& kernel = result.kernels[launch];
+    const std::string number = result.kernels.size() > 1 ? fmt::format(" {}", launch + 1) : "";
+    text += "\n" + shorten(fmt::format("Kernel{}: {}", number, kernel.launch.name), kWidth) + "\n";
+    text += kernel_text(kernel, top);
+    seconds += kernel.seconds;
+    total += kernel.total;
+  }
+  if (result.kernels.size() > 1) {
+    text +=
+        fmt::format("\nAll {} kernels: {}\n\n", result.kernels.size(), format_seconds(seconds)) + levels_table(total);
+  }
+  return text + notes_text(run_notes(result), "Note: ");
+}
+
+}  // namespace warpline

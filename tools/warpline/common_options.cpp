@@ -1,0 +1,94 @@
+#include "tools/warpline/common_options.h"
+
+#include <regex.h>
+
+#include <array>
+
+#include "sim/base/error.h"
+#include "sim/base/text.h"
+
+namespace warpline::cli {
+
+std::vector<Option> config_options() {
+  return {
+      {"config", "NAME|FILE", "A preset or a config file (default: the GPU that a trace was captured on, else h100)"},
+      {"set", "KEY=VALUE", "Change one key of the config, as l2.size=25MiB; 'warpline config h100' lists them", true}};
+}
+
+std::vector<Option> input_options() {
+  return {{"define,D", "NAME=VALUE", "Give a pattern's constant another value", true},
+          {"kernel", "REGEX", "Take only the kernels whose name matches"},
+          {"salvage", "", "Take the whole kernels of a damaged trace"}};
+}
+
+std::vector<Option> options_of(std::initializer_list<std::vector<Option>> groups) {
+  std::vector<Option> options;
+  for (const auto& group : groups) options.insert(options.end(), group.begin(), group.end());
+  return options;
+}
+
+std::pair<std::string, std::string> split_assignment(const std::string& text, const char* option) {
+  const std::size_t equals = text.find('=');
+  if (equals == std::string::npos || equals == 0) {
+    fail("{} '{}' needs a name and a value; write it as NAME=VALUE", option, shorten(text, 60));
+  }
+  return {std::string(trim(text.substr(0, equals))), std::string(trim(text.substr(equals + 1)))};
+}
+
+Config chosen_config(const Arguments& arguments, const Device& device) {
+  return with_settings(arguments.has("config") ? load_config(*arguments.text("config")) : config_for_device(device),
+                       arguments);
+}
+
+Config with_settings(Config config, const Arguments& arguments) {
+  for (const std::string& setting : arguments.all("set")) {
+    const auto [key, value] = split_assignment(setting, "--set");
+    set_key(config, key, value);
+  }
+  validate(config);
+  return config;
+}
+
+InputOptions chosen_input_options(const Arguments& arguments, std::uint32_t warp_size) {
+  InputOptions options = {.warp_size = warp_size, .salvage = arguments.has("salvage")};
+  for (const std::string& definition : arguments.all("define")) {
+    const auto [name, value] = split_assignment(definition, "-D");
+    options.defines[name] = value;
+  }
+  return options;
+}
+
+// POSIX expressions, because std::regex overflows the stack on the long names of templated kernels.
+std::function<bool(const Launch&)> chosen_kernels(const Arguments& arguments) {
+  const std::optional<std::string> pattern = arguments.text("kernel");
+  if (!pattern) return [](const Launch&) { return true; };
+  auto compiled = std::make_unique<regex_t>();
+  if (const int error = regcomp(compiled.get(), pattern->c_str(), REG_EXTENDED | REG_NOSUB); error != 0) {
+    std::array<char, 128> reason{};
+    regerror(error, compiled.get(), reason.data(), reason.size());
+    fail("--kernel '{}' is not a regular expression ({}); put a backslash before a literal ( [ * or +",
+         shorten(*pattern, 60), reason.data());
+  }
+  const std::shared_ptr<regex_t> expression(compiled.release(), [](regex_t* done) {
+    regfree(done);
+    delete done;
+  });
+  return [expression, text = *pattern](const Launch& launch) {
+    return launch.name == text || regexec(expression.get(), launch.name.c_str(), 0, nullptr, 0) == 0;
+  };
+}
+
+OpenedInput open_with_config(const Arguments& arguments, const std::string& path) {
+  Config config = chosen_config(arguments);
+  auto source = open_input(path, chosen_input_options(arguments, config.sm.warp_size));
+  const Device& device = source->info().device;
+  if (!arguments.has("config") && device.compute_capability != 0) config = chosen_config(arguments, device);
+  return {std::move(source), std::move(config)};
+}
+
+void fail_for_no_kernel(const Arguments& arguments, const std::string& path) {
+  if (!arguments.has("kernel")) fail("{}: it launches no kernel, so there is nothing to simulate", path);
+  fail("{}: no kernel matches --kernel '{}'; 'warpline info' lists them", path, shorten(*arguments.text("kernel"), 60));
+}
+
+}  // namespace warpline::cli

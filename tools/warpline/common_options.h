@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "sim/input/open_input.h"
+#include "sim/model/simulator.h"
+#include "tools/warpline/command.h"
+
+namespace warpline::cli {
+
+// Options that several commands take, and what they mean.
+
+std::vector<Option> config_options();  // --config, --set
+std::vector<Option> input_options();   // --define, --kernel, --salvage
+
+// All of them in order, as one list.
+std::vector<Option> options_of(std::initializer_list<std::vector<Option>> groups);
+
+// "KEY=VALUE" as its two parts. `option` is for the error.
+std::pair<std::string, std::string> split_assignment(const std::string& text, const char* option);
+
+// With every --set, and validated.
+Config with_settings(Config config, const Arguments& arguments);
+
+// The same of --config, else of the config for `device`.
+Config chosen_config(const Arguments& arguments, const Device& device = {});
+
+InputOptions chosen_input_options(const Arguments& arguments, std::uint32_t warp_size = 32);
+
+// Accepts the launches that --kernel matches; all without it.
+std::function<bool(const Launch&)> chosen_kernels(const Arguments& arguments);
+
+struct OpenedInput {
+  std::unique_ptr<Source> source;
+  Config config;
+};
+
+// Opens an input, and settles the config with it: a pattern takes the GPU's warp size, and a trace names its GPU.
+OpenedInput open_with_config(const Arguments& arguments, const std::string& path);
+
+// Says why no kernel ran.
+[[noreturn]] void fail_for_no_kernel(const Arguments& arguments, const std::string& path);
+
+}  // namespace warpline::cli

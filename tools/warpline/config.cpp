@@ -1,0 +1,36 @@
+#include "sim/config/config_json.h"
+#include "sim/report/config_report.h"
+#include "tools/warpline/commands.h"
+#include "tools/warpline/common_options.h"
+
+namespace warpline::cli {
+namespace {
+
+int config_main(const Arguments& arguments) {
+  const std::vector<std::string> names = arguments.operands();
+  if (names.empty() && !arguments.has("config") && !arguments.has("set")) {
+    print(arguments.has("json") ? json_text(preset_names()) : presets_text());
+    return 0;
+  }
+  const Config config = names.empty() ? chosen_config(arguments) : with_settings(load_config(names.front()), arguments);
+  print(arguments.has("json") ? json_text(config_json(config)) : config_text(config));
+  return 0;
+}
+
+}  // namespace
+
+Command config_command() {
+  return {.name = "config",
+          .summary = "List the presets, or print one with the meaning of each key",
+          .usage = "[NAME|FILE] [OPTIONS]",
+          .description =
+              "With no name, lists the presets. With one, prints every key and its meaning, as a file that "
+              "--config reads. A file of your own needs only the keys that differ:\n"
+              R"({"extends": "h100", "l2": {"size": "25MiB"}})",
+          .examples = {"warpline config", "warpline config a100 --set l2.size=80MiB > bigger.json"},
+          .options = options_of({config_options(), {{"json", "", "Print plain JSON, with no comments"}}}),
+          .most_operands = 1,
+          .main = config_main};
+}
+
+}  // namespace warpline::cli

@@ -1,0 +1,61 @@
+#include "sim/base/error.h"
+#include "sim/report/csv_report.h"
+#include "sim/report/json_report.h"
+#include "sim/report/text_report.h"
+#include "tools/warpline/commands.h"
+#include "tools/warpline/common_options.h"
+#include "tools/warpline/progress.h"
+
+namespace warpline::cli {
+namespace {
+
+constexpr std::uint64_t kDefaultTop = 10;
+
+int run_main(const Arguments& arguments) {
+  if (arguments.has("json") && arguments.has("csv")) fail("--json and --csv both write to standard output; give one");
+  if (arguments.has("cold") && arguments.has("warm")) fail("--cold and --warm contradict each other; give one");
+  const std::uint64_t top = arguments.whole_number("top", 0, 1000000).value_or(kDefaultTop);
+  const std::string path = arguments.operands().front();
+  const OpenedInput input = open_with_config(arguments, path);
+
+  ProgressLine progress;
+  RunOptions options = {
+      .cold = arguments.has("cold"), .select = chosen_kernels(arguments), .progress = progress.callback()};
+  const RunResult result = simulate(*input.source, input.config, options);
+  progress.erase();
+  if (result.kernels.empty()) fail_for_no_kernel(arguments, path);
+
+  if (arguments.has("json")) {
+    print(json_text(run_json(result)));
+  } else if (arguments.has("csv")) {
+    print(run_csv(result));
+  } else {
+    print(run_text(result, top));
+  }
+  return 0;
+}
+
+}  // namespace
+
+Command run_command() {
+  return {.name = "run",
+          .summary = "Simulate a pattern or a trace, and report hit rates, traffic and time",
+          .usage = "INPUT [OPTIONS]",
+          .description =
+              "Replays each kernel of INPUT (a pattern, a CUDA kernel or a trace; - is standard input) through "
+              "warps, L1, L2 and DRAM. Reports on the kernel, then on its instructions and arrays, those "
+              "that waste most first.",
+          .examples = {"warpline run copy.pattern", "warpline run app.wlt --kernel gemm --set l2.size=25MiB --json"},
+          .options = options_of({config_options(),
+                                 input_options(),
+                                 {{"cold", "", "Empty L2 before each kernel, as Nsight Compute does"},
+                                  {"warm", "", "Keep L2's contents between kernels (the default)"},
+                                  {"top", "N", "Instructions and arrays to list for each kernel (default 10)"},
+                                  {"json", "", "Print everything as JSON"},
+                                  {"csv", "", "Print everything as one table"}}}),
+          .least_operands = 1,
+          .most_operands = 1,
+          .main = run_main};
+}
+
+}  // namespace warpline::cli
