@@ -1,0 +1,71 @@
+#include <bit>
+
+#include "sim/pattern/interpreter/warp.h"
+#include "sim/pattern/syntax/limits.h"
+
+namespace warpline::pattern {
+namespace {
+
+std::string coordinates_text(const std::array<std::uint32_t, 3>& at, const Dim3& size) {
+  if (size.z > 1) return fmt::format("({}, {}, {})", at[0], at[1], at[2]);
+  return size.y > 1 ? fmt::format("({}, {})", at[0], at[1]) : std::to_string(at[0]);
+}
+
+}  // namespace
+
+std::uint32_t Warp::thread_of(LaneMask lanes) const {
+  return index_ * kernel_.compiled.launch.warp_size + std::countr_zero(lanes);
+}
+
+std::string Warp::name_of_thread(std::uint32_t thread) const {
+  const Launch& launch = kernel_.launch();
+  return fmt::format("thread {} of block {}", coordinates_text(coordinates_of(thread, launch.block), launch.block),
+                     coordinates_text(block_.index, launch.grid));
+}
+
+void Warp::fail_address(const Instruction& in, LaneMask lanes, const Address* addresses) const {
+  const SourceText& source = kernel_.module->source;
+  const Array& array = kernel_.module->arrays[kernel_.compiled.details[in.detail].array];
+  const auto width = static_cast<std::int64_t>(kernel_.compiled.sites[in.detail].width);
+  const auto offset = static_cast<std::int64_t>(addresses[std::countr_zero(lanes)] - kernel_.targets[in.detail].bounds.origin);
+  const std::string thread = name_of_thread(thread_of(lanes));
+  if (offset % width != 0) {
+    source.fail_at(in.at, "misaligned address: {0} accesses {1} bytes at byte {2} of '{3}'; make the offset a multiple of {1}",
+                   thread, width, offset, array.name);
+  }
+  // An access that starts inside the array is out of bounds by its last byte.
+  const auto element = static_cast<std::int64_t>(array.element_size);
+  const std::int64_t byte = offset >= 0 && static_cast<Bytes>(offset) < array.size ? offset + width - 1 : offset;
+  const std::int64_t index = byte / element - (byte % element < 0 ? 1 : 0);
+  source.fail_at(in.at, "index {} is out of bounds for '{}', which has {} elements, in {}; {}, or guard the access with `if`",
+                 index, array.name, array.size / array.element_size, thread,
+                 array.is_dynamic ? "give the launch more bytes, as in <<<grid, block, bytes>>>" : "enlarge the array");
+}
+
+void Warp::fail_index(const Instruction& in, LaneMask lanes, std::int64_t index) const {
+  kernel_.module->source.fail_at(
+      in.at, "index {} is out of bounds for a row of '{}', which has {} elements, in {}; lengthen the row, or guard the "
+      "access with `if`", index, kernel_.module->arrays[in.detail].name, in.number, name_of_thread(thread_of(lanes)));
+}
+
+void Warp::fail_division(const Instruction& in, LaneMask lanes) const {
+  kernel_.module->source.fail_at(in.at, "division by zero in {}; test the divisor first", name_of_thread(thread_of(lanes)));
+}
+
+void Warp::fail_barrier(Position barrier, std::uint32_t thread) const {
+  kernel_.module->source.fail_at(
+      barrier, "{} skips this barrier while others wait at it; move it out of the branch, or let that thread return",
+      name_of_thread(thread));
+}
+
+void Warp::fail_loop(const Instruction& in) const {
+  const std::string thread = name_of_thread(thread_of(active_));
+  if (in.code == Opcode::NeverEnds) {
+    kernel_.module->source.fail_at(in.at, "this loop never ends for {}: nothing in it changes its condition; step the "
+                                   "counter, or add a break", thread);
+  }
+  kernel_.module->source.fail_at(in.at, "this loop ran {} steps without an access in {}; check that it ends, or shorten it",
+                                 format_count(kMaxIdleSteps), thread);
+}
+
+}  // namespace warpline::pattern

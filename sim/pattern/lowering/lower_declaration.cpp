@@ -1,0 +1,286 @@
+#include <algorithm>
+#include <bit>
+
+#include "sim/base/text.h"
+#include "sim/pattern/lowering/lowering.h"
+#include "sim/pattern/syntax/limits.h"
+
+namespace warpline::pattern {
+
+void Lowering::spend(Position at, std::uint64_t steps) {
+  steps_ += steps;
+  if (steps_ > kMaxCompileSteps) {
+    source_.fail_at(at, "the pattern takes more than {} steps to compile; unroll less, or launch fewer kernels",
+                    format_count(kMaxCompileSteps));
+  }
+}
+
+const Lowering::Symbol* Lowering::find(const std::string& name) const {
+  for (std::size_t scope = scopes_.size(); scope-- > 0;) {
+    if (scope < frame_.first_scope) scope = 0;
+    const auto found = scopes_[scope].find(name);
+    if (found != scopes_[scope].end()) return &found->second;
+  }
+  return nullptr;
+}
+
+void Lowering::bind(const std::string& name, Position at, const Symbol& symbol) {
+  const auto [entry, is_new] = scopes_.back().emplace(name, symbol);
+  if (is_new || name.empty() || (symbol.type != nullptr && entry->second.type == symbol.type)) return;
+  source_.fail_at(at, "'{}' is already declared here; choose another name", name);
+}
+
+void Lowering::unknown(std::string_view what, const std::string& name, Position at, bool is_type) const {
+  const NameSet builtin = is_type ? types_.builtin_names() : NameSet{"threadIdx", "blockIdx", "blockDim", "gridDim"};
+  std::vector<std::string> candidates(builtin.begin(), builtin.end());
+  for (std::size_t scope = 0; scope < scopes_.size(); scope = std::max(scope + 1, frame_.first_scope)) {
+    for (const auto& [known, symbol] : scopes_[scope]) {
+      if ((symbol.place.type == nullptr) == is_type) candidates.push_back(known.substr(0, 64));
+    }
+  }
+  const std::string shown = shorten(name, 64);
+  source_.fail_at(at, "unknown {} '{}'; {} (the nearest is '{}')", what, shown,
+                  is_type ? "define it, or record the real program with `warpline capture`"
+                          : fmt::format("declare it, as in `const int {} = 1024;`", shown),
+                  nearest_name(shown, candidates));
+}
+
+const Type* Lowering::resolve(const TypeSyntax& syntax) {
+  const Symbol* symbol = find(syntax.name);
+  if (symbol != nullptr && symbol->type == nullptr && symbol->place.type == nullptr) {
+    source_.unsupported(syntax.at, fmt::format("'{}', which is more than a structure of plain members", syntax.name));
+  }
+  const Type* type = symbol != nullptr && symbol->type != nullptr ? symbol->type : types_.find(syntax.name);
+  if (type == nullptr) unknown("type", syntax.name, syntax.at, true);
+  for (unsigned i = 0; i < syntax.pointers; ++i) type = types_.pointer_to(type, i == 0 && syntax.is_volatile);
+  if (type->depth > kMaxNesting) source_.fail_at(syntax.at, "this type is nested more than {} deep; flatten it", kMaxNesting);
+  return type;
+}
+
+// An array's size is 0 if it is left open.
+const Type* Lowering::declared_type(const Declaration& declaration) {
+  const Type* type = resolve(declaration.type);
+  if (type->form == Type::Form::Void) source_.fail_at(declaration.at, "'{}' needs a type with a size", declaration.name);
+  for (auto extent = declaration.extents.rbegin(); extent != declaration.extents.rend(); ++extent) {
+    if (type->size == 0) source_.fail_at(declaration.at, "the elements of '{}' need a size", declaration.name);
+    std::int64_t count = declaration.value.kind == Expr::Kind::List ? declaration.value.operands.size() : 0;
+    if (!extent->empty()) {
+      count = constant_integer(*extent, "an array's size");
+      if (count <= 0) {
+        source_.fail_at(extent->begin, "'{}' would have {} elements; make its size positive (an int overflows at 2^31, "
+                        "a long does not)", declaration.name, count);
+      }
+    }
+    if (static_cast<Bytes>(count) > kMaxArraySize / type->size) {
+      source_.fail_at(declaration.at, "'{}' is larger than {}; shrink it", declaration.name, format_bytes(kMaxArraySize));
+    }
+    type = types_.array_of(type, count);
+  }
+  return type;
+}
+
+std::int64_t Lowering::constant_integer(const Expr& expr, std::string_view what) {
+  const Value value = evaluate(expr);
+  const auto known = value.type->is_integer() ? builder_.known(value.operand(), value.type->scalar) : std::nullopt;
+  if (!known) source_.fail_at(expr.begin, "{} must be a constant integer; build it from numbers and constants", what);
+  return *known;
+}
+
+Bytes Lowering::alignment_of(const Expr& alignment) {
+  const Bytes bytes = alignment.empty() ? 1 : constant_integer(alignment, "an alignment");
+  if (!std::has_single_bit(bytes) || bytes > 4 * kKiB) {
+    source_.fail_at(alignment.begin, "an alignment must be a power of two up to 4096");
+  }
+  return bytes;
+}
+
+void Lowering::declare(const Stmt& statement) {
+  if (statement.kind == Stmt::Kind::Class) {
+    scopes_.back()[statement.name] = {};
+    return;
+  }
+  std::vector<Type::Member> members;
+  Bytes alignment = statement.kind == Stmt::Kind::Struct ? alignment_of(statement.value) : 1;
+  Bytes size = 0;
+  for (const Declaration& declaration : statement.declarations) {
+    spend(declaration.at);
+    if (statement.kind == Stmt::Kind::Declare) {
+      scopes_.size() == 1 ? file_variable(declaration) : declare_variable(declaration);
+    } else if (statement.kind == Stmt::Kind::Alias) {
+      bind(declaration.name, declaration.at, {.type = declared_type(declaration)});
+    } else {
+      // A structure may point to its own kind, but such pointers cannot be followed.
+      const bool links = declaration.type.name == statement.name && declaration.type.pointers > 0;
+      members.push_back({declaration.name, links ? types_.pointer_to(types_.find("void")) : declared_type(declaration)});
+      alignment = std::max(alignment, alignment_of(declaration.alignment));
+      size += members.back().type->size;
+      if (size > kMaxArraySize) source_.fail_at(declaration.at, "this structure is too large; shrink its arrays");
+    }
+  }
+  if (statement.kind == Stmt::Kind::Struct) {
+    bind(statement.name, statement.at, {.type = types_.structure(statement.name, std::move(members), alignment)});
+  }
+}
+
+void Lowering::declare_variable(const Declaration& declaration) {
+  const TypeSyntax& syntax = declaration.type;
+  const Expr& given = declaration.value;
+  if (declaration.storage == Storage::Shared) {
+    if (kernel_ == nullptr) source_.fail_at(declaration.at, "__shared__ arrays belong in kernels");
+    if (!shared_arrays_.contains(&declaration)) {
+      const Type* type = declared_type(declaration);
+      if ((type->size == 0) != declaration.is_extern) {
+        source_.fail_at(declaration.at, "write `__shared__ T {0}[SIZE]` or `extern __shared__ T {0}[]`", declaration.name);
+      }
+      shared_arrays_[&declaration] = declare_array(declaration, type, Space::Shared, true);
+    }
+    bind(declaration.name, declaration.at, {shared_arrays_[&declaration]});
+    return;
+  }
+  if (scopes_.size() > 1 && (declaration.storage != Storage::Plain || (declaration.is_static && !syntax.is_const))) {
+    source_.fail_at(declaration.at, "move '{}' outside the kernel, before it", declaration.name);
+  }
+  if (given.empty() && (syntax.is_reference || syntax.name == "auto")) {
+    source_.fail_at(declaration.at, "'{}' needs a value; add `= ...`", declaration.name);
+  }
+  if (syntax.is_reference) {
+    bind(declaration.name, declaration.at, {place(given)});
+    return;
+  }
+
+  const Type* type = syntax.name == "auto" ? nullptr : declared_type(declaration);
+  if (type != nullptr && type->is_array() && (type->size == 0 || (!given.empty() && given.kind != Expr::Kind::List))) {
+    source_.fail_at(declaration.at, "give '{}' a size, and any contents as a list in braces", declaration.name);
+  }
+  Place variable;
+  if (given.empty() && type != types_.find("dim3")) {
+    variable = new_variable(&declaration, declaration.name, type, declaration.at, builder_.here());
+  } else {
+    Value value = type == nullptr ? evaluate(given)
+                                  : initial_value(type, given.empty() ? Expr{.kind = Expr::Kind::List} : given);
+    // Only a constant keeps a floating-point value known, for sizes such as ceil(N / 256.0).
+    if (kernel_ != nullptr && !syntax.is_const && value.type->form == Type::Form::Real && value.operand() < 0) {
+      value = opaque(value.type, {&value, 1}, 0, declaration.at);
+    }
+    variable = variable_holding(&declaration, declaration.name, value, declaration.at);
+  }
+  Object& object = *variable.address.target;
+  object.is_const = syntax.is_const && !object.type->innermost()->is_pointer();
+  if (object.is_const && object.space == Space::Local && object.type->innermost()->is_integer() &&
+      given.kind == Expr::Kind::List && is_plain(given)) {
+    fill_table(given, object.type, 0, object.array);
+  }
+  bind(declaration.name, declaration.at, {variable});
+}
+
+Place Lowering::declare_array(const Declaration& declaration, const Type* type, Space space, bool is_sized) {
+  const Type* scalar = type->innermost();
+  Array array{.name = declaration.name,
+              .space = space,
+              .at = declaration.at,
+              .size = type->size,
+              .element_size = std::max<Bytes>(type->is_array() ? type->element->size : type->size, 1),
+              .scalar_size = std::max<Bytes>(scalar->size, 1),
+              .is_sized = is_sized,
+              .is_dynamic = space == Space::Shared && declaration.is_extern};
+  if ((space == Space::Shared && !array.is_dynamic) || space == Space::Local) {
+    Bytes& used = space == Space::Shared ? kernel_->launch.static_shared : local_size_;
+    array.base = round_up(used, std::max(type->alignment, alignment_of(declaration.alignment)));
+    used = array.base + array.size;
+    if (used > (space == Space::Shared ? kMaxSharedSize : kMaxLocalSize)) {
+      source_.fail_at(declaration.at, "with '{}', the kernel needs {} of {} memory, more than a GPU has; shrink it",
+                      declaration.name, format_bytes(static_cast<double>(used)), name_of(space));
+    }
+  }
+  const Expr& contents = declaration.value;
+  const bool has_formula = !contents.empty() && contents.kind != Expr::Kind::List && scalar->is_integer();
+  if (has_formula && kernel_ == nullptr) {
+    builder_.begin_routine();
+    array.formula_result = formula_value(contents, type, builder_.builtin(Builtin::ElementIndex, Scalar::Long));
+    array.formula = builder_.end_routine();
+  }
+  const auto index = static_cast<std::uint32_t>(module_.arrays.size());
+  module_.arrays.push_back(std::move(array));
+  if (contents.kind == Expr::Kind::List && scalar->is_integer()) fill_table(contents, type, 0, index);
+  Object& object = objects_.emplace_back(
+      Object{&declaration, declaration.name, type, space, index, has_formula ? &contents : nullptr});
+  return {type, {builder_.constant(Scalar::Long, 0), &object}, declaration.type.is_volatile, &unplaced_};
+}
+
+// `offset` counts the array's innermost elements.
+void Lowering::fill_table(const Expr& list, const Type* type, Bytes offset, std::uint32_t array) {
+  const Type* scalar = type->innermost();
+  const Bytes end = offset + type->size / scalar->size;
+  if (module_.arrays[array].table.empty()) module_.arrays[array].table.push_back(0);
+  for (const Expr& item : list.operands) {
+    if (offset >= std::min<Bytes>(end, kMaxTokens)) source_.fail_at(item.begin, "too many values; remove this one");
+    if (item.kind == Expr::Kind::List && type->is_array()) {
+      fill_table(item, type->element, offset, array);
+      offset += type->element->size / scalar->size;
+      continue;
+    }
+    const auto known = builder_.known(convert(evaluate(item), scalar, item.at).operand(), scalar->scalar);
+    std::vector<std::int64_t>& table = module_.arrays[array].table;
+    if (!known) source_.fail_at(item.begin, "a listed value must be a constant; use a formula of i instead");
+    if (offset >= table.size()) spend(item.at, offset + 1 - table.size());
+    table.resize(std::max<Bytes>(table.size(), offset + 1));
+    table[offset++] = *known;
+  }
+}
+
+Place Lowering::new_variable(const void* origin, const std::string& name, const Type* type, Position at,
+                             Builder::Stamp where) {
+  if (kernel_ != nullptr && lessons_.in_memory.contains(origin)) {
+    Place local = declare_array({.name = name, .at = at}, type, Space::Local, true);
+    local.expr = &made_expressions_.emplace_back(Expr{.begin = at, .end = static_cast<Position>(at + name.size()), .at = at});
+    return local;
+  }
+  Object& object = objects_.emplace_back(Object{.origin = origin, .name = name, .type = type, .declared_in = where});
+  if (scopes_.size() > 1) live_.push_back(&object);
+  return {type, {builder_.constant(Scalar::Long, 0), &object}, false, &unplaced_};
+}
+
+Place Lowering::variable_holding(const void* origin, const std::string& name, const Value& value, Position at) {
+  const Place variable = new_variable(origin, name, value.type, at, builder_.here());
+  store(variable, value);
+  return variable;
+}
+
+Value Lowering::initial_value(const Type* type, const Expr& expr) {
+  if (expr.kind != Expr::Kind::List) return convert(evaluate(expr), type, expr.at);
+  std::span<const Expr> items = expr.operands;
+  if (items.size() == 1 && items[0].kind != Expr::Kind::List && is_place(items[0]) && !type->is_array() &&
+      type_without_evaluating(items[0]) == type) {
+    return evaluate(items[0]);
+  }
+  check_copyable(type, expr.at);
+  Value value{type};
+  fill_cells(type, items, value, expr.at);
+  if (!items.empty()) source_.fail_at(items[0].begin, "too many values for {}; remove this one", type->name);
+  return value;
+}
+
+// Takes from `items` the values of the parts of `type`. Those that are left out are zero.
+void Lowering::fill_cells(const Type* type, std::span<const Expr>& items, Value& value, Position at) {
+  const auto fill_part = [&](const Type* part) {
+    if (!items.empty() && part->is_array() && items[0].kind != Expr::Kind::List) return fill_cells(part, items, value, at);
+    const Value filled = !items.empty()                ? initial_value(part, items[0])
+                         : type == types_.find("dim3") ? integer(1)
+                                                       : zero(part, at);
+    value.cells.insert(value.cells.end(), filled.cells.begin(), filled.cells.end());
+    items = items.subspan(items.empty() ? 0 : 1);
+  };
+  if (type->is_leaf()) fill_part(type);
+  for (const Type::Member& member : type->members) fill_part(member.type);
+  for (Bytes filled = 0; type->is_array() && filled < type->size; filled += type->element->size) fill_part(type->element);
+}
+
+void Lowering::check_copyable(const Type* type, Position at) {
+  if (type->size > kMaxValueSize) {
+    source_.fail_at(at, "this sets or copies {} at once, and the limit is {}; use a loop",
+                    format_bytes(static_cast<double>(type->size)), format_size(kMaxValueSize));
+  }
+  spend(at, type->size / 4);
+}
+
+}  // namespace warpline::pattern

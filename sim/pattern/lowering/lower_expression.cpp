@@ -1,0 +1,222 @@
+#include <algorithm>
+
+#include "sim/pattern/lowering/lowering.h"
+#include "sim/pattern/syntax/limits.h"
+
+namespace warpline::pattern {
+
+Value Lowering::evaluate(const Expr& expr) {
+  const NestingGuard guard(nesting_, kMaxLoweringDepth, source_, expr.at);
+  spend(expr.at);
+  if (is_place(expr)) return load(place(expr));
+  switch (expr.kind) {
+    case Expr::Kind::Integer:
+      return integer(static_cast<std::int64_t>(expr.bits), expr.scalar);
+    case Expr::Kind::Real:
+      return real(types_.of(expr.scalar), expr.real);
+    case Expr::Kind::String:
+      return {types_.find("void")};
+    case Expr::Kind::Name:
+      return builtin_variable(expr);
+    case Expr::Kind::Unary:
+      return unary(expr);
+    case Expr::Kind::Binary:
+      return infix(expr);
+    case Expr::Kind::Assign:
+    case Expr::Kind::Postfix:
+      return assign(expr);
+    case Expr::Kind::Conditional:
+      return conditional(expr);
+    case Expr::Kind::Call:
+      return call(expr);
+    case Expr::Kind::Member:
+      return member(expr);
+    case Expr::Kind::Cast:
+      return initial_value(resolve(expr.type), expr.operands[0]);
+    case Expr::Kind::SizeOf:
+      return integer(static_cast<std::int64_t>(type_without_evaluating(expr.operands[0])->size), Scalar::UnsignedLong);
+    default:
+      source_.fail_at(expr.at, "expected a value here; a list in braces needs a type, as in `float2{{x, y}}`");
+  }
+}
+
+void Lowering::discard(const Expr& expr) {
+  if (!expr.empty()) evaluate(expr);
+}
+
+// Whether evaluating it in idle lanes too would go unnoticed.
+bool Lowering::is_plain(const Expr& expr, bool may_assign) const {
+  const Symbol* symbol = expr.kind == Expr::Kind::Name ? find(expr.text) : nullptr;
+  if (symbol != nullptr && symbol->place.type != nullptr) {
+    return symbol->place.address.target->space == Space::None || symbol->place.type->is_array();
+  }
+  if (expr.kind == Expr::Kind::Index || (expr.kind == Expr::Kind::Unary && expr.text == "*") ||
+      (expr.kind == Expr::Kind::Cast && expr.type.is_reference) ||
+      (expr.kind == Expr::Kind::Call && (parser_.has_function(expr.text) || !is_arithmetic_function(expr.text))) ||
+      ((expr.kind == Expr::Kind::Assign || expr.kind == Expr::Kind::Postfix) && !may_assign)) {
+    return false;
+  }
+  return std::all_of(expr.operands.begin(), expr.operands.end(),
+                     [&](const Expr& operand) { return is_plain(operand, may_assign && expr.text == ","); });
+}
+
+Value Lowering::builtin_variable(const Expr& name) {
+  const std::string& text = name.text;
+  if (text == "true" || text == "false") return number(types_.find("bool"), integer(text == "true").operand());
+  if (text == "warpSize") return integer(options_.warp_size);
+  if (text == "nullptr" || text == "NULL") return zero(types_.pointer_to(types_.find("void")), name.at);
+  if (const auto limit = library_constant(text)) return *limit;
+  const bool is_index = text == "threadIdx" || text == "blockIdx";
+  if (!is_index && text != "blockDim" && text != "gridDim") unknown("name", text, name.at, false);
+  if (kernel_ == nullptr || builder_.mode.ghost) source_.fail_at(name.at, "{} has a value only inside a kernel", text);
+
+  const bool in_block = text == "threadIdx" || text == "blockDim";
+  const Dim3& size = in_block ? kernel_->launch.block : kernel_->launch.grid;
+  auto which = static_cast<int>(in_block ? Builtin::ThreadX : Builtin::BlockX);
+  Value value{types_.find("dim3")};
+  for (const std::uint32_t extent : {size.x, size.y, size.z}) {
+    value.cells.push_back({is_index && extent > 1 ? builder_.builtin(static_cast<Builtin>(which), Scalar::Unsigned, extent)
+                                                  : integer(is_index ? 0 : extent).operand()});
+    ++which;
+  }
+  return value;
+}
+
+Value Lowering::member(const Expr& expr) {
+  const Value whole = evaluate(expr.operands[0]);
+  const Type::Member& member = member_of(whole.type, expr);
+  if (member.type->is_array()) source_.fail_at(expr.at, "put the structure in a variable before indexing its array");
+  const auto first = whole.cells.begin() + leaves_of(whole.type, 0, member.offset).size();
+  return {member.type, {first, first + leaves_of(member.type).size()}};
+}
+
+Value Lowering::unary(const Expr& expr) {
+  if (expr.text == "&") return address_of(place(expr.operands[0]));
+  const Value value = evaluate(expr.operands[0]);
+  if (expr.text == "!") return number(types_.find("bool"), negation(truth(value, expr.at)));
+  if (expr.text == "~") return binary(*find_binary_operator("^"), value, integer(-1), expr.at);
+  return binary(*find_binary_operator(expr.text), integer(0), value, expr.at);
+}
+
+Value Lowering::infix(const Expr& expr) {
+  if (expr.text == "&&" || expr.text == "||") return logical(expr);
+  const Value left = evaluate(expr.operands[0]);
+  const Value right = evaluate(expr.operands[1]);
+  return expr.text == "," ? right : binary(*find_binary_operator(expr.text), left, right, expr.at);
+}
+
+// Evaluates a plain expression in all lanes, though it may fault only where `condition` holds.
+Value Lowering::guarded(const Expr& expr, Operand condition) {
+  const Operand outer = builder_.mode.guard;
+  const bool narrows = outer != 0 && builder_.known(condition) != 0;
+  builder_.mode.guard = !narrows                       ? condition
+                        : builder_.known(outer) == 0 ? outer
+                                                       : builder_.compute(Operator::And, Scalar::Int, outer, condition);
+  Value value = evaluate(expr);
+  builder_.mode.guard = outer;
+  return value;
+}
+
+Value Lowering::logical(const Expr& expr) {
+  const Type* boolean = types_.find("bool");
+  const bool is_and = expr.text == "&&";
+  const Expr& second = expr.operands[1];
+  const Operand first = truth(evaluate(expr.operands[0]), expr.operands[0].begin);
+  const Operand goes_on = is_and ? first : negation(first);
+  if (const auto known = builder_.known(goes_on)) {
+    return number(boolean, *known != 0 ? truth(evaluate(second), second.begin) : first);
+  }
+  if (builder_.mode.ghost || is_plain(second)) {
+    const Operand rest = truth(guarded(second, goes_on), second.begin);
+    if (builder_.known(rest) == (is_and ? 0 : 1)) return number(boolean, rest);
+    return number(boolean, builder_.compute(is_and ? Operator::And : Operator::Or, Scalar::Int, first, rest));
+  }
+  const Place result = variable_holding(&expr, "", number(boolean, first), expr.at);
+  builder_.open({.code = Code::If, .a = goes_on, .at = expr.begin, .cost = 1});
+  store(result, number(boolean, truth(evaluate(second), second.begin)));
+  builder_.close();
+  return load(result);
+}
+
+Value Lowering::conditional(const Expr& expr) {
+  const Operand condition = truth(evaluate(expr.operands[0]), expr.begin);
+  const Expr& first = expr.operands[1];
+  const Expr& second = expr.operands[2];
+  const auto known = builder_.known(condition);
+  if (builder_.mode.ghost ? !known : is_plain(first) && is_plain(second)) {
+    const Value a = guarded(first, condition);
+    return choose(condition, a, guarded(second, negation(condition)), expr.begin);
+  }
+  if (known) return evaluate(*known != 0 ? first : second);
+
+  // Both sides go into one variable if they can, so that a load in either is not waited for yet.
+  const Builder::Stamp outside = builder_.here();
+  builder_.open({.code = Code::If, .a = condition, .at = expr.begin, .cost = 1});
+  const Value a = evaluate(first);
+  const Place taken = new_variable(&expr, "", types_.promoted(a.type), expr.at, outside);
+  store(taken, convert(a, taken.type, expr.at));
+  builder_.begin_else();
+  const Value b = evaluate(second);
+  const bool fits = !b.type->is_number() || types_.common(a.type, b.type) == taken.type;
+  const Place other = fits ? taken : new_variable(&expr, "", b.type, expr.at, outside);
+  store(other, convert(b, other.type, expr.at));
+  builder_.close();
+  const Value result = load(taken);
+  return fits ? result : choose(condition, result, load(other), expr.begin);
+}
+
+Value Lowering::choose(Operand condition, const Value& a, const Value& b, Position at) {
+  const Type* type = types_.common(a.type, b.type);
+  if (type->is_pointer() && b.type->is_pointer() && type->element->size == 0) type = b.type;
+  Value result = convert(a, type, at);
+  const Value other = convert(b, type, at);
+  if (const auto known = builder_.known(condition)) return *known != 0 ? result : other;
+  for (std::size_t i = 0; i < result.cells.size(); ++i) {
+    Cell& cell = result.cells[i];
+    Object* target = cell.target != nullptr ? cell.target : other.cells[i].target;
+    if (other.cells[i].target != nullptr && other.cells[i].target != target) {
+      source_.unsupported(at, "a pointer that may point into either of two arrays");
+    }
+    cell = {builder_.select(condition, offset_of(cell), offset_of(other.cells[i]), at), target, cell.read_only};
+  }
+  return result;
+}
+
+Value Lowering::assign(const Expr& expr) {
+  const Expr& source = expr.operands[1];
+  const bool combines = !expr.text.empty();
+  const bool is_list = !combines && source.kind == Expr::Kind::List;
+  if (!is_place(expr.operands[0])) {
+    evaluate(expr.operands[0]);
+    source_.fail_at(expr.at, "only a variable or an element can be assigned to; to compare, write ==");
+  }
+  Value value = combines || is_list ? Value{} : evaluate(source);
+  const Place target = place(expr.operands[0]);
+  if (target.type->is_array()) source_.fail_at(expr.at, "an array cannot be assigned to; assign to an element");
+  if (is_list) value = initial_value(target.type, source);
+  Value before;
+  if (combines) {
+    before = load(target);
+    const BinaryOperator* op = find_binary_operator(expr.text);
+    if (op == nullptr) source_.fail_at(expr.at, "'{}=' is not an operator", expr.text);
+    value = binary(*op, before, evaluate(source), expr.at);
+  }
+  value = convert(value, target.type, expr.at);
+  store(target, value);
+  return expr.kind == Expr::Kind::Postfix ? before : value;
+}
+
+const Type* Lowering::type_without_evaluating(const Expr& expr) {
+  if (expr.kind == Expr::Kind::Type || expr.kind == Expr::Kind::Cast) return resolve(expr.type);
+  if (!is_place(expr)) {
+    if (!is_plain(expr)) source_.fail_at(expr.at, "the type of this is not known here; put it in a variable first");
+    return evaluate(expr).type;
+  }
+  if (expr.kind == Expr::Kind::Name) return find(expr.text)->place.type;
+  const Type* outer = type_without_evaluating(expr.operands[0]);
+  if (expr.kind == Expr::Kind::Member) return member_of(outer, expr).type;
+  if (outer->element == nullptr) source_.fail_at(expr.at, "a value of type {} is not an array or pointer", outer->name);
+  return outer->element;
+}
+
+}  // namespace warpline::pattern

@@ -1,0 +1,281 @@
+#include <algorithm>
+
+#include "sim/base/text.h"
+#include "sim/pattern/lowering/lowering.h"
+#include "sim/pattern/lowering/passes.h"
+#include "sim/pattern/syntax/limits.h"
+
+namespace warpline::pattern {
+namespace {
+
+void check_defines(const SourceText& source, const Defines& defines, const std::vector<Stmt>& items,
+                   const std::vector<SettableMacro>& macros) {
+  std::vector<std::string> names;
+  for (const Stmt& item : items) {
+    for (const Declaration& declaration : item.declarations) {
+      if (item.kind == Stmt::Kind::Declare && declaration.extents.empty() && !declaration.value.empty() &&
+          declaration.type.pointers == 0 && declaration.type.name != "dim3" && declaration.storage == Storage::Plain) {
+        names.push_back(declaration.name);
+      }
+    }
+  }
+  for (const SettableMacro& macro : macros) names.push_back(macro.name);
+  for (const auto& define : defines) {
+    if (std::find(names.begin(), names.end(), define.first) != names.end()) continue;
+    const std::string name = shorten(define.first, 40);
+    if (names.empty()) fail("{}: -D {}: the pattern has no constants; add `const int {} = 1;`", source.file(), name, name);
+    fail("{}: -D {}: the pattern has no such constant; did you mean {}?", source.file(), name,
+         nearest_name(name, names));
+  }
+}
+
+// The name at the root of a launch's argument, such as `in` in `(float4*)&in[4] + 1`.
+const Expr& root_of(const Expr& expr) {
+  const bool descends = expr.kind == Expr::Kind::Cast || expr.kind == Expr::Kind::Index ||
+                        expr.kind == Expr::Kind::Unary || expr.kind == Expr::Kind::Binary;
+  return descends ? root_of(expr.operands[0]) : expr;
+}
+
+}  // namespace
+
+std::vector<PatternConstant> lower(Module& module, const Tokens& tokens, const PatternOptions& options) {
+  if (options.warp_size == 0 || options.warp_size > kMaxLanes) {
+    fail("{}: a warp has 1 to {} lanes, not {}", module.source.file(), kMaxLanes, options.warp_size);
+  }
+  return Lowering(module, tokens, options).lower_file();
+}
+
+Lowering::Lowering(Module& module, const Tokens& tokens, const PatternOptions& options)
+    : module_(module),
+      source_(module.source),
+      options_(options),
+      preprocessed_(preprocess(source_, tokens, options.defines)),
+      parser_(source_, std::move(preprocessed_.tokens), types_.builtin_names()),
+      builder_(module),
+      items_(parser_.parse_file()) {}
+
+std::vector<PatternConstant> Lowering::lower_file() {
+  check_defines(source_, options_.defines, items_, preprocessed_.macros);
+  for (const Stmt& item : items_) file_item(item);
+  if (module_.kernels.empty() && !parser_.kernels().empty()) {
+    const Parser::KernelName& first = parser_.kernels().front();
+    source_.fail_at(first.at,
+                    "'{0}' is never launched; add a line such as `{0}<<<blocks, threads>>>(arguments);` outside any "
+                    "function (host code is not run), or record the real program with `warpline capture`",
+                    first.name);
+  }
+  if (module_.kernels.empty()) {
+    source_.fail_at(0, "the pattern has no kernel; add `kernel name<<<blocks, threads>>> {{ ... }}`");
+  }
+
+  std::vector<PatternConstant> constants;
+  for (SettableMacro& macro : preprocessed_.macros) {
+    try {
+      const Expr value = Parser(source_, std::move(macro.value), {}).parse_lone_expression();
+      if (is_plain(value)) constants.push_back({macro.name, constant_integer(value, "a macro")});
+    } catch (const Error&) {
+      builder_.mode = {};  // the macro is something else: a type, or a piece of code
+    }
+  }
+  constants.insert(constants.end(), constants_.begin(), constants_.end());
+  return constants;
+}
+
+void Lowering::file_item(const Stmt& item) {
+  if (item.kind == Stmt::Kind::Launch) {
+    launch(item);
+  } else if (item.kind != Stmt::Kind::Expression) {
+    declare(item);
+  } else if (item.value.kind != Expr::Kind::Call) {
+    discard(item.value);
+  } else if (item.value.text != "cudaDeviceSynchronize") {
+    source_.unsupported(item.at, "host calls (arrays need no allocation or copy)");
+  }
+}
+
+void Lowering::file_variable(const Declaration& written) {
+  const Declaration* declaration = &written;
+  const Type* type = written.type.name == "auto" ? nullptr : declared_type(written);
+  if (written.storage == Storage::Shared) {
+    source_.fail_at(written.at, "declare __shared__ arrays inside the kernel that uses them");
+  }
+  if (type != nullptr && type->is_pointer() && written.value.empty()) {
+    bind(written.name, written.at, {declare_array(written, types_.array_of(type->element, 0), Space::Global, false)});
+    return;
+  }
+  if (type != nullptr &&
+      (type->is_array() || written.storage != Storage::Plain || (type->is_number() && written.value.empty()))) {
+    const Space space = written.storage == Storage::Constant ? Space::Constant : Space::Global;
+    bind(written.name, written.at, {declare_array(written, type, space, type->size != 0)});
+    return;
+  }
+
+  const auto define = options_.defines.find(written.name);
+  if (define != options_.defines.end()) {
+    Declaration& changed = made_declarations_.emplace_back(written);
+    declaration = &changed;
+    try {
+      changed.value = Parser(source_, define_tokens(define->first, define->second, written.at), {}).parse_lone_expression();
+      const Value given = evaluate(changed.value);
+      if (type != nullptr && type->is_integer() && known_real(given) != known_real(convert(given, type, written.at))) {
+        fail("does not fit");
+      }
+    } catch (const Error&) {
+      source_.fail_at(written.at, "-D {}={}: give a value that fits this constant's type, {}", written.name,
+                      shorten(define->second, 40), written.type.name);
+    }
+  }
+  declare_variable(*declaration);
+  const Place& place = find(written.name)->place;
+  if (place.type->is_integer() && !written.type.is_reference) {
+    constants_.push_back({written.name, builder_.known(load(place).operand(), place.type->scalar).value_or(0)});
+  }
+}
+
+Dim3 Lowering::launch_size(const Expr& size, bool is_grid) {
+  const Value value = size.kind == Expr::Kind::List ? initial_value(types_.find("dim3"), size) : evaluate(size);
+  const std::string_view what = is_grid ? "grid" : "block";
+  if (!value.type->is_number() && value.type != types_.find("dim3")) {
+    source_.fail_at(size.begin, "the {}'s size must be a number or dim3(x, y, z)", what);
+  }
+  const std::array<std::int64_t, 3> limits =
+      is_grid ? std::array{kMaxGridX, kMaxGridYZ, kMaxGridYZ} : std::array{kMaxBlockThreads, kMaxBlockThreads, kMaxBlockZ};
+  std::array<std::uint32_t, 3> extents = {1, 1, 1};
+  for (std::size_t axis = 0; axis < value.cells.size(); ++axis) {
+    const Value part = value.type->is_number() ? value : number(types_.of(Scalar::Int), value.cells[axis].value);
+    const double extent = known_real(part).value_or(0);
+    if (!(extent >= 1 && extent <= static_cast<double>(limits[axis]))) {
+      source_.fail_at(size.begin, "a GPU cannot launch a {} of {:.0f} along {}; make it 1 to {}", what, extent,
+                      "xyz"[axis], format_count(limits[axis]));
+    }
+    extents[axis] = static_cast<std::uint32_t>(extent);
+  }
+  const Dim3 result{extents[0], extents[1], extents[2]};
+  if (!is_grid && result.count() > kMaxBlockThreads) {
+    source_.fail_at(size.begin, "a GPU cannot launch a block of {} threads; use {} at most", result.count(),
+                    kMaxBlockThreads);
+  }
+  return result;
+}
+
+// An undeclared name that is passed as a pointer becomes an array with no size.
+void Lowering::declare_missing_arrays(const Expr& call) {
+  const Function& function = *parser_.functions(call.text).front();
+  for (std::size_t i = 0; i < std::min(call.operands.size(), function.parameters.size()); ++i) {
+    const Expr& root = root_of(call.operands[i]);
+    const Declaration& parameter = function.parameters[i];
+    if (root.kind != Expr::Kind::Name || find(root.text) != nullptr || root.text == "nullptr" || root.text == "NULL" ||
+        (parameter.type.pointers == 0 && parameter.extents.empty())) {
+      continue;
+    }
+    Declaration& pointer = made_declarations_.emplace_back(Declaration{parameter.type, root.text, root.at});
+    pointer.type.pointers = 1;
+    for (std::size_t t = 0; t < function.template_parameters.size(); ++t) {
+      if (function.template_parameters[t].name != parameter.type.name) continue;
+      const Expr& given = t < call.template_arguments.size() ? call.template_arguments[t] : function.template_parameters[t].value;
+      if (given.kind != Expr::Kind::Type) {
+        source_.fail_at(root.at, "the type of '{0}' is unknown; declare it, as in `float* {0};`", root.text);
+      }
+      pointer.type.name = given.type.name;
+    }
+    file_variable(pointer);
+  }
+}
+
+void Lowering::launch(const Stmt& item) {
+  const std::vector<Expr>& sizes = item.step.operands;
+  if (sizes.size() < 2 || sizes.size() > 4) {
+    source_.fail_at(item.step.at, "a launch takes <<<grid, block>>> or <<<grid, block, shared bytes>>>");
+  }
+  CompiledKernel kernel{.function = item.name, .is_pasted = item.children.empty()};
+  Launch& launch = kernel.launch;
+  launch.name = item.name;
+  launch.origin = source_.place_of(item.at);
+  launch.warp_size = options_.warp_size;
+  launch.grid = launch_size(sizes[0], true);
+  launch.block = launch_size(sizes[1], false);
+  launch.dynamic_shared = sizes.size() > 2 ? constant_integer(sizes[2], "the size of shared memory") : 0;
+  if (launch.dynamic_shared > kMaxSharedSize) {
+    source_.fail_at(sizes[2].begin, "no GPU has {} bytes of shared memory for a block; ask for less",
+                    static_cast<std::int64_t>(launch.dynamic_shared));
+  }
+
+  const Function* function = nullptr;
+  std::vector<Argument> arguments;
+  if (kernel.is_pasted) {
+    const std::vector<const Function*> overloads = parser_.functions(item.name);
+    if (overloads.empty() || !overloads.front()->is_kernel) {
+      source_.fail_at(item.at, "there is no `__global__ void {}(...)` in this file; paste it in", item.name);
+    }
+    declare_missing_arrays(item.value);
+    arguments = arguments_of(item.value, overloads);
+    function = &overload(item.value, overloads, arguments);
+  }
+  kernel_ = &kernel;
+  kernel_body(item, function, arguments);
+  if (kernel.is_pasted) {
+    note("A compiler may merge or remove accesses that are counted here as written; `warpline capture` records the "
+         "real ones.");
+  }
+  kernel.sites.push_back({.pc = 16 * kernel.sites.size(), .kind = Kind::Exit});
+  kernel.details.emplace_back();
+  kernel_ = nullptr;
+
+  find_opaque(module_, kernel);
+  remove_unused(module_, kernel);
+  fuse_costs(module_, kernel);
+  schedule_loads(kernel);
+  module_.kernels.push_back(std::move(kernel));
+}
+
+void Lowering::kernel_body(const Stmt& item, const Function* function, const std::vector<Argument>& arguments) {
+  const std::size_t file_objects = objects_.size();
+  const std::size_t file_arrays = module_.arrays.size();
+  const CompiledKernel fresh = *kernel_;
+  lessons_ = {};
+  do {
+    *kernel_ = fresh;
+    module_.arrays.resize(file_arrays);
+    learnt_ = false;
+    try {
+      try_kernel_body(item, function, arguments);
+    } catch (const StartOver&) {
+      learnt_ = true;
+    } catch (const Error&) {
+      if (!learnt_) throw;  // else a wrong assumption may be its cause
+    }
+    objects_.resize(file_objects);
+    frame_ = {};
+  } while (learnt_);
+
+  Launch& launch = kernel_->launch;
+  for (std::size_t i = file_arrays; i < module_.arrays.size(); ++i) {
+    Array& array = module_.arrays[i];
+    if (!array.is_dynamic) continue;
+    array.base = launch.static_shared = round_up(launch.static_shared, 16);
+    array.size = launch.dynamic_shared;
+  }
+}
+
+void Lowering::try_kernel_body(const Stmt& item, const Function* function, const std::vector<Argument>& arguments) {
+  sites_.clear();
+  shared_arrays_.clear();
+  open_loops_.clear();
+  looking_ahead_ = false;
+  changes_.clear();
+  local_size_ = 0;
+  builder_.begin_routine();
+  const Names names(*this);
+  if (function != nullptr) kernel_->launch.name += enter(item.value, *function, arguments);
+  frame_.result_type = nullptr;
+  frame_.return_depth = 1;
+  statement(function != nullptr ? function->body : item.children[0]);
+  kernel_->routine = builder_.end_routine();
+}
+
+void Lowering::note(const std::string& text) {
+  std::vector<std::string>& notes = kernel_->launch.notes;
+  if (std::find(notes.begin(), notes.end(), text) == notes.end()) notes.push_back(text);
+}
+
+}  // namespace warpline::pattern

@@ -1,0 +1,230 @@
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numbers>
+
+#include "sim/base/text.h"
+#include "sim/pattern/lowering/lowering.h"
+
+namespace warpline::pattern {
+namespace {
+
+struct CacheIntrinsic {
+  Kind kind;
+  CacheLevel level;
+  Priority priority = Priority::Normal;
+};
+
+const std::map<std::string, CacheIntrinsic> kCacheIntrinsics = {
+    {"__ldca", {Kind::Load, CacheLevel::AllLevels}},
+    {"__ldcg", {Kind::Load, CacheLevel::L2Only}},
+    {"__ldcs", {Kind::Load, CacheLevel::Default, Priority::EvictFirst}},
+    {"__ldlu", {Kind::Load, CacheLevel::Default, Priority::EvictFirst}},
+    {"__ldcv", {Kind::Load, CacheLevel::Volatile}},
+    {"__ldg", {Kind::Load, CacheLevel::ReadOnly}},
+    {"__stwb", {Kind::Store, CacheLevel::Default}},
+    {"__stcg", {Kind::Store, CacheLevel::L2Only}},
+    {"__stcs", {Kind::Store, CacheLevel::Default, Priority::EvictFirst}},
+    {"__stwt", {Kind::Store, CacheLevel::WriteThrough}},
+    {"prefetch_l1", {Kind::Prefetch, CacheLevel::Default}},
+    {"prefetch_l2", {Kind::Prefetch, CacheLevel::L2Only}},
+};
+
+const NameSet kAtomics = {"atomicAdd", "atomicSub", "atomicExch", "atomicMin", "atomicMax", "atomicInc",
+                          "atomicDec", "atomicCAS", "atomicAnd",  "atomicOr",  "atomicXor"};
+
+const std::map<std::string, Operator> kIntegerFunctions = {
+    {"min", Operator::Min},           {"max", Operator::Max},
+    {"umin", Operator::Min},          {"umax", Operator::Max},
+    {"__mul24", Operator::Multiply},  {"__umul24", Operator::Multiply},
+    {"hash", Operator::Hash},         {"__popc", Operator::PopCount},
+    {"__popcll", Operator::PopCount}, {"__clz", Operator::LeadingZeros},
+    {"__clzll", Operator::LeadingZeros}, {"__brev", Operator::ReverseBits},
+    {"__brevll", Operator::ReverseBits},
+};
+
+// Functions of data. Their cost is a rough count of instructions.
+struct DataFunctions {
+  unsigned cost;
+  std::string_view result;  // empty for the type of the first argument that is data
+  std::string_view names;
+};
+
+constexpr std::array<DataFunctions, 14> kDataFunctions = {{
+    {1, "", "fabs fmin fmax fma floor ceil round rint trunc copysign saturate fadd_rn fsub_rn fmul_rn fmaf_rn hadd hsub "
+     "hmul hfma hmax hmin hneg hadd2 hsub2 hmul2 hfma2"},
+    {2, "", "rsqrt exp2 fdivide frcp_rn hdiv"},
+    {8, "", "sqrt exp exp10 expm1 fsqrt_rn fdiv_rn hexp hsqrt"},
+    {20, "", "log log2 log10 log1p sin cos tan sinh cosh tanh asin acos atan atan2 erf erfc cbrt hypot fmod normcdf"},
+    {60, "", "pow"},
+    {1, "", "shfl shfl_up shfl_down shfl_xor shfl_sync shfl_up_sync shfl_down_sync shfl_xor_sync reduce_add_sync "
+     "reduce_min_sync reduce_max_sync"},
+    {1, "unsigned int", "ballot ballot_sync activemask match_any_sync float_as_uint float2uint_rn float2uint_rz"},
+    {1, "int", "any all any_sync all_sync isnan isinf isfinite signbit float_as_int float2int_rn float2int_rz "
+     "float2int_rd float2int_ru"},
+    {1, "long", "double_as_longlong clock clock64"},
+    {1, "float", "half2float bfloat162float int_as_float uint_as_float int2float_rn low2float high2float"},
+    {1, "double", "longlong_as_double"},
+    {1, "half", "float2half float2half_rn float2bfloat16"},
+    {1, "half2", "float22half2_rn floats2half2_rn float2half2_rn"},
+    {1, "float2", "half22float2"},
+}};
+
+// Finds sqrt as sqrtf, and shfl as __shfl.
+std::pair<const DataFunctions*, std::string_view> find_data_function(std::string_view name) {
+  if (name.starts_with("__")) name.remove_prefix(2);
+  for (const DataFunctions& group : kDataFunctions) {
+    for (const std::string_view known : split(group.names, ' ')) {
+      if (name == known || (name.ends_with('f') && name.substr(0, name.size() - 1) == known)) return {&group, known};
+    }
+  }
+  return {};
+}
+
+// Sizes are often worked out with these.
+std::optional<double> fold_function(std::string_view name, double a, double b) {
+  if (name == "ceil") return std::ceil(a);
+  if (name == "floor") return std::floor(a);
+  if (name == "round") return std::round(a);
+  if (name == "sqrt") return std::sqrt(a);
+  if (name == "log2") return std::log2(a);
+  if (name == "pow") return std::pow(a, b);
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool Lowering::is_arithmetic_function(const std::string& name) {
+  return kIntegerFunctions.contains(name) || name == "abs" || find_data_function(name).first != nullptr;
+}
+
+std::optional<Value> Lowering::library_constant(const std::string& name) {
+  using Int = std::numeric_limits<std::int32_t>;
+  using Float = std::numeric_limits<float>;
+  if (name == "INT_MAX" || name == "INT_MIN") return integer(name == "INT_MAX" ? Int::max() : Int::min());
+  if (name == "UINT_MAX") return integer(-1, Scalar::Unsigned);
+  if (name == "M_PI") return real(types_.of(Scalar::Double), std::numbers::pi);
+  if (name == "DBL_MAX") return real(types_.of(Scalar::Double), std::numeric_limits<double>::max());
+  static const std::map<std::string, float> kFloats = {
+      {"FLT_MAX", Float::max()}, {"FLT_MIN", Float::min()}, {"FLT_EPSILON", Float::epsilon()}, {"INFINITY", Float::infinity()}};
+  const auto found = kFloats.find(name);
+  return found == kFloats.end() ? std::nullopt : std::optional(real(types_.of(Scalar::Float), found->second));
+}
+
+void Lowering::expect_arguments(const Expr& call, std::size_t count) const {
+  if (call.operands.size() == count) return;
+  source_.fail_at(call.at, "'{}' takes {} argument{}, not {}", call.text, count, count == 1 ? "" : "s", call.operands.size());
+}
+
+std::optional<Value> Lowering::memory_intrinsic(const Expr& call, std::span<const Value> arguments) {
+  const auto cached = kCacheIntrinsics.find(call.text);
+  const bool is_atomic = kAtomics.contains(call.text.substr(0, call.text.find('_')));
+  if (cached == kCacheIntrinsics.end() && !is_atomic) return std::nullopt;
+  const AccessStyle style = is_atomic ? AccessStyle{Kind::Atomic}
+                                      : AccessStyle{cached->second.kind, cached->second.level, cached->second.priority};
+  expect_arguments(call, call.text.starts_with("atomicCAS") ? 3 : is_atomic || style.kind == Kind::Store ? 2 : 1);
+  if (!arguments[0].type->is_pointer()) source_.fail_at(call.operands[0].begin, "'{}' takes an address, as in &a[i]", call.text);
+  const Place target = pointee(arguments[0], call);
+  const Space space = target.address.target->space;
+  if (space != Space::Global && !(is_atomic && space == Space::Shared)) {
+    source_.fail_at(call.at, "'{}' needs an address in global{} memory; use a plain access", call.text, is_atomic ? " or shared" : "");
+  }
+  if (target.type->is_array() || (is_atomic && (target.type->size != target.type->alignment || target.type->size > 16))) {
+    source_.fail_at(call.at, "'{}' cannot take a whole {}; give the address of one element", call.text, target.type->name);
+  }
+  if (style.kind == Kind::Load) return load(target, style);
+  if (style.kind == Kind::Store) store(target, convert(arguments[1], target.type, call.at), style);
+  if (style.kind == Kind::Prefetch) access(target, style, 0, std::min<Bytes>(target.type->alignment, 16), 0, std::nullopt);
+  if (!is_atomic) return Value{types_.find("void")};
+
+  const Value given = arguments.size() == 3 ? opaque(target.type, arguments.subspan(1), 0, call.at)
+                                            : convert(arguments[1], target.type, call.at);
+  const std::vector<Leaf> leaves = leaves_of(target.type);
+  const Operand bits = access(target, style, 0, target.type->size, pack(leaves, given.cells, 0, call.at), Scalar::Bits);
+  Value result{target.type};
+  unpack(bits, leaves, 0, result, call.at);
+  return result;
+}
+
+std::optional<Value> Lowering::synchronisation(const Expr& call, std::span<const Value> arguments) {
+  const std::string& name = call.text;
+  const bool syncs_block = name == "sync" && arguments.size() == 1 && arguments[0].type->name == "thread_block";
+  const bool is_barrier = syncs_block || name.starts_with("__syncthreads");
+  if (name == "this_thread_block") return Value{types_.find("thread_block")};
+  if (is_barrier || name.starts_with("__threadfence")) {
+    const std::uint32_t index = site(call, {.kind = is_barrier ? Kind::Barrier : Kind::Fence}, {});
+    builder_.emit({.code = Code::Sync, .detail = index, .at = call.at});
+    if (!syncs_block && !arguments.empty()) return opaque(types_.of(Scalar::Int), arguments, 0, call.at);
+  } else if (name != "__syncwarp" && name != "printf") {
+    return std::nullopt;
+  }
+  return Value{types_.find("void")};
+}
+
+std::optional<Value> Lowering::integer_intrinsic(const Expr& call, std::span<const Value> arguments) {
+  const auto found = kIntegerFunctions.find(call.text);
+  const bool is_abs = call.text == "abs" || call.text == "labs" || call.text == "llabs";
+  if (found == kIntegerFunctions.end() && !is_abs && call.text != "__ffs") return std::nullopt;
+  const bool takes_two = found != kIntegerFunctions.end() && found->second < Operator::Hash;
+  expect_arguments(call, takes_two ? 2 : 1);
+  const auto combine = [&](Operator op, const Value& a, const Value& b) { return binary({call.text, 0, op}, a, b, call.at); };
+  const Value& x = arguments[0];
+  if (takes_two) return combine(found->second, x, arguments[1]);
+  if (is_abs) return combine(Operator::Max, x, combine(Operator::Subtract, integer(0), x));
+
+  const Type* type = types_.of(call.text.ends_with("ll") ? Scalar::UnsignedLong : Scalar::Unsigned);
+  Value bits = convert(x, type, call.at);
+  const bool finds_first = found == kIntegerFunctions.end();
+  if (finds_first) bits = combine(Operator::And, bits, combine(Operator::Subtract, integer(0), bits));
+  const Operator op = finds_first ? Operator::LeadingZeros : found->second;
+  bits = number(type, builder_.compute(op, type->scalar, bits.operand(), bits.operand()));
+  if (op == Operator::ReverseBits) return bits;
+  bits = convert(bits, types_.of(Scalar::Int), call.at);
+  return finds_first ? combine(Operator::Subtract, integer(32), bits) : bits;
+}
+
+std::optional<Value> Lowering::data_intrinsic(const Expr& call, std::span<const Value> arguments) {
+  const auto [group, name] = find_data_function(call.text);
+  if (group == nullptr) return std::nullopt;
+  const bool crosses_lanes = name.starts_with("shfl") || name.starts_with("reduce");
+  if (name.ends_with("_sync") && !arguments.empty()) arguments = arguments.subspan(1);  // the mask
+  if (!group->result.empty()) return opaque(types_.find(std::string(group->result)), arguments, group->cost, call.at);
+  if (arguments.empty() || arguments[0].type->is_pointer() || arguments[0].type->size == 0) {
+    source_.fail_at(call.at, "'{}' needs a value to work on", call.text);
+  }
+  const Type* type = arguments[0].type;
+  if (type->is_integer() && !crosses_lanes) type = types_.of(call.text.ends_with('f') ? Scalar::Float : Scalar::Double);
+  const std::optional<double> a = known_real(arguments.front());
+  const std::optional<double> b = known_real(arguments.back());
+  if (const auto folded = a && b ? fold_function(name, *a, *b) : std::nullopt) return real(type, *folded);
+  const bool is_fast = call.text.starts_with("__");
+  return opaque(type, arguments, is_fast ? std::min(group->cost, 2U) : group->cost, call.at);
+}
+
+Value Lowering::intrinsic(const Expr& call) {
+  if (call.text == "assert") return {types_.find("void")};
+  if (const Type* vector = call.text.starts_with("make_") ? types_.find(call.text.substr(5)) : nullptr) {
+    std::span<const Expr> items = call.operands;
+    if (items.size() == 1) return initial_value(vector, items[0]);
+    expect_arguments(call, vector->members.size());
+    Value value{vector};
+    fill_cells(vector, items, value, call.at);
+    return value;
+  }
+  std::vector<Value> arguments;
+  arguments.reserve(call.operands.size());
+  for (const Expr& operand : call.operands) arguments.push_back(evaluate(operand));
+  for (const auto family : {&Lowering::memory_intrinsic, &Lowering::synchronisation, &Lowering::integer_intrinsic,
+                            &Lowering::data_intrinsic}) {
+    if (std::optional<Value> result = (this->*family)(call, arguments)) return std::move(*result);
+  }
+  std::vector<std::string> known(kAtomics.begin(), kAtomics.end());
+  known.emplace_back("__syncthreads");
+  for (const auto& entry : kCacheIntrinsics) known.push_back(entry.first);
+  for (const auto& entry : kIntegerFunctions) known.push_back(entry.first);
+  const std::string shown = shorten(call.text, 64);
+  source_.fail_at(call.at, "unknown function '{}' (the nearest is '{}'); paste its definition, or record the real "
+                  "program with `warpline capture`", shown, nearest_name(shown, known));
+}
+
+}  // namespace warpline::pattern

@@ -1,0 +1,131 @@
+#include "sim/pattern/lowering/types.h"
+
+#include <algorithm>
+
+namespace warpline::pattern {
+namespace {
+
+void collect_leaves(const Type* type, Bytes offset, Bytes begin, Bytes end, std::vector<Leaf>& leaves) {
+  if (type->size == 0 || offset >= end || offset + type->size <= begin) return;
+  if (type->is_leaf()) leaves.push_back({offset, type});
+  for (const Type::Member& member : type->members) {
+    collect_leaves(member.type, offset + member.offset, begin, end, leaves);
+  }
+  if (!type->is_array()) return;
+  const Bytes step = type->element->size;
+  const Bytes skipped = begin > offset ? (begin - offset) / step * step : 0;
+  for (Bytes at = offset + skipped; at < std::min(end, offset + type->size); at += step) {
+    collect_leaves(type->element, at, begin, end, leaves);
+  }
+}
+
+}  // namespace
+
+std::vector<Leaf> leaves_of(const Type* type, Bytes begin, Bytes end) {
+  std::vector<Leaf> leaves;
+  collect_leaves(type, 0, begin, end, leaves);
+  return leaves;
+}
+
+TypeTable::TypeTable() {
+  const auto number = [&](const std::string& name, Bytes size, Scalar scalar, bool is_signed) {
+    const auto form = pattern::is_integer(scalar) ? Type::Form::Integer : Type::Form::Real;
+    return builtin_[name] = add({form, name, size, size, scalar, is_signed});
+  };
+  const auto alias = [&](const char* name, std::initializer_list<const char*> others) {
+    for (const char* other : others) builtin_[other] = builtin_.at(name);
+  };
+  for (const auto& [name, size] : {std::pair<std::string, Bytes>{"char", 1}, {"short", 2}, {"int", 4}, {"long", 8}}) {
+    const Type* plain = number(name, size, size == 8 ? Scalar::Long : Scalar::Int, true);
+    const Scalar held = size == 8 ? Scalar::UnsignedLong : size == 4 ? Scalar::Unsigned : Scalar::Int;
+    const Type* positive = number("unsigned " + name, size, held, false);
+    builtin_[fmt::format("int{}_t", size * 8)] = plain;
+    builtin_[fmt::format("uint{}_t", size * 8)] = builtin_["u" + name] = positive;
+    for (unsigned count = 1; count <= 4; ++count) {
+      for (const std::string& stem : {name, size == 8 ? "longlong" : name}) {
+        add_vector(stem + std::to_string(count), plain, count);
+        add_vector("u" + stem + std::to_string(count), positive, count);
+      }
+    }
+  }
+  number("bool", 1, Scalar::Int, false);
+  for (const Type* real : {number("float", 4, Scalar::Float, true), number("double", 8, Scalar::Double, true)}) {
+    for (unsigned count = 1; count <= 4; ++count) add_vector(real->name + std::to_string(count), real, count);
+  }
+  add_vector("half2", number("half", 2, Scalar::Float, true), 2);
+  add_vector("dim3", builtin_.at("uint"), 3);
+  alias("half", {"__half", "__nv_bfloat16", "nv_bfloat16"});
+  alias("half2", {"__half2", "__nv_bfloat162", "nv_bfloat162"});
+  alias("long", {"ptrdiff_t", "ssize_t", "intptr_t"});
+  alias("unsigned long", {"size_t", "uintptr_t"});
+  builtin_["void"] = builtin_["auto"] = add({.name = "void"});
+  builtin_["thread_block"] = structure("thread_block", {}, 1);
+  for (const char* name : {"int", "unsigned int", "long", "unsigned long", "float", "double"}) {
+    scalars_.push_back(builtin_.at(name));
+  }
+}
+
+const Type* TypeTable::add(Type type) { return &types_.emplace_back(std::move(type)); }
+
+void TypeTable::add_vector(const std::string& name, const Type* element, unsigned count) {
+  const Bytes size = element->size * count;
+  Type vector{Type::Form::Vector, name, size, count == 3 ? element->size : std::min<Bytes>(size, 16)};
+  vector.element = element;
+  for (unsigned i = 0; i < count; ++i) vector.members.push_back({std::string(1, "xyzw"[i]), element, i * element->size});
+  builtin_[name] = add(std::move(vector));
+}
+
+NameSet TypeTable::builtin_names() const {
+  NameSet names;
+  for (const auto& entry : builtin_) names.insert(entry.first);
+  return names;
+}
+
+const Type* TypeTable::find(const std::string& name) const {
+  const auto found = builtin_.find(name);
+  return found == builtin_.end() ? nullptr : found->second;
+}
+
+const Type* TypeTable::pointer_to(const Type* element, bool is_volatile) {
+  const Type*& type = derived_[{element, Type::Form::Pointer, is_volatile}];
+  if (type == nullptr) {
+    type = add({Type::Form::Pointer, element->name + "*", 8, 8, Scalar::Long, true, is_volatile, element, {},
+                element->depth + 1});
+  }
+  return type;
+}
+
+const Type* TypeTable::array_of(const Type* element, std::uint64_t count) {
+  const Type*& type = derived_[{element, Type::Form::Array, count}];
+  if (type == nullptr) {
+    type = add({.form = Type::Form::Array,
+                .name = element->name + "[]",
+                .size = element->size * count,
+                .alignment = element->alignment,
+                .element = element,
+                .depth = element->depth + 1});
+  }
+  return type;
+}
+
+const Type* TypeTable::structure(std::string name, std::vector<Type::Member> members, Bytes alignment) {
+  Type type{.form = Type::Form::Struct, .name = std::move(name), .alignment = alignment};
+  for (Type::Member& member : members) {
+    member.offset = round_up(type.size, member.type->alignment);
+    type.size = member.offset + member.type->size;
+    type.alignment = std::max(type.alignment, member.type->alignment);
+    type.depth = std::max(type.depth, member.type->depth + 1);
+  }
+  type.size = round_up(type.size, type.alignment);
+  type.members = std::move(members);
+  return add(std::move(type));
+}
+
+const Type* TypeTable::promoted(const Type* type) const { return type->is_integer() ? of(type->scalar) : type; }
+
+const Type* TypeTable::common(const Type* a, const Type* b) const {
+  if (!a->is_number() || !b->is_number()) return a->is_number() ? b : a;
+  return a == b ? promoted(a) : of(std::max(a->scalar, b->scalar));
+}
+
+}  // namespace warpline::pattern

@@ -1,0 +1,127 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/pattern/syntax/arithmetic.h"
+#include "sim/pattern/syntax/source_text.h"
+
+// The syntax tree. Names and types stay unresolved, so one tree serves every use of a template.
+namespace warpline::pattern {
+
+struct TypeSyntax {
+  Position at = 0;
+  std::string name;  // integers are spelt one way: "unsigned int", "long"
+  unsigned pointers = 0;
+  bool is_const = false;     // what comes before any '*'
+  bool is_volatile = false;  // likewise
+  bool is_restrict = false;
+  bool is_reference = false;
+};
+
+struct Expr {
+  enum class Kind : std::uint8_t {
+    Empty,
+    Integer,      // bits, scalar
+    Real,         // real, scalar
+    String,
+    Name,         // text
+    Type,         // type, as a template's argument or in sizeof
+    Unary,        // text is - + ! ~ * or &
+    Binary,       // text is the operator
+    Assign,       // text is the operator before '=', if any; ++x is x += 1
+    Postfix,      // text is + or -
+    Conditional,
+    Call,         // text is the function; a method has its object first
+    Index,
+    Member,       // text is the member; p->x is (*p).x
+    Cast,         // type
+    SizeOf,
+    List,         // {a, b} or a constructor's arguments
+  };
+
+  Kind kind = Kind::Empty;
+  Scalar scalar = Scalar::Int;
+  unsigned height = 1;
+  Position begin = 0;
+  Position end = 0;
+  Position at = 0;  // where errors point
+  std::string text;
+  std::uint64_t bits = 0;
+  double real = 0;
+  TypeSyntax type;
+  std::vector<Expr> operands;
+  std::vector<Expr> template_arguments;
+
+  bool empty() const { return kind == Kind::Empty; }
+};
+
+// A C operator that maps onto an Operator, perhaps with its operands swapped.
+struct BinaryOperator {
+  std::string_view spelling;
+  int precedence = 0;
+  Operator op = Operator::Add;
+  bool swapped = false;
+};
+
+const BinaryOperator* find_binary_operator(std::string_view spelling);
+
+enum class Storage : std::uint8_t { Plain, Shared, Constant, Device };
+
+struct Declaration {
+  TypeSyntax type;
+  std::string name;
+  Position at = 0;
+  Storage storage = Storage::Plain;
+  bool is_extern = false;
+  bool is_static = false;
+  std::vector<Expr> extents;  // Empty for []
+  Expr value;
+  Expr alignment;
+};
+
+struct Stmt {
+  enum class Kind : std::uint8_t {
+    Block,       // children
+    Declare,     // declarations
+    Alias,       // declarations name types
+    Struct,      // name, declarations are its members, value its alignment
+    Class,       // name; a type that a pattern cannot use
+    Expression,  // value
+    If,          // value, one or two children
+    Loop,        // value, step, unroll; children are the start and the body
+    Switch,      // value, children
+    Case,        // value, Empty for default
+    Break,
+    Continue,
+    Return,  // value
+    Launch,  // value is the call, step lists the sizes; a `kernel` has its body as a child
+  };
+
+  Kind kind = Kind::Block;
+  Position at = 0;
+  std::string name;
+  Expr value;
+  Expr step;
+  Expr unroll;  // a List of at most one count, if there is a pragma
+  std::vector<Declaration> declarations;
+  std::vector<Stmt> children;
+  bool tests_last = false;  // do ... while
+  // Whether a jump inside it leaves this statement.
+  bool breaks = false;
+  bool continues = false;
+  bool returns = false;
+};
+
+struct Function {
+  Declaration result;  // its name is the function's
+  bool is_kernel = false;
+  std::vector<Declaration> template_parameters;  // the type is named "typename" for a type
+  std::vector<Declaration> parameters;
+  Stmt body;
+};
+
+}  // namespace warpline::pattern

@@ -1,0 +1,127 @@
+#include "sim/pattern/syntax/limits.h"
+#include "sim/pattern/syntax/parser.h"
+
+namespace warpline::pattern {
+namespace {
+
+void inherit_jumps(Stmt& parent) {
+  const bool is_loop = parent.kind == Stmt::Kind::Loop;
+  for (const Stmt& child : parent.children) {
+    parent.breaks |= child.breaks && !is_loop && parent.kind != Stmt::Kind::Switch;
+    parent.continues |= child.continues && !is_loop;
+    parent.returns |= child.returns;
+  }
+}
+
+}  // namespace
+
+Expr Parser::condition() {
+  expect("(");
+  Expr result = expression();
+  expect(")");
+  return result;
+}
+
+Stmt Parser::block() {
+  const Token& open = peek();
+  expect("{");
+  Stmt result{.at = open.begin};
+  while (!accept("}")) {
+    if (peek().kind == Token::Kind::End) source_.fail_at(open.begin, "this '{{' is never closed; add the matching '}}'");
+    statement(result.children);
+  }
+  inherit_jumps(result);
+  return result;
+}
+
+Stmt Parser::substatement() {
+  Stmt result{.at = peek().begin};
+  statement(result.children);
+  inherit_jumps(result);
+  return result;
+}
+
+Stmt Parser::loop() {
+  Stmt result{.kind = Stmt::Kind::Loop};
+  if (peek().kind == Token::Kind::Unroll) {
+    take();
+    expect("(");
+    result.unroll = list(")");
+  }
+  result.at = peek().begin;
+  Stmt& start = result.children.emplace_back();
+  if (accept("do")) {
+    result.tests_last = true;
+    result.children.push_back(substatement());
+    expect("while");
+    result.value = condition();
+    expect(";");
+    return result;
+  }
+  if (accept("while")) {
+    result.value = condition();
+  } else {
+    if (!accept("for")) expected("a loop after #pragma unroll");
+    expect("(");
+    if (!declaration(start.children)) {
+      if (!peek().is(";")) start.children.push_back({.kind = Stmt::Kind::Expression, .value = expression()});
+      expect(";");
+    }
+    if (!peek().is(";")) result.value = expression();
+    expect(";");
+    if (!peek().is(")")) result.step = expression();
+    expect(")");
+  }
+  result.children.push_back(substatement());
+  return result;
+}
+
+Stmt Parser::control() {
+  const Token& word = take();
+  Stmt result{.at = word.begin};
+  if (word.is("if")) {
+    result.kind = Stmt::Kind::If;
+    accept("constexpr");
+    result.value = condition();
+    result.children.push_back(substatement());
+    if (accept("else")) result.children.push_back(substatement());
+  } else if (word.is("switch")) {
+    result.kind = Stmt::Kind::Switch;
+    result.value = condition();
+    result.children = block().children;
+  } else if (word.is("case") || word.is("default")) {
+    result.kind = Stmt::Kind::Case;
+    if (word.is("case")) result.value = binary(1);
+    expect(":");
+  } else {
+    result.breaks = word.is("break");
+    result.continues = word.is("continue");
+    result.returns = word.is("return");
+    result.kind = result.breaks ? Stmt::Kind::Break : result.continues ? Stmt::Kind::Continue : Stmt::Kind::Return;
+    if (result.returns && !peek().is(";")) result.value = expression();
+    expect(";");
+  }
+  return result;
+}
+
+void Parser::statement(std::vector<Stmt>& into) {
+  static const NameSet kControlWords = {"if", "switch", "case", "default", "break", "continue", "return"};
+  const Token& first = peek();
+  const NestingGuard guard(depth_, kMaxNesting, source_, first.begin);
+  if (first.is("goto") || first.is("try") || first.is("throw")) source_.unsupported(first.begin, "'" + first.text + "'");
+  if (first.is("asm") || first.is("__asm__") || first.is("__asm")) source_.unsupported(first.begin, "inline assembly");
+  if (first.is("else")) source_.fail_at(first.begin, "this 'else' has no 'if'; check the braces and ';' before it");
+  if (accept(";")) return;
+  if (first.is("{")) {
+    into.push_back(block());
+  } else if (first.kind == Token::Kind::Unroll || first.is("for") || first.is("while") || first.is("do")) {
+    inherit_jumps(into.emplace_back(loop()));
+  } else if (kControlWords.contains(first.text)) {
+    inherit_jumps(into.emplace_back(control()));
+  } else if (!declaration(into)) {
+    into.push_back({.kind = Stmt::Kind::Expression, .at = first.begin, .value = expression()});
+    expect(";");
+  }
+}
+
+}  // namespace warpline::pattern

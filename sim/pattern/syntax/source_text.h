@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/base/error.h"
+
+namespace warpline::pattern {
+
+using Position = std::uint32_t;  // a byte offset into SourceText::text()
+
+// A pattern's text with plain line ends, and the errors that point into it.
+class SourceText {
+ public:
+  SourceText(std::string_view text, std::string file);
+
+  const std::string& file() const { return file_; }
+  std::string_view text() const { return text_; }
+  std::uint32_t line_of(Position at) const;
+  std::string place_of(Position at) const;  // "file:line:column"
+
+  // The text between two positions, on one line.
+  std::string excerpt(Position begin, Position end) const;
+
+  template <typename... Args>
+  [[noreturn]] void fail_at(Position at, fmt::format_string<Args...> format, Args&&... args) const {
+    raise(at, fmt::format(format, std::forward<Args>(args)...));
+  }
+
+  // For CUDA that only a real compiler can take.
+  [[noreturn]] void unsupported(Position at, std::string_view what) const;
+
+ private:
+  [[noreturn]] void raise(Position at, const std::string& message) const;
+
+  std::string text_;
+  std::string file_;
+  std::vector<Position> line_starts_{0};
+};
+
+// Counts how deep a recursion is, and refuses to go past `limit`.
+class NestingGuard {
+ public:
+  NestingGuard(unsigned& depth, unsigned limit, const SourceText& source, Position at) : depth_(depth) {
+    if (depth >= limit) source.fail_at(at, "this is nested more than {} deep; split it into simpler steps", limit);
+    ++depth;
+  }
+  NestingGuard(const NestingGuard&) = delete;
+  NestingGuard& operator=(const NestingGuard&) = delete;
+  ~NestingGuard() { --depth_; }
+
+ private:
+  unsigned& depth_;
+};
+
+}  // namespace warpline::pattern
