@@ -91,8 +91,7 @@ std::unique_ptr<Source> open_input(const std::filesystem::path& path, const Inpu
     case Format::Pattern:
       break;
   }
-  input.read_all(kLargestPattern);
-  fail("{}: this build cannot read patterns", input.name());
+  return open_pattern(input.read_all(kLargestPattern), input.name(), {options.defines, options.warp_size});
 }
 
 }  // namespace warpline

@@ -35,7 +35,8 @@ std::string expression_prologue(const pattern::Tokens& tokens, const ExpressionO
     const bool is_member = i > 0 && (tokens[i - 1].is(".") || tokens[i - 1].is("->"));
     if (tokens[i].kind != pattern::Token::Kind::Name || !tokens[i + 1].is("[") || is_member) continue;
     if (!declared.insert(tokens[i].text).second) continue;
-    (options.shared ? shared : text) += fmt::format("{}{} {}[];", options.shared ? "extern __shared__ " : "", options.type, tokens[i].text);
+    (options.shared ? shared : text) +=
+        fmt::format("{}{} {}[];", options.shared ? "extern __shared__ " : "", options.type, tokens[i].text);
   }
   text += fmt::format("kernel expression<<<{}, {}, {}>>> {{ {}", dim3_text(options.grid), dim3_text(options.block),
                       options.shared ? kExpressionSharedSize : 0, shared);

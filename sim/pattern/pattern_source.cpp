@@ -11,9 +11,11 @@ std::unique_ptr<Source> source_of(const std::shared_ptr<Module>& module) {
   place_arrays(module, kMostRecordsToMeasure);
   std::vector<Event> events;
   for (const Array& array : module->arrays) {
-    if (array.space == Space::Global && array.size > 0) events.emplace_back(Allocation{array.name, array.base, array.size});
+    if (array.space == Space::Global && array.size > 0)
+      events.emplace_back(Allocation{array.name, array.base, array.size});
   }
-  for (std::size_t i = 0; i < module->kernels.size(); ++i) events.emplace_back(std::make_shared<PatternKernel>(module, i));
+  for (std::size_t i = 0; i < module->kernels.size(); ++i)
+    events.emplace_back(std::make_shared<PatternKernel>(module, i));
   return std::make_unique<MemorySource>(std::move(events), SourceInfo{.format = "pattern"});
 }
 

@@ -74,7 +74,8 @@ void size_by_touch(const std::shared_ptr<Module>& module, std::uint64_t budget) 
     }
     kernel.launch.notes.push_back(fmt::format(
         "The launch is too large to measure its arrays first, so each that has no size is given {}. Declare them, as "
-        "in `float in[N];`, for real sizes.", format_bytes(kUnmeasuredSize)));
+        "in `float in[N];`, for real sizes.",
+        format_bytes(kUnmeasuredSize)));
   }
   for (std::size_t i = 0; i < arrays.size(); ++i) {
     if (arrays[i].is_sized) continue;

@@ -18,7 +18,8 @@ struct Exact {
   std::int64_t high = 0;
 
   Affine affine() const {
-    return {static_cast<std::uint64_t>(base), static_cast<std::uint64_t>(stride), static_cast<std::uint64_t>(row_stride)};
+    return {static_cast<std::uint64_t>(base), static_cast<std::uint64_t>(stride),
+            static_cast<std::uint64_t>(row_stride)};
   }
 };
 
@@ -36,7 +37,8 @@ struct Exact {
   const std::int64_t down = out.row_stride * shape.last_row;
   out.low = out.base + std::min<std::int64_t>(across, 0) + std::min<std::int64_t>(down, 0);
   out.high = out.base + std::max<std::int64_t>(across, 0) + std::max<std::int64_t>(down, 0);
-  return number_in(type, out.low) == out.low && number_in(type, out.high) == out.high && (is_signed(type) || out.low >= 0);
+  return number_in(type, out.low) == out.low && number_in(type, out.high) == out.high &&
+         (is_signed(type) || out.low >= 0);
 }
 
 inline Affine operator+(const Affine& a, const Affine& b) {

@@ -77,11 +77,14 @@ class Assembler {
     return entry->second;
   }
 
-  std::int32_t real(Operand operand) { return operand < 0 ? constant(module_.constant(operand).bits) : allocation_.real[operand]; }
+  std::int32_t real(Operand operand) {
+    return operand < 0 ? constant(module_.constant(operand).bits) : allocation_.real[operand];
+  }
 
   Instruction& emit(Opcode code, const Op& op) {
     return code_.instructions.emplace_back(Instruction{code, op.op, op.type, std::exchange(cost_, 0), real(op.result),
-                                                       real(op.a), real(op.b), real(op.c), op.detail, 0, op.at, op.number});
+                                                       real(op.a), real(op.b), real(op.c), op.detail, 0, op.at,
+                                                       op.number});
   }
 
   void await_inputs(const Op& op) {
@@ -97,7 +100,8 @@ class Assembler {
     if (real(op.result) == real(op.a)) return;
     if (computed_[op.result]) {
       const Scalar type = routine_.registers[op.result].type;
-      emit(is_masked ? Opcode::Blend : Opcode::Move, {.type = type, .result = op.result, .a = op.a, .number = 2 * op.number});
+      emit(is_masked ? Opcode::Blend : Opcode::Move,
+           {.type = type, .result = op.result, .a = op.a, .number = 2 * op.number});
     }
     const bool from_load = op.a > 0 && loaded_[op.a];
     if (loaded_[op.result] && (from_load || !is_masked)) {
@@ -110,9 +114,9 @@ class Assembler {
     if (checks_divisor(op)) emit(Opcode::CheckDivisor, op).c = op.c != 0 ? real(op.c) : constant(1);
     if (op.code != Code::Access && op.result != 0 && !computed_[op.result]) return;
     static const std::map<Code, Opcode> kOpcodes = {
-        {Code::Compute, Opcode::Compute}, {Code::Resize, Opcode::Resize},         {Code::Select, Opcode::Select},
-        {Code::Builtin, Opcode::Builtin}, {Code::Lookup, Opcode::Lookup},         {Code::AllTrue, Opcode::AllTrue},
-        {Code::Access, Opcode::Access},   {Code::CheckIndex, Opcode::CheckIndex}, {Code::Sync, Opcode::Sync},
+        {Code::Compute, Opcode::Compute},    {Code::Resize, Opcode::Resize},         {Code::Select, Opcode::Select},
+        {Code::Builtin, Opcode::Builtin},    {Code::Lookup, Opcode::Lookup},         {Code::AllTrue, Opcode::AllTrue},
+        {Code::Access, Opcode::Access},      {Code::CheckIndex, Opcode::CheckIndex}, {Code::Sync, Opcode::Sync},
         {Code::NeverEnds, Opcode::NeverEnds}};
     Instruction& made = emit(kOpcodes.at(op.code), op);
     if (op.code == Code::Compute && op.op == Operator::Add) made.code = Opcode::Add;
@@ -130,7 +134,8 @@ class Assembler {
 
   void land_skips(Structure& structure) {
     if (cost_ != 0 && !structure.skips.empty()) emit(Opcode::Pass, {});
-    for (const std::size_t skip : std::exchange(structure.skips, {})) code_.instructions[skip].target = code_.instructions.size();
+    for (const std::size_t skip : std::exchange(structure.skips, {}))
+      code_.instructions[skip].target = code_.instructions.size();
   }
 
   void open(const Op& op) {

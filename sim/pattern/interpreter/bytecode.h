@@ -19,10 +19,10 @@ enum class Opcode : std::uint8_t {
   Lookup,
   AllTrue,
   Move,
-  Blend,        // moves the active lanes, or all if they are those of mask `number`
-  CarryLoads,   // result now stands for the loads that a stands for
-  MergeLoads,   // and for those it stood for before
-  Await,        // the loads that a stands for
+  Blend,       // moves the active lanes, or all if they are those of mask `number`
+  CarryLoads,  // result now stands for the loads that a stands for
+  MergeLoads,  // and for those it stood for before
+  Await,       // the loads that a stands for
   Access,
   CheckIndex,
   CheckDivisor,

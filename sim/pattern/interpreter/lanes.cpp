@@ -27,7 +27,8 @@ constexpr std::array<std::uint32_t, kLaneGroup> kLaneBits = [] {
 
 struct ExpandGroup {
   template <typename T>
-  [[gnu::always_inline]] static inline void run(T* out, unsigned first, unsigned row_shift, T base, T stride, T row_stride) {
+  [[gnu::always_inline]] static inline void run(T* out, unsigned first, unsigned row_shift, T base, T stride,
+                                                T row_stride) {
     for (unsigned i = 0; i < kLaneGroup; ++i) {
       const unsigned lane = first + i;
       out[i] = base + (lane & ((1U << row_shift) - 1)) * stride + (lane >> row_shift) * row_stride;
@@ -62,7 +63,8 @@ struct NonZeroGroup {
 struct BlendGroup {
   template <typename T>
   [[gnu::always_inline]] static inline void run(T* __restrict out, const T* __restrict values, std::uint32_t chosen) {
-    for (unsigned i = 0; i < kLaneGroup; ++i) out[i] ^= (out[i] ^ values[i]) & ((chosen & kLaneBits[i]) != 0 ? ~T{0} : 0);
+    for (unsigned i = 0; i < kLaneGroup; ++i)
+      out[i] ^= (out[i] ^ values[i]) & ((chosen & kLaneBits[i]) != 0 ? ~T{0} : 0);
   }
 };
 
@@ -110,7 +112,8 @@ void Lanes<T>::compute(unsigned lanes, Operator op, bool is_signed, T* out, cons
 template <typename T>
 LaneMask Lanes<T>::non_zero(unsigned lanes, const T* values) {
   LaneMask mask = 0;
-  for (unsigned first = 0; first < lanes; first += kLaneGroup) mask |= vectorised<NonZeroGroup>(values + first) << first;
+  for (unsigned first = 0; first < lanes; first += kLaneGroup)
+    mask |= vectorised<NonZeroGroup>(values + first) << first;
   return mask;
 }
 

@@ -26,7 +26,9 @@ PatternKernel::ThreadIndex thread_index_of(const Launch& launch, const WarpShape
   const std::uint32_t first = warp * launch.warp_size;
   const std::uint32_t present = std::min<std::uint64_t>(launch.warp_size, launch.block.count() - first);
   for (unsigned lane = 0; lane < present; ++lane) index.lanes[lane] = coordinates_of(first + lane, launch.block)[axis];
-  const auto step_to = [&](unsigned lane) { return lane < present ? std::uint64_t{index.lanes[lane]} - index.lanes[0] : 0; };
+  const auto step_to = [&](unsigned lane) {
+    return lane < present ? std::uint64_t{index.lanes[lane]} - index.lanes[0] : 0;
+  };
   const Affine guess{index.lanes[0], step_to(1), step_to(1U << shape.row_shift)};
   Registers::Scratch<std::uint32_t> guessed;
   Lanes<std::uint32_t>::expand(shape, guessed.data(), guess);
@@ -79,7 +81,8 @@ PatternKernel::PatternKernel(std::shared_ptr<const Module> compiled_module, std:
   }
   thread_indices.resize(compiled.launch.warps_per_block());
   for (std::uint32_t warp = 0; warp < thread_indices.size(); ++warp) {
-    for (int axis = 0; axis < 3; ++axis) thread_indices[warp][axis] = thread_index_of(compiled.launch, shape, warp, axis);
+    for (int axis = 0; axis < 3; ++axis)
+      thread_indices[warp][axis] = thread_index_of(compiled.launch, shape, warp, axis);
   }
 }
 

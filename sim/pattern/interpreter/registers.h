@@ -33,7 +33,9 @@ class Registers {
   Registers(std::uint32_t count, const WarpValue* constants, const WarpShape& shape)
       : values_(count), constants_(constants), shape_(&shape) {}
 
-  const WarpValue& operator[](std::int32_t operand) const { return operand < 0 ? constants_[~operand] : values_[operand]; }
+  const WarpValue& operator[](std::int32_t operand) const {
+    return operand < 0 ? constants_[~operand] : values_[operand];
+  }
   Tickets& tickets(std::int32_t result) { return values_[result].tickets; }
 
   void set(std::int32_t result, const Affine& value) {

@@ -101,7 +101,8 @@ inline void Warp::access(const Instruction& in, Chunk& chunk) {
 inline void Warp::check_index(const Instruction& in) const {
   const WarpValue& index = registers_[in.a];
   Exact exact;
-  if (!index.is_listed && make_exact(index.affine, in.type, kernel_.shape, exact) && exact.low >= 0 && exact.high < in.number) {
+  if (!index.is_listed && make_exact(index.affine, in.type, kernel_.shape, exact) && exact.low >= 0 &&
+      exact.high < in.number) {
     return;
   }
   Registers::Scratch<std::uint64_t> scratch;

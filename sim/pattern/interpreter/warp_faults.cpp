@@ -27,29 +27,35 @@ void Warp::fail_address(const Instruction& in, LaneMask lanes, const Address* ad
   const SourceText& source = kernel_.module->source;
   const Array& array = kernel_.module->arrays[kernel_.compiled.details[in.detail].array];
   const auto width = static_cast<std::int64_t>(kernel_.compiled.sites[in.detail].width);
-  const auto offset = static_cast<std::int64_t>(addresses[std::countr_zero(lanes)] - kernel_.targets[in.detail].bounds.origin);
+  const auto offset =
+      static_cast<std::int64_t>(addresses[std::countr_zero(lanes)] - kernel_.targets[in.detail].bounds.origin);
   const std::string thread = name_of_thread(thread_of(lanes));
   if (offset % width != 0) {
-    source.fail_at(in.at, "misaligned address: {0} accesses {1} bytes at byte {2} of '{3}'; make the offset a multiple of {1}",
+    source.fail_at(in.at,
+                   "misaligned address: {0} accesses {1} bytes at byte {2} of '{3}'; make the offset a multiple of {1}",
                    thread, width, offset, array.name);
   }
   // An access that starts inside the array is out of bounds by its last byte.
   const auto element = static_cast<std::int64_t>(array.element_size);
   const std::int64_t byte = offset >= 0 && static_cast<Bytes>(offset) < array.size ? offset + width - 1 : offset;
   const std::int64_t index = byte / element - (byte % element < 0 ? 1 : 0);
-  source.fail_at(in.at, "index {} is out of bounds for '{}', which has {} elements, in {}; {}, or guard the access with `if`",
+  source.fail_at(in.at,
+                 "index {} is out of bounds for '{}', which has {} elements, in {}; {}, or guard the access with `if`",
                  index, array.name, array.size / array.element_size, thread,
                  array.is_dynamic ? "give the launch more bytes, as in <<<grid, block, bytes>>>" : "enlarge the array");
 }
 
 void Warp::fail_index(const Instruction& in, LaneMask lanes, std::int64_t index) const {
   kernel_.module->source.fail_at(
-      in.at, "index {} is out of bounds for a row of '{}', which has {} elements, in {}; lengthen the row, or guard the "
-      "access with `if`", index, kernel_.module->arrays[in.detail].name, in.number, name_of_thread(thread_of(lanes)));
+      in.at,
+      "index {} is out of bounds for a row of '{}', which has {} elements, in {}; lengthen the row, or guard the "
+      "access with `if`",
+      index, kernel_.module->arrays[in.detail].name, in.number, name_of_thread(thread_of(lanes)));
 }
 
 void Warp::fail_division(const Instruction& in, LaneMask lanes) const {
-  kernel_.module->source.fail_at(in.at, "division by zero in {}; test the divisor first", name_of_thread(thread_of(lanes)));
+  kernel_.module->source.fail_at(in.at, "division by zero in {}; test the divisor first",
+                                 name_of_thread(thread_of(lanes)));
 }
 
 void Warp::fail_barrier(Position barrier, std::uint32_t thread) const {
@@ -61,10 +67,13 @@ void Warp::fail_barrier(Position barrier, std::uint32_t thread) const {
 void Warp::fail_loop(const Instruction& in) const {
   const std::string thread = name_of_thread(thread_of(active_));
   if (in.code == Opcode::NeverEnds) {
-    kernel_.module->source.fail_at(in.at, "this loop never ends for {}: nothing in it changes its condition; step the "
-                                   "counter, or add a break", thread);
+    kernel_.module->source.fail_at(in.at,
+                                   "this loop never ends for {}: nothing in it changes its condition; step the "
+                                   "counter, or add a break",
+                                   thread);
   }
-  kernel_.module->source.fail_at(in.at, "this loop ran {} steps without an access in {}; check that it ends, or shorten it",
+  kernel_.module->source.fail_at(in.at,
+                                 "this loop ran {} steps without an access in {}; check that it ends, or shorten it",
                                  format_count(kMaxIdleSteps), thread);
 }
 

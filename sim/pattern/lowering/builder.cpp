@@ -37,8 +37,10 @@ bool Builder::is_below(Operand operand, std::int64_t bound) const {
 Operand Builder::append(Op op, std::optional<Scalar> result, std::size_t depth) {
   if (depth == 0) module_.source.fail_at(op.at, "outside a kernel this must be a constant; give it a known value");
   if (++op_count_ > kMaxOperations) {
-    module_.source.fail_at(op.at, "with calls inlined and loops unrolled, the kernel has more than {} operations; "
-                           "unroll less", format_count(kMaxOperations));
+    module_.source.fail_at(op.at,
+                           "with calls inlined and loops unrolled, the kernel has more than {} operations; "
+                           "unroll less",
+                           format_count(kMaxOperations));
   }
   if (result) {
     op.result = static_cast<Operand>(registers_.size());

@@ -15,7 +15,8 @@ Value Lowering::call(const Expr& call) {
   const NestingGuard guard(call_depth_, kMaxCallDepth, source_, call.at);
   const std::vector<Argument> arguments = arguments_of(call, overloads);
   const Function& function = overload(call, overloads, arguments);
-  if (function.is_kernel) source_.fail_at(call.at, "'{}' is a kernel; launch it with <<<...>>>, outside any kernel", call.text);
+  if (function.is_kernel)
+    source_.fail_at(call.at, "'{}' is a kernel; launch it with <<<...>>>, outside any kernel", call.text);
   const Frame caller = frame_;
   const Names names(*this);
   enter(call, function, arguments);
@@ -58,17 +59,21 @@ const Function& Lowering::overload(const Expr& call, std::span<const Function* c
     if (score > best_score) std::tie(best, best_score) = std::pair(function, score);
   }
   if (best == nullptr) {
-    source_.fail_at(call.at, "'{}' takes {} arguments, not {}", call.text, overloads[0]->parameters.size(), arguments.size());
+    source_.fail_at(call.at, "'{}' takes {} arguments, not {}", call.text, overloads[0]->parameters.size(),
+                    arguments.size());
   }
   return *best;
 }
 
 // Returns the arguments as a kernel's name shows them: "<float, 256>".
-std::string Lowering::bind_template(const Expr& call, const Function& function, const std::vector<Argument>& arguments) {
+std::string Lowering::bind_template(const Expr& call, const Function& function,
+                                    const std::vector<Argument>& arguments) {
   if (call.template_arguments.size() > function.template_parameters.size()) {
     source_.fail_at(call.at, "'{}' takes {} template arguments", call.text, function.template_parameters.size());
   }
-  const auto read = [&](const Expr& expr) { return expr.kind == Expr::Kind::Type ? Value{resolve(expr.type)} : evaluate(expr); };
+  const auto read = [&](const Expr& expr) {
+    return expr.kind == Expr::Kind::Type ? Value{resolve(expr.type)} : evaluate(expr);
+  };
   std::vector<Value> given;  // a type has no cells
   given.reserve(call.template_arguments.size());
   for (const Expr& argument : call.template_arguments) given.push_back(read(argument));
@@ -107,7 +112,8 @@ std::string Lowering::enter(const Expr& call, const Function& function, const st
   std::string template_arguments = bind_template(call, function, arguments);
   for (std::size_t i = 0; i < function.parameters.size(); ++i) {
     const Declaration& parameter = function.parameters[i];
-    const Type* type = parameter.type.name == "auto" && i < arguments.size() ? arguments[i].value.type : declared_type(parameter);
+    const Type* type =
+        parameter.type.name == "auto" && i < arguments.size() ? arguments[i].value.type : declared_type(parameter);
     const Argument argument = i < arguments.size() ? arguments[i] : Argument{evaluate(parameter.value), {}, call.at};
     if (argument.place && parameter.type.is_reference && argument.place->type == type) {
       bind(parameter.name, parameter.at, {*argument.place});

@@ -53,26 +53,31 @@ const Type* Lowering::resolve(const TypeSyntax& syntax) {
   const Type* type = symbol != nullptr && symbol->type != nullptr ? symbol->type : types_.find(syntax.name);
   if (type == nullptr) unknown("type", syntax.name, syntax.at, true);
   for (unsigned i = 0; i < syntax.pointers; ++i) type = types_.pointer_to(type, i == 0 && syntax.is_volatile);
-  if (type->depth > kMaxNesting) source_.fail_at(syntax.at, "this type is nested more than {} deep; flatten it", kMaxNesting);
+  if (type->depth > kMaxNesting)
+    source_.fail_at(syntax.at, "this type is nested more than {} deep; flatten it", kMaxNesting);
   return type;
 }
 
 // An array's size is 0 if it is left open.
 const Type* Lowering::declared_type(const Declaration& declaration) {
   const Type* type = resolve(declaration.type);
-  if (type->form == Type::Form::Void) source_.fail_at(declaration.at, "'{}' needs a type with a size", declaration.name);
+  if (type->form == Type::Form::Void)
+    source_.fail_at(declaration.at, "'{}' needs a type with a size", declaration.name);
   for (auto extent = declaration.extents.rbegin(); extent != declaration.extents.rend(); ++extent) {
     if (type->size == 0) source_.fail_at(declaration.at, "the elements of '{}' need a size", declaration.name);
     std::int64_t count = declaration.value.kind == Expr::Kind::List ? declaration.value.operands.size() : 0;
     if (!extent->empty()) {
       count = constant_integer(*extent, "an array's size");
       if (count <= 0) {
-        source_.fail_at(extent->begin, "'{}' would have {} elements; make its size positive (an int overflows at 2^31, "
-                        "a long does not)", declaration.name, count);
+        source_.fail_at(extent->begin,
+                        "'{}' would have {} elements; make its size positive (an int overflows at 2^31, "
+                        "a long does not)",
+                        declaration.name, count);
       }
     }
     if (static_cast<Bytes>(count) > kMaxArraySize / type->size) {
-      source_.fail_at(declaration.at, "'{}' is larger than {}; shrink it", declaration.name, format_bytes(kMaxArraySize));
+      source_.fail_at(declaration.at, "'{}' is larger than {}; shrink it", declaration.name,
+                      format_bytes(kMaxArraySize));
     }
     type = types_.array_of(type, count);
   }
@@ -111,7 +116,8 @@ void Lowering::declare(const Stmt& statement) {
     } else {
       // A structure may point to its own kind, but such pointers cannot be followed.
       const bool links = declaration.type.name == statement.name && declaration.type.pointers > 0;
-      members.push_back({declaration.name, links ? types_.pointer_to(types_.find("void")) : declared_type(declaration)});
+      members.push_back(
+          {declaration.name, links ? types_.pointer_to(types_.find("void")) : declared_type(declaration)});
       alignment = std::max(alignment, alignment_of(declaration.alignment));
       size += members.back().type->size;
       if (size > kMaxArraySize) source_.fail_at(declaration.at, "this structure is too large; shrink its arrays");
@@ -130,7 +136,8 @@ void Lowering::declare_variable(const Declaration& declaration) {
     if (!shared_arrays_.contains(&declaration)) {
       const Type* type = declared_type(declaration);
       if ((type->size == 0) != declaration.is_extern) {
-        source_.fail_at(declaration.at, "write `__shared__ T {0}[SIZE]` or `extern __shared__ T {0}[]`", declaration.name);
+        source_.fail_at(declaration.at, "write `__shared__ T {0}[SIZE]` or `extern __shared__ T {0}[]`",
+                        declaration.name);
       }
       shared_arrays_[&declaration] = declare_array(declaration, type, Space::Shared, true);
     }
@@ -156,8 +163,8 @@ void Lowering::declare_variable(const Declaration& declaration) {
   if (given.empty() && type != types_.find("dim3")) {
     variable = new_variable(&declaration, declaration.name, type, declaration.at, builder_.here());
   } else {
-    Value value = type == nullptr ? evaluate(given)
-                                  : initial_value(type, given.empty() ? Expr{.kind = Expr::Kind::List} : given);
+    Value value =
+        type == nullptr ? evaluate(given) : initial_value(type, given.empty() ? Expr{.kind = Expr::Kind::List} : given);
     // Only a constant keeps a floating-point value known, for sizes such as ceil(N / 256.0).
     if (kernel_ != nullptr && !syntax.is_const && value.type->form == Type::Form::Real && value.operand() < 0) {
       value = opaque(value.type, {&value, 1}, 0, declaration.at);
@@ -232,7 +239,8 @@ Place Lowering::new_variable(const void* origin, const std::string& name, const 
                              Builder::Stamp where) {
   if (kernel_ != nullptr && lessons_.in_memory.contains(origin)) {
     Place local = declare_array({.name = name, .at = at}, type, Space::Local, true);
-    local.expr = &made_expressions_.emplace_back(Expr{.begin = at, .end = static_cast<Position>(at + name.size()), .at = at});
+    local.expr =
+        &made_expressions_.emplace_back(Expr{.begin = at, .end = static_cast<Position>(at + name.size()), .at = at});
     return local;
   }
   Object& object = objects_.emplace_back(Object{.origin = origin, .name = name, .type = type, .declared_in = where});
@@ -263,7 +271,8 @@ Value Lowering::initial_value(const Type* type, const Expr& expr) {
 // Takes from `items` the values of the parts of `type`. Those that are left out are zero.
 void Lowering::fill_cells(const Type* type, std::span<const Expr>& items, Value& value, Position at) {
   const auto fill_part = [&](const Type* part) {
-    if (!items.empty() && part->is_array() && items[0].kind != Expr::Kind::List) return fill_cells(part, items, value, at);
+    if (!items.empty() && part->is_array() && items[0].kind != Expr::Kind::List)
+      return fill_cells(part, items, value, at);
     const Value filled = !items.empty()                ? initial_value(part, items[0])
                          : type == types_.find("dim3") ? integer(1)
                                                        : zero(part, at);
@@ -272,7 +281,8 @@ void Lowering::fill_cells(const Type* type, std::span<const Expr>& items, Value&
   };
   if (type->is_leaf()) fill_part(type);
   for (const Type::Member& member : type->members) fill_part(member.type);
-  for (Bytes filled = 0; type->is_array() && filled < type->size; filled += type->element->size) fill_part(type->element);
+  for (Bytes filled = 0; type->is_array() && filled < type->size; filled += type->element->size)
+    fill_part(type->element);
 }
 
 void Lowering::check_copyable(const Type* type, Position at) {

@@ -75,8 +75,9 @@ Value Lowering::builtin_variable(const Expr& name) {
   auto which = static_cast<int>(in_block ? Builtin::ThreadX : Builtin::BlockX);
   Value value{types_.find("dim3")};
   for (const std::uint32_t extent : {size.x, size.y, size.z}) {
-    value.cells.push_back({is_index && extent > 1 ? builder_.builtin(static_cast<Builtin>(which), Scalar::Unsigned, extent)
-                                                  : integer(is_index ? 0 : extent).operand()});
+    value.cells.push_back({is_index && extent > 1
+                               ? builder_.builtin(static_cast<Builtin>(which), Scalar::Unsigned, extent)
+                               : integer(is_index ? 0 : extent).operand()});
     ++which;
   }
   return value;
@@ -109,9 +110,9 @@ Value Lowering::infix(const Expr& expr) {
 Value Lowering::guarded(const Expr& expr, Operand condition) {
   const Operand outer = builder_.mode.guard;
   const bool narrows = outer != 0 && builder_.known(condition) != 0;
-  builder_.mode.guard = !narrows                       ? condition
+  builder_.mode.guard = !narrows                     ? condition
                         : builder_.known(outer) == 0 ? outer
-                                                       : builder_.compute(Operator::And, Scalar::Int, outer, condition);
+                                                     : builder_.compute(Operator::And, Scalar::Int, outer, condition);
   Value value = evaluate(expr);
   builder_.mode.guard = outer;
   return value;

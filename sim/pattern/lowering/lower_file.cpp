@@ -23,7 +23,8 @@ void check_defines(const SourceText& source, const Defines& defines, const std::
   for (const auto& define : defines) {
     if (std::find(names.begin(), names.end(), define.first) != names.end()) continue;
     const std::string name = shorten(define.first, 40);
-    if (names.empty()) fail("{}: -D {}: the pattern has no constants; add `const int {} = 1;`", source.file(), name, name);
+    if (names.empty())
+      fail("{}: -D {}: the pattern has no constants; add `const int {} = 1;`", source.file(), name, name);
     fail("{}: -D {}: the pattern has no such constant; did you mean {}?", source.file(), name,
          nearest_name(name, names));
   }
@@ -115,7 +116,8 @@ void Lowering::file_variable(const Declaration& written) {
     Declaration& changed = made_declarations_.emplace_back(written);
     declaration = &changed;
     try {
-      changed.value = Parser(source_, define_tokens(define->first, define->second, written.at), {}).parse_lone_expression();
+      changed.value =
+          Parser(source_, define_tokens(define->first, define->second, written.at), {}).parse_lone_expression();
       const Value given = evaluate(changed.value);
       if (type != nullptr && type->is_integer() && known_real(given) != known_real(convert(given, type, written.at))) {
         fail("does not fit");
@@ -138,8 +140,8 @@ Dim3 Lowering::launch_size(const Expr& size, bool is_grid) {
   if (!value.type->is_number() && value.type != types_.find("dim3")) {
     source_.fail_at(size.begin, "the {}'s size must be a number or dim3(x, y, z)", what);
   }
-  const std::array<std::int64_t, 3> limits =
-      is_grid ? std::array{kMaxGridX, kMaxGridYZ, kMaxGridYZ} : std::array{kMaxBlockThreads, kMaxBlockThreads, kMaxBlockZ};
+  const std::array<std::int64_t, 3> limits = is_grid ? std::array{kMaxGridX, kMaxGridYZ, kMaxGridYZ}
+                                                     : std::array{kMaxBlockThreads, kMaxBlockThreads, kMaxBlockZ};
   std::array<std::uint32_t, 3> extents = {1, 1, 1};
   for (std::size_t axis = 0; axis < value.cells.size(); ++axis) {
     const Value part = value.type->is_number() ? value : number(types_.of(Scalar::Int), value.cells[axis].value);
@@ -172,7 +174,8 @@ void Lowering::declare_missing_arrays(const Expr& call) {
     pointer.type.pointers = 1;
     for (std::size_t t = 0; t < function.template_parameters.size(); ++t) {
       if (function.template_parameters[t].name != parameter.type.name) continue;
-      const Expr& given = t < call.template_arguments.size() ? call.template_arguments[t] : function.template_parameters[t].value;
+      const Expr& given =
+          t < call.template_arguments.size() ? call.template_arguments[t] : function.template_parameters[t].value;
       if (given.kind != Expr::Kind::Type) {
         source_.fail_at(root.at, "the type of '{0}' is unknown; declare it, as in `float* {0};`", root.text);
       }
@@ -214,8 +217,9 @@ void Lowering::launch(const Stmt& item) {
   kernel_ = &kernel;
   kernel_body(item, function, arguments);
   if (kernel.is_pasted) {
-    note("A compiler may merge or remove accesses that are counted here as written; `warpline capture` records the "
-         "real ones.");
+    note(
+        "A compiler may merge or remove accesses that are counted here as written; `warpline capture` records the "
+        "real ones.");
   }
   kernel.sites.push_back({.pc = 16 * kernel.sites.size(), .kind = Kind::Exit});
   kernel.details.emplace_back();

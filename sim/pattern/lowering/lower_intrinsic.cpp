@@ -34,12 +34,18 @@ const NameSet kAtomics = {"atomicAdd", "atomicSub", "atomicExch", "atomicMin", "
                           "atomicDec", "atomicCAS", "atomicAnd",  "atomicOr",  "atomicXor"};
 
 const std::map<std::string, Operator> kIntegerFunctions = {
-    {"min", Operator::Min},           {"max", Operator::Max},
-    {"umin", Operator::Min},          {"umax", Operator::Max},
-    {"__mul24", Operator::Multiply},  {"__umul24", Operator::Multiply},
-    {"hash", Operator::Hash},         {"__popc", Operator::PopCount},
-    {"__popcll", Operator::PopCount}, {"__clz", Operator::LeadingZeros},
-    {"__clzll", Operator::LeadingZeros}, {"__brev", Operator::ReverseBits},
+    {"min", Operator::Min},
+    {"max", Operator::Max},
+    {"umin", Operator::Min},
+    {"umax", Operator::Max},
+    {"__mul24", Operator::Multiply},
+    {"__umul24", Operator::Multiply},
+    {"hash", Operator::Hash},
+    {"__popc", Operator::PopCount},
+    {"__popcll", Operator::PopCount},
+    {"__clz", Operator::LeadingZeros},
+    {"__clzll", Operator::LeadingZeros},
+    {"__brev", Operator::ReverseBits},
     {"__brevll", Operator::ReverseBits},
 };
 
@@ -51,16 +57,19 @@ struct DataFunctions {
 };
 
 constexpr std::array<DataFunctions, 14> kDataFunctions = {{
-    {1, "", "fabs fmin fmax fma floor ceil round rint trunc copysign saturate fadd_rn fsub_rn fmul_rn fmaf_rn hadd hsub "
+    {1, "",
+     "fabs fmin fmax fma floor ceil round rint trunc copysign saturate fadd_rn fsub_rn fmul_rn fmaf_rn hadd hsub "
      "hmul hfma hmax hmin hneg hadd2 hsub2 hmul2 hfma2"},
     {2, "", "rsqrt exp2 fdivide frcp_rn hdiv"},
     {8, "", "sqrt exp exp10 expm1 fsqrt_rn fdiv_rn hexp hsqrt"},
     {20, "", "log log2 log10 log1p sin cos tan sinh cosh tanh asin acos atan atan2 erf erfc cbrt hypot fmod normcdf"},
     {60, "", "pow"},
-    {1, "", "shfl shfl_up shfl_down shfl_xor shfl_sync shfl_up_sync shfl_down_sync shfl_xor_sync reduce_add_sync "
+    {1, "",
+     "shfl shfl_up shfl_down shfl_xor shfl_sync shfl_up_sync shfl_down_sync shfl_xor_sync reduce_add_sync "
      "reduce_min_sync reduce_max_sync"},
     {1, "unsigned int", "ballot ballot_sync activemask match_any_sync float_as_uint float2uint_rn float2uint_rz"},
-    {1, "int", "any all any_sync all_sync isnan isinf isfinite signbit float_as_int float2int_rn float2int_rz "
+    {1, "int",
+     "any all any_sync all_sync isnan isinf isfinite signbit float_as_int float2int_rn float2int_rz "
      "float2int_rd float2int_ru"},
     {1, "long", "double_as_longlong clock clock64"},
     {1, "float", "half2float bfloat162float int_as_float uint_as_float int2float_rn low2float high2float"},
@@ -105,15 +114,18 @@ std::optional<Value> Lowering::library_constant(const std::string& name) {
   if (name == "UINT_MAX") return integer(-1, Scalar::Unsigned);
   if (name == "M_PI") return real(types_.of(Scalar::Double), std::numbers::pi);
   if (name == "DBL_MAX") return real(types_.of(Scalar::Double), std::numeric_limits<double>::max());
-  static const std::map<std::string, float> kFloats = {
-      {"FLT_MAX", Float::max()}, {"FLT_MIN", Float::min()}, {"FLT_EPSILON", Float::epsilon()}, {"INFINITY", Float::infinity()}};
+  static const std::map<std::string, float> kFloats = {{"FLT_MAX", Float::max()},
+                                                       {"FLT_MIN", Float::min()},
+                                                       {"FLT_EPSILON", Float::epsilon()},
+                                                       {"INFINITY", Float::infinity()}};
   const auto found = kFloats.find(name);
   return found == kFloats.end() ? std::nullopt : std::optional(real(types_.of(Scalar::Float), found->second));
 }
 
 void Lowering::expect_arguments(const Expr& call, std::size_t count) const {
   if (call.operands.size() == count) return;
-  source_.fail_at(call.at, "'{}' takes {} argument{}, not {}", call.text, count, count == 1 ? "" : "s", call.operands.size());
+  source_.fail_at(call.at, "'{}' takes {} argument{}, not {}", call.text, count, count == 1 ? "" : "s",
+                  call.operands.size());
 }
 
 std::optional<Value> Lowering::memory_intrinsic(const Expr& call, std::span<const Value> arguments) {
@@ -123,18 +135,23 @@ std::optional<Value> Lowering::memory_intrinsic(const Expr& call, std::span<cons
   const AccessStyle style = is_atomic ? AccessStyle{Kind::Atomic}
                                       : AccessStyle{cached->second.kind, cached->second.level, cached->second.priority};
   expect_arguments(call, call.text.starts_with("atomicCAS") ? 3 : is_atomic || style.kind == Kind::Store ? 2 : 1);
-  if (!arguments[0].type->is_pointer()) source_.fail_at(call.operands[0].begin, "'{}' takes an address, as in &a[i]", call.text);
+  if (!arguments[0].type->is_pointer())
+    source_.fail_at(call.operands[0].begin, "'{}' takes an address, as in &a[i]", call.text);
   const Place target = pointee(arguments[0], call);
   const Space space = target.address.target->space;
   if (space != Space::Global && !(is_atomic && space == Space::Shared)) {
-    source_.fail_at(call.at, "'{}' needs an address in global{} memory; use a plain access", call.text, is_atomic ? " or shared" : "");
+    source_.fail_at(call.at, "'{}' needs an address in global{} memory; use a plain access", call.text,
+                    is_atomic ? " or shared" : "");
   }
-  if (target.type->is_array() || (is_atomic && (target.type->size != target.type->alignment || target.type->size > 16))) {
-    source_.fail_at(call.at, "'{}' cannot take a whole {}; give the address of one element", call.text, target.type->name);
+  if (target.type->is_array() ||
+      (is_atomic && (target.type->size != target.type->alignment || target.type->size > 16))) {
+    source_.fail_at(call.at, "'{}' cannot take a whole {}; give the address of one element", call.text,
+                    target.type->name);
   }
   if (style.kind == Kind::Load) return load(target, style);
   if (style.kind == Kind::Store) store(target, convert(arguments[1], target.type, call.at), style);
-  if (style.kind == Kind::Prefetch) access(target, style, 0, std::min<Bytes>(target.type->alignment, 16), 0, std::nullopt);
+  if (style.kind == Kind::Prefetch)
+    access(target, style, 0, std::min<Bytes>(target.type->alignment, 16), 0, std::nullopt);
   if (!is_atomic) return Value{types_.find("void")};
 
   const Value given = arguments.size() == 3 ? opaque(target.type, arguments.subspan(1), 0, call.at)
@@ -167,7 +184,9 @@ std::optional<Value> Lowering::integer_intrinsic(const Expr& call, std::span<con
   if (found == kIntegerFunctions.end() && !is_abs && call.text != "__ffs") return std::nullopt;
   const bool takes_two = found != kIntegerFunctions.end() && found->second < Operator::Hash;
   expect_arguments(call, takes_two ? 2 : 1);
-  const auto combine = [&](Operator op, const Value& a, const Value& b) { return binary({call.text, 0, op}, a, b, call.at); };
+  const auto combine = [&](Operator op, const Value& a, const Value& b) {
+    return binary({call.text, 0, op}, a, b, call.at);
+  };
   const Value& x = arguments[0];
   if (takes_two) return combine(found->second, x, arguments[1]);
   if (is_abs) return combine(Operator::Max, x, combine(Operator::Subtract, integer(0), x));
@@ -223,8 +242,10 @@ Value Lowering::intrinsic(const Expr& call) {
   for (const auto& entry : kCacheIntrinsics) known.push_back(entry.first);
   for (const auto& entry : kIntegerFunctions) known.push_back(entry.first);
   const std::string shown = shorten(call.text, 64);
-  source_.fail_at(call.at, "unknown function '{}' (the nearest is '{}'); paste its definition, or record the real "
-                  "program with `warpline capture`", shown, nearest_name(shown, known));
+  source_.fail_at(call.at,
+                  "unknown function '{}' (the nearest is '{}'); paste its definition, or record the real "
+                  "program with `warpline capture`",
+                  shown, nearest_name(shown, known));
 }
 
 }  // namespace warpline::pattern

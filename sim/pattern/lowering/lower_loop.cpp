@@ -21,7 +21,8 @@ void Lowering::loop(const Stmt& loop) {
   const bool has_count = !loop.unroll.operands.empty();
   std::int64_t copies = loop.unroll.empty() ? 1 : kDefaultUnroll;
   if (has_count) copies = constant_integer(loop.unroll.operands[0], "the count after #pragma unroll");
-  if (copies < 0 || copies > kMaxUnroll) source_.fail_at(loop.unroll.at, "unroll by 1 to {}, not {}", kMaxUnroll, copies);
+  if (copies < 0 || copies > kMaxUnroll)
+    source_.fail_at(loop.unroll.at, "unroll by 1 to {}, not {}", kMaxUnroll, copies);
   const bool can_count = !loop.value.empty() && !loop.step.empty() && is_plain(loop.value) && is_plain(loop.step, true);
   const bool wants_all = (!loop.unroll.empty() && !has_count) || lessons_.unrolled.contains(&loop);
 
@@ -40,7 +41,8 @@ void Lowering::loop(const Stmt& loop) {
     open_loop(loop);
     if (loop.tests_last) iteration(loop, counters);
     const Operand condition = loop_condition(loop);
-    builder_.emit({.code = Code::Test, .a = condition, .at = loop.value.empty() ? loop.at : loop.value.begin, .cost = 1});
+    builder_.emit(
+        {.code = Code::Test, .a = condition, .at = loop.value.empty() ? loop.at : loop.value.begin, .cost = 1});
     if (!body.breaks && !body.returns && builder_.depth_of(condition) < builder_.depth()) {
       builder_.emit({.code = Code::NeverEnds, .at = loop.at});
     }

@@ -33,7 +33,8 @@ std::uint32_t Lowering::site(const Expr& expr, Site site, SiteDetail detail, Byt
 Operand Lowering::access(const Place& place, AccessStyle style, Bytes offset, Bytes width, Operand data,
                          std::optional<Scalar> result) {
   const Object& object = *place.address.target;
-  Site made{.kind = style.kind, .space = object.space, .width = static_cast<std::uint16_t>(width), .array = object.name};
+  Site made{
+      .kind = style.kind, .space = object.space, .width = static_cast<std::uint16_t>(width), .array = object.name};
   if (object.space == Space::Global) {
     made.level = style.level;
     made.priority = style.priority;
@@ -43,7 +44,8 @@ Operand Lowering::access(const Place& place, AccessStyle style, Bytes offset, By
     }
   }
   if (object.space == Space::Constant) made.kind = Kind::Unmodelled;
-  const std::uint32_t index = site(*place.expr, std::move(made),
+  const std::uint32_t index =
+      site(*place.expr, std::move(made),
            {static_cast<std::int32_t>(object.array), style.kind == Kind::Atomic ? place.expr->text : ""}, offset);
 
   Array& array = module_.arrays[object.array];
@@ -76,7 +78,8 @@ Operand Lowering::formula_value(const Expr& formula, const Type* array, Operand 
   builder_.mode.ghost = true;
   const Names names(*this);
   const bool needs_long = array->size / scalar->size > std::numeric_limits<std::int32_t>::max();
-  const Value i = convert(number(types_.of(Scalar::Long), index), types_.of(needs_long ? Scalar::Long : Scalar::Int), formula.at);
+  const Value i =
+      convert(number(types_.of(Scalar::Long), index), types_.of(needs_long ? Scalar::Long : Scalar::Int), formula.at);
   bind("i", formula.at, {variable_holding(&formula, "i", i, formula.at)});
   const Value value = evaluate(formula);
   if (!value.type->is_integer() && !known_real(value)) {
@@ -93,12 +96,14 @@ Operand Lowering::contents(const Place& place) {
   const Object& object = *place.address.target;
   const Type* scalar = object.type->innermost();
   const bool has_table = !module_.arrays[object.array].table.empty();
-  if ((object.formula == nullptr && !has_table) || !place.type->is_integer() || place.type->size != scalar->size) return 0;
+  if ((object.formula == nullptr && !has_table) || !place.type->is_integer() || place.type->size != scalar->size)
+    return 0;
 
   const Builder::Mode outer_mode = builder_.mode;
   builder_.mode.ghost = true;
   const Cell& address = place.address;
-  const bool is_indexed = builder_.known(address.value) == 0 && address.scale == static_cast<std::int64_t>(scalar->size);
+  const bool is_indexed =
+      builder_.known(address.value) == 0 && address.scale == static_cast<std::int64_t>(scalar->size);
   const Operand index = is_indexed ? builder_.resize(address.index, address.index_type, Scalar::Long)
                                    : builder_.compute(Operator::Divide, Scalar::Long, offset_of(address),
                                                       builder_.constant(Scalar::Long, scalar->size));

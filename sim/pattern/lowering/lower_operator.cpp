@@ -114,7 +114,8 @@ Value Lowering::convert(const Value& value, const Type* to, Position at) {
   if (from->is_pointer() && to->is_pointer()) return {to, value.cells};
   if (from->is_pointer() && to->name == "bool") return number(to, truth(value, at));
   // Arrays start on 2 MiB boundaries, so the offset serves for tests of alignment.
-  if (from->is_pointer() && to->is_integer()) return convert(number(types_.of(Scalar::Long), offset_of(value.cells[0])), to, at);
+  if (from->is_pointer() && to->is_integer())
+    return convert(number(types_.of(Scalar::Long), offset_of(value.cells[0])), to, at);
   if (to->is_pointer() && from->is_integer() && builder_.known(value.operand()) == 0) return zero(to, at);
   if (!holds_numbers(from) || !holds_numbers(to)) {
     source_.fail_at(at, "a value of type {} cannot become {}; use matching types", from->name, to->name);
@@ -132,7 +133,8 @@ Value Lowering::convert(const Value& value, const Type* to, Position at) {
 Operand Lowering::truth(const Value& value, Position at) {
   if (value.type->name == "bool") return value.operand();
   if (value.type->form == Type::Form::Vector) fail_opaque(source_, at, "condition", "a vector");
-  if (!value.type->is_leaf()) source_.fail_at(at, "a value of type {} is no condition; compare numbers", value.type->name);
+  if (!value.type->is_leaf())
+    source_.fail_at(at, "a value of type {} is no condition; compare numbers", value.type->name);
   if (const auto known = known_real(value)) return integer(*known != 0).operand();
   return binary(*find_binary_operator("!="), value, zero(value.type, at), at).operand();
 }
@@ -158,14 +160,16 @@ Value Lowering::binary(const BinaryOperator& op, const Value& left, const Value&
   const Value y = convert(b, type, at);
   Value result{type};
   for (std::size_t i = 0; i < x.cells.size(); ++i) {
-    result.cells.push_back(convert(arithmetic(op.op, component(x, i), component(y, i), at), type->element, at).cells[0]);
+    result.cells.push_back(
+        convert(arithmetic(op.op, component(x, i), component(y, i), at), type->element, at).cells[0]);
   }
   return result;
 }
 
 Value Lowering::arithmetic(Operator op, const Value& left, const Value& right, Position at) {
   const bool shifts = op == Operator::ShiftLeft || op == Operator::ShiftRight;
-  const Type* type = shifts && right.type->is_integer() ? types_.promoted(left.type) : types_.common(left.type, right.type);
+  const Type* type =
+      shifts && right.type->is_integer() ? types_.promoted(left.type) : types_.common(left.type, right.type);
   const Type* result_type = is_comparison(op) ? types_.find("bool") : type;
   const Value a = convert(left, type, at);
   const Value b = convert(right, type, at);
@@ -177,8 +181,8 @@ Value Lowering::arithmetic(Operator op, const Value& left, const Value& right, P
   const std::optional<double> y = known_real(b);
   if (const auto folded = x && y ? fold_real(op, *x, *y) : std::nullopt) return real(type, *folded);
   constexpr unsigned kDivisionCost = 8;
-  return number(result_type,
-                builder_.mix(result_type->scalar, a.operand(), b.operand(), at, is_division(op) ? kDivisionCost : 1, op));
+  return number(result_type, builder_.mix(result_type->scalar, a.operand(), b.operand(), at,
+                                          is_division(op) ? kDivisionCost : 1, op));
 }
 
 Value Lowering::pointer_arithmetic(Operator op, const Value& left, const Value& right, Position at) {

@@ -25,7 +25,8 @@ Place Lowering::place(const Expr& expr) {
   if (expr.kind == Expr::Kind::Member) {
     const Type::Member& member = member_of(result.type, expr);
     result.type = member.type;
-    result.address = advanced(result.address, integer(static_cast<std::int64_t>(member.offset), Scalar::Long), 1, expr.at);
+    result.address =
+        advanced(result.address, integer(static_cast<std::int64_t>(member.offset), Scalar::Long), 1, expr.at);
   }
   return result;
 }
@@ -35,7 +36,8 @@ Place Lowering::element(const Expr& expr) {
   const std::optional<Place> outer = is_place(container) ? std::optional(place(container)) : std::nullopt;
   Place result = pointee(outer ? load(*outer) : evaluate(container), expr);
   const Value index = evaluate(expr.operands[1]);
-  result.address = advanced(result.address, index, static_cast<std::int64_t>(result.type->size), expr.operands[1].begin);
+  result.address =
+      advanced(result.address, index, static_cast<std::int64_t>(result.type->size), expr.operands[1].begin);
 
   // The access checks the whole array's bounds, which a row can overrun unnoticed.
   const Object& object = *result.address.target;
@@ -56,7 +58,8 @@ Place Lowering::element(const Expr& expr) {
 
 Place Lowering::pointee(const Value& pointer, const Expr& expr) {
   if (!pointer.type->is_pointer()) {
-    source_.fail_at(expr.at, "a value of type {} is not an array or pointer; remove an index or '*'", pointer.type->name);
+    source_.fail_at(expr.at, "a value of type {} is not an array or pointer; remove an index or '*'",
+                    pointer.type->name);
   }
   if (pointer.type->element->size == 0) source_.fail_at(expr.at, "cast this pointer to a type that has a size");
   if (pointer.cells[0].target == nullptr) source_.fail_at(expr.at, "this pointer is null; set it to an array first");
@@ -69,8 +72,9 @@ const Type::Member& Lowering::member_of(const Type* type, const Expr& expr) cons
     if (member.name == expr.text) return member;
     names.push_back(member.name);
   }
-  source_.fail_at(expr.at, "{} has no member '{}'; {}", type->name, expr.text,
-                  names.empty() ? "only vectors and structures have members" : "it has " + shorten(join(names, ", "), 200));
+  source_.fail_at(
+      expr.at, "{} has no member '{}'; {}", type->name, expr.text,
+      names.empty() ? "only vectors and structures have members" : "it has " + shorten(join(names, ", "), 200));
 }
 
 Value Lowering::address_of(const Place& place) {
@@ -83,7 +87,8 @@ Operand Lowering::offset_of(const Cell& address) {
   const Builder::Mode outer = builder_.mode;
   builder_.mode.free = true;
   const Operand index = builder_.resize(address.index, address.index_type, Scalar::Long);
-  const Operand bytes = builder_.compute(Operator::Multiply, Scalar::Long, index, builder_.constant(Scalar::Long, address.scale));
+  const Operand bytes =
+      builder_.compute(Operator::Multiply, Scalar::Long, index, builder_.constant(Scalar::Long, address.scale));
   const Operand offset = builder_.compute(Operator::Add, Scalar::Long, address.value, bytes);
   builder_.mode = outer;
   return offset;

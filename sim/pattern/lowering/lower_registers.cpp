@@ -62,7 +62,8 @@ void Lowering::write_slot(Object& object, const Leaf& leaf, const Cell& cell, Po
   const std::size_t declared = object.declared_in.depth;
   const std::size_t depth = builder_.depth();
   if (declared == 0 && depth > 0) {
-    source_.fail_at(at, "a kernel cannot change '{0}'; to keep it in global memory, declare it as `{0}[1]`", object.name);
+    source_.fail_at(at, "a kernel cannot change '{0}'; to keep it in global memory, declare it as `{0}[1]`",
+                    object.name);
   }
   const bool is_fresh = declared == depth && !looking_ahead_;
   Slot& slot = is_fresh ? object.slots[leaf.offset] : slot_of(object, leaf);
@@ -105,7 +106,8 @@ Value Lowering::read_registers(const Place& place) {
     for (const Leaf& leaf : held) parts.push_back({leaf.type, {read_slot(object, leaf)}});
     const Position at = place.expr->at;
     value.cells.push_back((is_same_leaf(held, offset, wanted.type) ? convert(parts[0], wanted.type, at)
-                                                                   : opaque(wanted.type, parts, 0, at)).cells[0]);
+                                                                   : opaque(wanted.type, parts, 0, at))
+                              .cells[0]);
   }
   return value;
 }
@@ -122,7 +124,8 @@ void Lowering::write_registers(const Place& place, const Value& value) {
     for (const Leaf& leaf : held) {
       std::vector<Value> inputs = {part};
       if (leaf.type->size > given.type->size) inputs.push_back({leaf.type, {read_slot(object, leaf)}});
-      const Value written = is_same_leaf(held, offset, given.type) ? convert(part, leaf.type, at) : opaque(leaf.type, inputs, 0, at);
+      const Value written =
+          is_same_leaf(held, offset, given.type) ? convert(part, leaf.type, at) : opaque(leaf.type, inputs, 0, at);
       write_slot(object, leaf, written.cells[0], at);
     }
   }

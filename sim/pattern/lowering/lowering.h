@@ -231,7 +231,7 @@ class Lowering {
   Lessons lessons_;
   bool learnt_ = false;
   std::vector<OpenLoop> open_loops_;
-  bool looking_ahead_ = false;  // a loop's counter is being run forward
+  bool looking_ahead_ = false;                   // a loop's counter is being run forward
   std::vector<std::pair<Slot*, Slot>> changes_;  // what to put back after that
   std::map<std::tuple<const Expr*, Kind, CacheLevel, std::int32_t, Bytes, Bytes>, std::uint32_t> sites_;
   std::map<const Declaration*, Place> shared_arrays_;

@@ -55,7 +55,8 @@ class OpaqueFinder {
       found.pop_back();
       for (const Operand to : dependants[from]) {
         // A load is the most useful cause to name.
-        const bool is_better = causes_[to] != nullptr && causes_[to]->code != Code::Access && causes_[from]->code == Code::Access;
+        const bool is_better =
+            causes_[to] != nullptr && causes_[to]->code != Code::Access && causes_[from]->code == Code::Access;
         if (causes_[to] != nullptr && !is_better) continue;
         causes_[to] = causes_[from];
         found.push_back(to);
@@ -66,7 +67,8 @@ class OpaqueFinder {
   void require_known(Operand operand, Position at, std::string_view use) const {
     if (!is_opaque(operand)) return;
     const Op& cause = *causes_[operand];
-    if (cause.code != Code::Access) fail_opaque(module_.source, at, use, "a floating-point value or another lane's value");
+    if (cause.code != Code::Access)
+      fail_opaque(module_.source, at, use, "a floating-point value or another lane's value");
     const Site& site = kernel_.sites[cause.detail];
     fail_opaque(module_.source, at, use,
                 fmt::format("data {} '{}' at line {}", site.kind == Kind::Atomic ? "from an atomic on" : "loaded from",

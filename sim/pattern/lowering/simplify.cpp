@@ -76,7 +76,8 @@ void fuse_costs(const Module& module, CompiledKernel& kernel) {
       if (product != nullptr && product->op == Operator::Multiply) product->cost = 0;
     }
     // A comparison can take in an earlier condition.
-    if (is_arithmetic && (op.op == Operator::And || op.op == Operator::Or) && b != nullptr && is_comparison(b->op)) op.cost = 0;
+    if (is_arithmetic && (op.op == Operator::And || op.op == Operator::Or) && b != nullptr && is_comparison(b->op))
+      op.cost = 0;
     if (op.code != Code::Access) continue;
     // An address has room for a constant offset.
     if (b != nullptr && b->b < 0 && (b->op == Operator::Add || b->op == Operator::Subtract)) b->cost = 0;

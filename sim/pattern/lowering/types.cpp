@@ -71,7 +71,8 @@ void TypeTable::add_vector(const std::string& name, const Type* element, unsigne
   const Bytes size = element->size * count;
   Type vector{Type::Form::Vector, name, size, count == 3 ? element->size : std::min<Bytes>(size, 16)};
   vector.element = element;
-  for (unsigned i = 0; i < count; ++i) vector.members.push_back({std::string(1, "xyzw"[i]), element, i * element->size});
+  for (unsigned i = 0; i < count; ++i)
+    vector.members.push_back({std::string(1, "xyzw"[i]), element, i * element->size});
   builtin_[name] = add(std::move(vector));
 }
 
@@ -89,7 +90,15 @@ const Type* TypeTable::find(const std::string& name) const {
 const Type* TypeTable::pointer_to(const Type* element, bool is_volatile) {
   const Type*& type = derived_[{element, Type::Form::Pointer, is_volatile}];
   if (type == nullptr) {
-    type = add({Type::Form::Pointer, element->name + "*", 8, 8, Scalar::Long, true, is_volatile, element, {},
+    type = add({Type::Form::Pointer,
+                element->name + "*",
+                8,
+                8,
+                Scalar::Long,
+                true,
+                is_volatile,
+                element,
+                {},
                 element->depth + 1});
   }
   return type;

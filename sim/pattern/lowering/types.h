@@ -25,7 +25,7 @@ struct Type {
   std::string name;
   Bytes size = 0;
   Bytes alignment = 1;
-  Scalar scalar = Scalar::Int;    // how a number or a pointer's offset is held
+  Scalar scalar = Scalar::Int;  // how a number or a pointer's offset is held
   bool is_signed = false;
   bool is_volatile = false;       // what a pointer points to
   const Type* element = nullptr;  // of a pointer, array or vector

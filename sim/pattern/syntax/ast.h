@@ -25,22 +25,22 @@ struct TypeSyntax {
 struct Expr {
   enum class Kind : std::uint8_t {
     Empty,
-    Integer,      // bits, scalar
-    Real,         // real, scalar
+    Integer,  // bits, scalar
+    Real,     // real, scalar
     String,
-    Name,         // text
-    Type,         // type, as a template's argument or in sizeof
-    Unary,        // text is - + ! ~ * or &
-    Binary,       // text is the operator
-    Assign,       // text is the operator before '=', if any; ++x is x += 1
-    Postfix,      // text is + or -
+    Name,     // text
+    Type,     // type, as a template's argument or in sizeof
+    Unary,    // text is - + ! ~ * or &
+    Binary,   // text is the operator
+    Assign,   // text is the operator before '=', if any; ++x is x += 1
+    Postfix,  // text is + or -
     Conditional,
-    Call,         // text is the function; a method has its object first
+    Call,  // text is the function; a method has its object first
     Index,
-    Member,       // text is the member; p->x is (*p).x
-    Cast,         // type
+    Member,  // text is the member; p->x is (*p).x
+    Cast,    // type
     SizeOf,
-    List,         // {a, b} or a constructor's arguments
+    List,  // {a, b} or a constructor's arguments
   };
 
   Kind kind = Kind::Empty;

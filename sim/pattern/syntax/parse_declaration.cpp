@@ -11,11 +11,12 @@ bool is_integer_word(const Token& token) {
 }
 
 bool is_qualifier(const Token& token) {
-  static const NameSet kWords = {"const",        "constexpr",   "volatile",          "static",       "inline",
-                                 "extern",       "register",    "struct",            "typename",     "__shared__",
-                                 "__constant__", "__device__",  "__global__",        "__host__",     "__forceinline__",
-                                 "__noinline__", "__inline__",  "__managed__",       "__align__",    "alignas",
-                                 "__attribute__", "__grid_constant__", "__launch_bounds__"};
+  static const NameSet kWords = {
+      "const",         "constexpr",         "volatile",         "static",    "inline",
+      "extern",        "register",          "struct",           "typename",  "__shared__",
+      "__constant__",  "__device__",        "__global__",       "__host__",  "__forceinline__",
+      "__noinline__",  "__inline__",        "__managed__",      "__align__", "alignas",
+      "__attribute__", "__grid_constant__", "__launch_bounds__"};
   return kWords.contains(token.text);
 }
 

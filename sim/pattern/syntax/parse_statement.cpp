@@ -27,7 +27,8 @@ Stmt Parser::block() {
   expect("{");
   Stmt result{.at = open.begin};
   while (!accept("}")) {
-    if (peek().kind == Token::Kind::End) source_.fail_at(open.begin, "this '{{' is never closed; add the matching '}}'");
+    if (peek().kind == Token::Kind::End)
+      source_.fail_at(open.begin, "this '{{' is never closed; add the matching '}}'");
     statement(result.children);
   }
   inherit_jumps(result);
@@ -108,7 +109,8 @@ void Parser::statement(std::vector<Stmt>& into) {
   static const NameSet kControlWords = {"if", "switch", "case", "default", "break", "continue", "return"};
   const Token& first = peek();
   const NestingGuard guard(depth_, kMaxNesting, source_, first.begin);
-  if (first.is("goto") || first.is("try") || first.is("throw")) source_.unsupported(first.begin, "'" + first.text + "'");
+  if (first.is("goto") || first.is("try") || first.is("throw"))
+    source_.unsupported(first.begin, "'" + first.text + "'");
   if (first.is("asm") || first.is("__asm__") || first.is("__asm")) source_.unsupported(first.begin, "inline assembly");
   if (first.is("else")) source_.fail_at(first.begin, "this 'else' has no 'if'; check the braces and ';' before it");
   if (accept(";")) return;

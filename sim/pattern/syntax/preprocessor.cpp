@@ -264,13 +264,14 @@ Tokens define_tokens(const std::string& name, const std::string& value, Position
   if (number && *number == std::trunc(*number) && std::abs(*number) < kLargestExact) {
     return tokenize_at(std::to_string(static_cast<std::int64_t>(*number)), origin, at);
   }
-  if (const auto size = number ? std::nullopt : parse_size(value)) return tokenize_at(std::to_string(*size), origin, at);
+  if (const auto size = number ? std::nullopt : parse_size(value))
+    return tokenize_at(std::to_string(*size), origin, at);
   Tokens tokens = tokenize_at(value, origin, at);
   if (tokens.empty() || std::any_of(tokens.begin(), tokens.end(), [](const Token& token) { return token.is(","); })) {
     fail("{}={}: give one value with no commas, as in {}=1024", origin, shorten(value, 40), origin);
   }
-  const bool is_formula = std::any_of(tokens.begin(), tokens.end(),
-                                      [](const Token& token) { return token.kind == Token::Kind::Symbol; });
+  const bool is_formula =
+      std::any_of(tokens.begin(), tokens.end(), [](const Token& token) { return token.kind == Token::Kind::Symbol; });
   return is_formula ? tokenize_at("(" + value + ")", origin, at) : tokens;
 }
 
