@@ -1,0 +1,204 @@
+#include "sim/filter/overrides.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <set>
+
+#include "sim/base/error.h"
+#include "sim/base/text.h"
+
+namespace warpline {
+namespace {
+
+constexpr std::array<std::string_view, 4> kTreatmentNames = {"none", "uncached", "streaming", "read_only"};
+
+bool can_treat(const Site& site, Treatment treatment) {
+  if (treatment == Treatment::ReadOnly) return site.kind == Kind::Load && site.space == Space::Global;
+  return is_bulk(site.kind) || (has_lanes(site.kind) && (site.space == Space::Global || site.space == Space::Local));
+}
+
+bool applies_to(const Override& change, const Site& site) {
+  // A local address is an offset into a frame, and lies in no range.
+  return can_treat(site, change.treatment) && (change.size == 0 || site.space != Space::Local) &&
+         (!change.selects || change.selects(site));
+}
+
+void treat(Site& site, Treatment treatment) {
+  if (treatment == Treatment::None) return;
+  site.priority = treatment == Treatment::ReadOnly ? Priority::Normal : Priority::EvictFirst;
+  if (treatment == Treatment::Uncached) site.level = CacheLevel::Uncached;
+  if (treatment == Treatment::ReadOnly) site.level = CacheLevel::ReadOnly;
+  if (treatment == Treatment::Streaming && site.level == CacheLevel::Uncached) site.level = CacheLevel::Default;
+}
+
+class OverriddenKernel : public Kernel {
+ public:
+  // Holds a copy of all sites for each treatment, and points each record at the right one.
+  OverriddenKernel(KernelPtr inner, const std::vector<Override>& overrides) : inner_(std::move(inner)) {
+    for (std::size_t treatment = 0; treatment < kTreatmentNames.size(); ++treatment) {
+      for (const Site& site : inner_->sites()) treat(sites_.emplace_back(site), static_cast<Treatment>(treatment));
+    }
+    for (const Site& site : inner_->sites()) {
+      std::vector<Override>& its_own = by_site_.emplace_back();
+      std::copy_if(overrides.rbegin(), overrides.rend(), std::back_inserter(its_own),
+                   [&](const Override& change) { return applies_to(change, site); });
+    }
+  }
+
+  const Launch& launch() const override { return inner_->launch(); }
+  std::span<const Site> sites() const override { return sites_; }
+  std::uint64_t block_count() const override { return inner_->block_count(); }
+  std::uint64_t block_id(std::uint64_t block) const override { return inner_->block_id(block); }
+
+  std::unique_ptr<BlockCursor> cursor() const override { return std::make_unique<Cursor>(*this); }
+
+ private:
+  class Cursor : public BlockCursor {
+   public:
+    explicit Cursor(const OverriddenKernel& kernel) : kernel_(kernel), inner_(kernel.inner_->cursor()) {}
+
+    void start(std::uint64_t block) override { inner_->start(block); }
+
+    bool next(std::uint32_t warp, Chunk& chunk) override {
+      const bool more = inner_->next(warp, chunk);
+      for (Record& record : chunk.records) {
+        record.site += kernel_.by_site_.size() * static_cast<std::size_t>(kernel_.treatment_of(record, chunk));
+      }
+      return more;
+    }
+
+   private:
+    const OverriddenKernel& kernel_;
+    std::unique_ptr<BlockCursor> inner_;
+  };
+
+  Treatment treatment_of(const Record& record, const Chunk& chunk) const {
+    if (by_site_[record.site].empty()) return Treatment::None;
+    Address first = record.base;
+    if (!is_bulk(sites_[record.site].kind) && record.mask != 0) {
+      first = record.layout == Layout::Listed ? chunk.addresses[record.operand]
+                                              : record.affine_address(std::countr_zero(record.mask));
+    }
+    for (const Override& change : by_site_[record.site]) {
+      if (change.size == 0 || first - change.base < change.size) return change.treatment;
+    }
+    return Treatment::None;
+  }
+
+  KernelPtr inner_;
+  std::vector<Site> sites_;
+  std::vector<std::vector<Override>> by_site_;  // the latest first
+};
+
+bool site_is_named(const Site& site, std::string_view target) {
+  if (target == site.array || target == location_of(site)) return true;
+  const std::size_t colon = target.rfind(':');
+  const std::string_view place = colon == target.npos ? "" : target.substr(0, colon);
+  const std::optional<double> number = parse_number(colon == target.npos ? target : target.substr(colon + 1));
+  if (to_lower(place) == "pc") return number == static_cast<double>(site.pc);
+  return site.line != 0 && number == site.line && (place.empty() || place == site.file);
+}
+
+class MarkedSource : public Source {
+ public:
+  MarkedSource(std::unique_ptr<Source> inner, const std::vector<Mark>& marks)
+      : inner_(std::move(inner)), marks_(marks), used_(marks.size()) {}
+
+  const SourceInfo& info() const override {
+    info_ = inner_->info();
+    for (const Mark& mark : marks_) {
+      if (mark.treatment == Treatment::None) continue;
+      info_.notes.push_back(fmt::format("Accesses of {} are marked {}.", mark.target, name_of(mark.treatment)));
+    }
+    return info_;
+  }
+
+  std::optional<Event> next() override {
+    std::optional<Event> event = inner_->next();
+    if (!event) {
+      refuse_unused();
+    } else if (auto* kernel = std::get_if<KernelPtr>(&*event)) {
+      apply_marks(*kernel);
+    } else if (const auto* array = std::get_if<Allocation>(&*event)) {
+      Allocation& live = arrays_[array->base] = *array;
+      if (live.name.empty()) live.name = fmt::format("{:#x}", live.base);
+      names_.insert(live.name);
+    } else if (const auto* freed = std::get_if<Free>(&*event)) {
+      arrays_.erase(freed->base);
+    }
+    return event;
+  }
+
+ private:
+  std::vector<Override> overrides_for(const Mark& mark) const {
+    std::vector<Override> changes;
+    for (const auto& [base, array] : arrays_) {
+      if (array.name == mark.target && array.size > 0) changes.push_back({mark.treatment, {}, base, array.size});
+    }
+    if (const auto parts = split(mark.target, '+'); parts.size() == 2) {
+      const std::optional<Bytes> base = parse_size(parts[0]);
+      const std::optional<Bytes> size = parse_size(parts[1]);
+      if (base && size > 0U) changes.push_back({mark.treatment, {}, *base, *size});
+    }
+    if (changes.empty()) {
+      changes.push_back({mark.treatment, [name = mark.target](const Site& site) { return site_is_named(site, name); }});
+    }
+    return changes;
+  }
+
+  void apply_marks(KernelPtr& kernel) {
+    std::vector<Override> overrides;
+    for (std::size_t index = 0; index < marks_.size(); ++index) {
+      for (const Override& change : overrides_for(marks_[index])) {
+        if (std::ranges::none_of(kernel->sites(), [&](const Site& site) { return applies_to(change, site); })) continue;
+        used_[index] = true;
+        overrides.push_back(change);
+      }
+    }
+    if (!overrides.empty()) kernel = with_overrides(kernel, overrides);
+  }
+
+  void refuse_unused() const {
+    const auto unused = std::find(used_.begin(), used_.end(), false);
+    if (unused == used_.end()) return;
+    const Mark& mark = marks_[unused - used_.begin()];
+    const std::string target = shorten(mark.target, 60);
+    const std::string nearest = nearest_name(target, std::vector(names_.begin(), names_.end()));
+    fail("the mark '{}' fits no {}; name an array{}, a line as kernel.cu:12, pc:0x40, or a range as 0x7f0000+4MiB",
+         target, mark.treatment == Treatment::ReadOnly ? "global load" : "global or local access",
+         nearest.empty() ? "" : fmt::format(" (the nearest is '{}')", shorten(nearest, 60)));
+  }
+
+  std::unique_ptr<Source> inner_;
+  std::vector<Mark> marks_;
+  std::vector<bool> used_;
+  std::map<Address, Allocation> arrays_;  // those not yet freed
+  std::set<std::string> names_;
+  mutable SourceInfo info_;
+};
+
+}  // namespace
+
+std::string_view name_of(Treatment treatment) { return kTreatmentNames.at(static_cast<std::size_t>(treatment)); }
+
+Treatment parse_treatment(std::string_view name) {
+  std::string word = to_lower(trim(name));
+  std::ranges::replace(word, '-', '_');
+  const auto* found = std::ranges::find(kTreatmentNames, word == "readonly" ? "read_only" : word);
+  if (found == kTreatmentNames.end()) {
+    fail("'{}' is not a mark; give one of none, uncached, streaming, read_only", shorten(name, 60));
+  }
+  return static_cast<Treatment>(found - kTreatmentNames.begin());
+}
+
+KernelPtr with_overrides(KernelPtr kernel, const std::vector<Override>& overrides) {
+  return std::make_shared<OverriddenKernel>(std::move(kernel), overrides);
+}
+
+std::unique_ptr<Source> with_marks(std::unique_ptr<Source> source, const std::vector<Mark>& marks) {
+  if (marks.empty()) return source;
+  return std::make_unique<MarkedSource>(std::move(source), marks);
+}
+
+}  // namespace warpline

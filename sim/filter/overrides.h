@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/stream/source.h"
+
+namespace warpline {
+
+// Cache hints put on an array or an instruction, with no change to the input.
+enum class Treatment : std::uint8_t {
+  None,       // as the input has it
+  Uncached,   // skips L1, and is the first to leave L2
+  Streaming,  // the first to leave both caches, as __ldcs and __stcs
+  ReadOnly,   // loads take the read-only path, as __ldg
+};
+
+std::string_view name_of(Treatment treatment);  // "read_only"
+
+// Throws with the valid names.
+Treatment parse_treatment(std::string_view name);
+
+// Applies to the accesses that pass both tests. A request belongs where its first active lane points.
+struct Override {
+  Treatment treatment = Treatment::None;
+  std::function<bool(const Site&)> selects;  // empty selects every instruction
+  Address base = 0;
+  Bytes size = 0;  // 0 is all addresses
+};
+
+// Later overrides win. An instruction whose accesses are treated in two ways has two rows in the result: site `index`
+// of the new kernel is site `index % kernel->sites().size()` of the old.
+KernelPtr with_overrides(KernelPtr kernel, const std::vector<Override>& overrides);
+
+// An override as a user names it. The target is an array, a source line ("kernel.cu:12" or "12"), "pc:0x40", or a range
+// of addresses ("0x7f0000+4MiB").
+struct Mark {
+  std::string target;
+  Treatment treatment = Treatment::None;
+};
+
+// Later marks win. Throws at the end of the input if a mark has met no access that it could apply to.
+std::unique_ptr<Source> with_marks(std::unique_ptr<Source> source, const std::vector<Mark>& marks);
+
+}  // namespace warpline
