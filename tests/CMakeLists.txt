@@ -1,14 +1,22 @@
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 
+# Optimising the tests themselves takes longer than running them.
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O0>)
+
 add_library(test_support STATIC)
 warpline_configure(test_support)
 warpline_add_folder(test_support ${CMAKE_CURRENT_SOURCE_DIR}/support)
-target_compile_definitions(test_support PRIVATE
+target_compile_definitions(test_support PUBLIC
   WARPLINE_PROGRAM="$<TARGET_FILE:warpline>" WARPLINE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(test_support PUBLIC warpline::sim GTest::gmock GTest::gtest rapidcheck)
+if(WARPLINE_UNITY)
+  target_precompile_headers(test_support PRIVATE
+    <filesystem> <fmt/format.h> <gmock/gmock.h> <nlohmann/json.hpp> <rapidcheck/gtest.h>)
+endif()
 
-# Each folder that holds a *_test.cpp is one test program, named after the folder.
+# Each folder that holds a *_test.cpp is one test program, named and labelled after the folder.
+# tools/test leaves out the labels `slow` and `gpu` unless asked.
 file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
 list(TRANSFORM test_sources REPLACE "/.*" "" OUTPUT_VARIABLE test_folders)
 list(REMOVE_DUPLICATES test_folders)
@@ -17,8 +25,11 @@ foreach(folder IN LISTS test_folders)
   warpline_configure(${folder}_test)
   warpline_add_folder(${folder}_test ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
   target_link_libraries(${folder}_test PRIVATE test_support GTest::gtest_main)
+  if(WARPLINE_UNITY)
+    target_precompile_headers(${folder}_test REUSE_FROM test_support)
+  endif()
   add_test(NAME ${folder} COMMAND ${folder}_test --gtest_brief=1)
-  set_tests_properties(${folder} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
+  set_tests_properties(${folder} PROPERTIES LABELS ${folder} TIMEOUT 900 ENVIRONMENT "RC_PARAMS=seed=1")
 endforeach()
 
 add_subdirectory(fuzz)
