@@ -98,7 +98,8 @@ void L2Cache::report(const Trip& trip, const Place& place, std::uint64_t line, S
                      bool write, bool secondary) const {
   for (Observer* observer : observers_) {
     observer->l2_lookup({place.partition, place.bank, trip.account->site, line << line_shift_, wanted, missing,
-                         place.way != TagArray::kAbsent, write, true, secondary, trip.prefetch, cycles(trip.at)});
+                         place.way != TagArray::kAbsent, write, true, secondary, trip.prefetch, cycles(trip.at),
+                         trip.joined});
   }
 }
 

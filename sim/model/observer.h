@@ -39,6 +39,7 @@ struct LookupEvent {
   bool secondary;  // L1: in the separate read-only cache. L2: it came from the other partition
   bool prefetch;
   double cycle;
+  bool joined = false;  // L2: it left L1 as part of an earlier request to its line
 };
 
 enum class Level : std::uint8_t { L1, NearL2, FarL2, Dram };
@@ -73,7 +74,9 @@ class Observer {
   virtual ~Observer() = default;
 
   virtual void allocated(const Allocation& /*allocation*/) {}
+  virtual void freed(Address /*base*/) {}
   virtual void l2_emptied() {}
+  virtual void l2_filled(Address /*base*/, Bytes /*size*/) {}  // by a copy or a memset
   virtual void kernel_started(const Kernel& /*kernel*/, const Occupancy& /*occupancy*/, double /*cycle*/) {}
   virtual void request(const RequestEvent& /*event*/) {}
   virtual void l1_lookup(const LookupEvent& /*event*/) {}

@@ -117,13 +117,19 @@ void Simulator::apply(const Allocation& allocation) {
   for (Observer* observer : state_->observers) observer->allocated(allocation);
 }
 
-void Simulator::apply(const Free& free) { state_->ledger.release(free.base); }
+void Simulator::apply(const Free& free) {
+  state_->ledger.release(free.base);
+  for (Observer* observer : state_->observers) observer->freed(free.base);
+}
 
 void Simulator::apply(const MemoryCopy& copy) {
   if (copy.direction != Direction::DeviceToHost) apply(MemorySet{copy.destination, copy.size});
 }
 
-void Simulator::apply(const MemorySet& set) { state_->memory.l2().place(set.base, set.size, state_->clock); }
+void Simulator::apply(const MemorySet& set) {
+  state_->memory.l2().place(set.base, set.size, state_->clock);
+  for (Observer* observer : state_->observers) observer->l2_filled(set.base, set.size);
+}
 
 void Simulator::empty_l2() {
   state_->memory.l2().clear();
