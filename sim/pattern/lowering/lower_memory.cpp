@@ -44,9 +44,10 @@ Operand Lowering::access(const Place& place, AccessStyle style, Bytes offset, By
     }
   }
   if (object.space == Space::Constant) made.kind = Kind::Unmodelled;
-  const std::uint32_t index =
-      site(*place.expr, std::move(made),
-           {static_cast<std::int32_t>(object.array), style.kind == Kind::Atomic ? place.expr->text : ""}, offset);
+  const std::uint32_t index = site(
+      *place.expr, std::move(made),
+      {static_cast<std::int32_t>(object.array), style.kind == Kind::Atomic ? place.expr->text : "", place.type->scalar},
+      offset);
 
   Array& array = module_.arrays[object.array];
   if (object.space == Space::Constant) note("Reads of __constant__ memory are counted, but not modelled.");

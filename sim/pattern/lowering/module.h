@@ -107,6 +107,7 @@ struct Array {
 struct SiteDetail {
   std::int32_t array = -1;
   std::string atomic;  // the function's name
+  Scalar type = Scalar::Int;
 };
 
 struct CompiledKernel {
