@@ -166,7 +166,7 @@ struct Config {
 // Oldest NVIDIA GPU first.
 std::vector<std::string> preset_names();
 
-// A preset, or a JSON file with comments. A file with no "extends" extends h100.
+// A preset, a gpgpusim.config, or a JSON file with comments. A JSON file with no "extends" extends h100.
 Config load_config(const std::string& preset_or_path);
 
 // The preset nearest to a GPU, changed to fit what its driver reported. h100 if nothing is known of it.

@@ -6,6 +6,7 @@
 #include "sim/base/files.h"
 #include "sim/base/text.h"
 #include "sim/config/config_json.h"
+#include "sim/config/gpgpusim.h"
 
 namespace warpline {
 
@@ -41,6 +42,7 @@ Config load_chain(const std::string& name, const std::filesystem::path& folder, 
   }
   const std::string file = preset != nullptr ? std::string(preset->name) : path.string();
   const std::string text = preset != nullptr ? std::string(preset->text) : read_text_file(path, kMiB);
+  if (is_gpgpusim_config(text)) return from_gpgpusim(text, path);
   const Json json = parse_json(text, file);
 
   std::string base = base_of(json, file);

@@ -67,7 +67,7 @@ void refuse_defines(const std::string& name, const InputOptions& options) {
 }  // namespace
 
 std::unique_ptr<Source> open_input(const std::filesystem::path& path, const InputOptions& options) {
-  const ReadOptions reading{.salvage = options.salvage, .warp_size = options.warp_size};
+  const ReadOptions reading{.salvage = options.salvage, .warp_size = options.warp_size, .wanted = options.wanted};
   if (std::error_code ignored; is_directory(path, ignored)) {
     refuse_defines(path.string(), options);
     return accelsim::open_folder(path, reading);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -14,6 +15,8 @@ struct InputOptions {
   std::map<std::string, std::string> defines;  // values for a pattern's constants
   std::uint32_t warp_size = 32;                // patterns run on any; a trace states its own
   bool salvage = false;                        // read the whole kernels of a damaged trace, with a note
+  // Saves time where only some kernels will be replayed: those that it refuses may come without their blocks.
+  std::function<bool(const Launch&)> wanted;
 };
 
 // Opens a pattern or a trace of any supported format. "-" is standard input.

@@ -8,12 +8,16 @@ namespace warpline::cli {
 
 // Each is defined in the file of its name.
 Command run_command();
+Command convert_command();
+Command info_command();
 Command config_command();
 
 // In the order of the program's help.
 inline std::vector<Command> all_commands() {
   std::vector<Command> commands;
   commands.push_back(run_command());
+  commands.push_back(convert_command());
+  commands.push_back(info_command());
   commands.push_back(config_command());
   return commands;
 }

@@ -50,7 +50,8 @@ Config with_settings(Config config, const Arguments& arguments) {
 }
 
 InputOptions chosen_input_options(const Arguments& arguments, std::uint32_t warp_size) {
-  InputOptions options = {.warp_size = warp_size, .salvage = arguments.has("salvage")};
+  InputOptions options = {
+      .warp_size = warp_size, .salvage = arguments.has("salvage"), .wanted = chosen_kernels(arguments)};
   for (const std::string& definition : arguments.all("define")) {
     const auto [name, value] = split_assignment(definition, "-D");
     options.defines[name] = value;
@@ -87,7 +88,7 @@ OpenedInput open_with_config(const Arguments& arguments, const std::string& path
 }
 
 void fail_for_no_kernel(const Arguments& arguments, const std::string& path) {
-  if (!arguments.has("kernel")) fail("{}: it launches no kernel, so there is nothing to simulate", path);
+  if (!arguments.has("kernel")) fail("{}: it launches no kernel; check that it is the right file, and whole", path);
   fail("{}: no kernel matches --kernel '{}'; 'warpline info' lists them", path, shorten(*arguments.text("kernel"), 60));
 }
 

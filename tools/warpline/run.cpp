@@ -4,6 +4,7 @@
 #include "sim/report/text_report.h"
 #include "tools/warpline/commands.h"
 #include "tools/warpline/common_options.h"
+#include "tools/warpline/dram_trace_options.h"
 #include "tools/warpline/progress.h"
 
 namespace warpline::cli {
@@ -21,9 +22,15 @@ int run_main(const Arguments& arguments) {
   ProgressLine progress;
   RunOptions options = {
       .cold = arguments.has("cold"), .select = chosen_kernels(arguments), .progress = progress.callback()};
+  const auto dram_trace = chosen_dram_trace(arguments, input.config);
+  if (dram_trace) options.observers.push_back(dram_trace.get());
   const RunResult result = simulate(*input.source, input.config, options);
   progress.erase();
-  if (result.kernels.empty()) fail_for_no_kernel(arguments, path);
+  if (result.kernels.empty()) {
+    for (const std::string& note : result.source.notes) warn(note);
+    fail_for_no_kernel(arguments, path);
+  }
+  if (dram_trace) dram_trace->commit();
 
   if (arguments.has("json")) {
     print(json_text(run_json(result)));
@@ -52,7 +59,8 @@ Command run_command() {
                                   {"warm", "", "Keep L2's contents between kernels (the default)"},
                                   {"top", "N", "Instructions and arrays to list for each kernel (default 10)"},
                                   {"json", "", "Print everything as JSON"},
-                                  {"csv", "", "Print everything as one table"}}}),
+                                  {"csv", "", "Print everything as one table"}},
+                                 dram_trace_options()}),
           .least_operands = 1,
           .most_operands = 1,
           .main = run_main};

@@ -65,7 +65,10 @@ class TraceSource : public Source {
     const ListedCommand command = std::move(commands_.front());
     commands_.pop_front();
     if (const auto* event = std::get_if<Event>(&command)) return *event;
-    return KernelFile(InputStream(std::get<fs::path>(command))).read(store_);
+    KernelFile file{InputStream(std::get<fs::path>(command))};
+    const Launch& launch = file.header().launch;
+    if (options_.wanted && !options_.wanted(launch)) return KernelBuilder(store_).finish(launch);
+    return std::move(file).read(store_);
   }
 
   std::deque<ListedCommand> commands_;

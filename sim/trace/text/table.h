@@ -22,6 +22,9 @@ class TableWriter {
 
   void add(const Event& event);
 
+  // A warning about the whole trace.
+  void add_note(std::string_view note);
+
  private:
   void add_kernel(const Kernel& kernel);
 

@@ -10,10 +10,21 @@ namespace {
 constexpr std::size_t kTableSearched = 64 * kKiB;
 
 // Rows that are not instructions.
-enum class RowKind { Instruction, Launch, Note, Allocate, Free, Memset, CopyToDevice, CopyToHost, CopyOnDevice };
+enum class RowKind {
+  Instruction,
+  Launch,
+  Note,
+  TraceNote,
+  Allocate,
+  Free,
+  Memset,
+  CopyToDevice,
+  CopyToHost,
+  CopyOnDevice
+};
 
 RowKind row_kind(std::string_view op) {
-  constexpr std::string_view kNames[] = {"launch", "note",           "allocate",     "free",
+  constexpr std::string_view kNames[] = {"launch", "note",           "trace_note",   "allocate",      "free",
                                          "memset", "copy_to_device", "copy_to_host", "copy_on_device"};
   for (std::size_t i = 0; i < std::size(kNames); ++i) {
     if (op.size() == kNames[i].size() && (op[0] | 0x20) == kNames[i][0] && plain_name(op) == kNames[i]) {
@@ -74,8 +85,9 @@ class TableSource : public TextSource {
     std::optional<TableKernel> kernel;
     while (next_row()) {
       const RowKind kind = row_kind(row[Column::Op]);
-      if (kind == RowKind::Note) {
-        kernel ? kernel->add_note(row.text(Column::Text)) : info_.notes.push_back(row.text(Column::Text));
+      if (kind == RowKind::Note || kind == RowKind::TraceNote) {
+        kernel&& kind == RowKind::Note ? kernel->add_note(row.text(Column::Text))
+                                       : info_.notes.push_back(row.text(Column::Text));
         continue;
       }
       const bool renamed = !row[Column::Kernel].empty() && row[Column::Kernel] != kernel_cell_;

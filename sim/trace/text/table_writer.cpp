@@ -103,6 +103,10 @@ void TableWriter::add(const Event& event) {
   }
 }
 
+void TableWriter::add_note(std::string_view note) {
+  output_(written_row({{Column::Op, "trace_note"}, {Column::Text, std::string(note)}}));
+}
+
 void TableWriter::add_kernel(const Kernel& kernel) {
   output_(launch_row(kernel.launch()));
   for (const std::string& note : kernel.launch().notes)

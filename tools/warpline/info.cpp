@@ -1,0 +1,33 @@
+#include "sim/trace/description.h"
+#include "tools/warpline/commands.h"
+#include "tools/warpline/common_options.h"
+
+namespace warpline::cli {
+namespace {
+
+int info_main(const Arguments& arguments) {
+  const std::string path = arguments.operands().front();
+  const auto source = open_input(path, chosen_input_options(arguments));
+  const InputDescription description = describe_input(*source, chosen_kernels(arguments));
+  if (description.kernels.empty() && arguments.has("kernel")) fail_for_no_kernel(arguments, path);
+  print(arguments.has("json") ? description_json(description) : description_text(description));
+  return 0;
+}
+
+}  // namespace
+
+Command info_command() {
+  return {.name = "info",
+          .summary = "Describe and check a trace or a pattern",
+          .usage = "INPUT [OPTIONS]",
+          .description =
+              "Lists each kernel of INPUT with its launch, its footprint and its mix of instructions. Nothing is "
+              "simulated, but every record is read, so damage anywhere in the file is an error.",
+          .examples = {"warpline info app.wlt", "warpline info traces/ --kernel gemm --json"},
+          .options = options_of({input_options(), {{"json", "", "Print everything as JSON"}}}),
+          .least_operands = 1,
+          .most_operands = 1,
+          .main = info_main};
+}
+
+}  // namespace warpline::cli
