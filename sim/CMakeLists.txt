@@ -16,5 +16,5 @@ target_include_directories(warpline_sim PUBLIC
 target_compile_definitions(warpline_sim PRIVATE WARPLINE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(warpline_sim
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
-  PRIVATE LibLZMA::LibLZMA ZLIB::ZLIB ${ZSTD_LIBRARY})
+  PRIVATE LibLZMA::LibLZMA ZLIB::ZLIB ${ZSTD_LIBRARY} ${CMAKE_DL_LIBS})
 warpline_embed(warpline_sim preset_files ${PROJECT_SOURCE_DIR}/configs/*.json)

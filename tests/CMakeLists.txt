@@ -31,5 +31,6 @@ foreach(folder IN LISTS test_folders)
   add_test(NAME ${folder} COMMAND ${folder}_test --gtest_brief=1)
   set_tests_properties(${folder} PROPERTIES LABELS ${folder} TIMEOUT 900 ENVIRONMENT "RC_PARAMS=seed=1")
 endforeach()
+set_tests_properties(gpu PROPERTIES SKIP_REGULAR_EXPRESSION "Needs a GPU")
 
 add_subdirectory(fuzz)

@@ -26,7 +26,7 @@ void replace_unfinished(const char* from, const char* to) {
 
 }  // namespace
 
-std::string read_text_file(const std::filesystem::path& path, Bytes limit) {
+std::string read_file(const std::filesystem::path& path, Bytes limit) {
   std::ifstream file(path, std::ios::binary);
   std::string text;
   std::array<char, 65536> buffer{};
@@ -38,6 +38,11 @@ std::string read_text_file(const std::filesystem::path& path, Bytes limit) {
     }
   }
   if (!file.eof()) fail("{}: cannot read it ({}); check the path", path.string(), std::strerror(errno));
+  return text;
+}
+
+std::string read_text_file(const std::filesystem::path& path, Bytes limit) {
+  const std::string text = read_file(path, limit);
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
     fail("{}: this file is UTF-16 text; save it as UTF-8", path.string());
   }

@@ -9,6 +9,9 @@
 
 namespace warpline {
 
+// The whole of a small file or pipe. Refuses more than `limit` bytes.
+std::string read_file(const std::filesystem::path& path, Bytes limit);
+
 // The whole of a small text file or pipe, without its byte-order mark. Refuses more than `limit` bytes.
 std::string read_text_file(const std::filesystem::path& path, Bytes limit = 64 * kMiB);
 

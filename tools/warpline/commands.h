@@ -10,6 +10,8 @@ namespace warpline::cli {
 Command run_command();
 Command convert_command();
 Command info_command();
+Command capture_command();
+Command compare_command();
 Command config_command();
 
 // In the order of the program's help.
@@ -18,6 +20,8 @@ inline std::vector<Command> all_commands() {
   commands.push_back(run_command());
   commands.push_back(convert_command());
   commands.push_back(info_command());
+  commands.push_back(capture_command());
+  commands.push_back(compare_command());
   commands.push_back(config_command());
   return commands;
 }

@@ -1,3 +1,5 @@
+#include "sim/base/error.h"
+#include "sim/capture/driver.h"
 #include "sim/config/config_json.h"
 #include "sim/report/config_report.h"
 #include "tools/warpline/commands.h"
@@ -8,11 +10,14 @@ namespace {
 
 int config_main(const Arguments& arguments) {
   const std::vector<std::string> names = arguments.operands();
-  if (names.empty() && !arguments.has("config") && !arguments.has("set")) {
+  const bool detect = arguments.has("detect");
+  if (detect && (!names.empty() || arguments.has("config"))) fail("--detect chooses the preset itself; name none");
+  if (names.empty() && !detect && !arguments.has("config") && !arguments.has("set")) {
     print(arguments.has("json") ? json_text(preset_names()) : presets_text());
     return 0;
   }
-  const Config config = names.empty() ? chosen_config(arguments) : with_settings(load_config(names.front()), arguments);
+  const Config config = names.empty() ? chosen_config(arguments, detect ? present_device() : Device{})
+                                      : with_settings(load_config(names.front()), arguments);
   print(arguments.has("json") ? json_text(config_json(config)) : config_text(config));
   return 0;
 }
@@ -27,8 +32,11 @@ Command config_command() {
               "With no name, lists the presets. With one, prints every key and its meaning, as a file that "
               "--config reads. A file of your own needs only the keys that differ:\n"
               R"({"extends": "h100", "l2": {"size": "25MiB"}})",
-          .examples = {"warpline config", "warpline config a100 --set l2.size=80MiB > bigger.json"},
-          .options = options_of({config_options(), {{"json", "", "Print plain JSON, with no comments"}}}),
+          .examples = {"warpline config", "warpline config a100 --set l2.size=80MiB > bigger.json",
+                       "warpline config --detect > my-gpu.json"},
+          .options = options_of({config_options(),
+                                 {{"detect", "", "Fit the nearest preset to the GPU in this machine"},
+                                  {"json", "", "Print plain JSON, with no comments"}}}),
           .most_operands = 1,
           .main = config_main};
 }

@@ -1,8 +1,7 @@
 #include "sim/trace/accelsim/kernel_header.h"
 
-#include <boost/core/demangle.hpp>
-
 #include "sim/base/text.h"
+#include "sim/trace/demangle.h"
 #include "sim/trace/io/parse_error.h"
 #include "sim/trace/io/words.h"
 #include "sim/trace/store/frame.h"
@@ -51,9 +50,7 @@ KernelHeader HeaderParser::finish() {
   if (!has_grid_ || !has_block_) reject("the header has no '-{} dim' line", has_grid_ ? "block" : "grid");
   Launch& launch = header_.launch;
   check_launch_shape(launch);
-  // Without the prefix a plain name such as "f" would be read as a type.
-  const bool mangled = launch.mangled_name.starts_with("_Z");
-  launch.name = mangled ? boost::core::demangle(launch.mangled_name.c_str()) : launch.mangled_name;
+  launch.name = demangle(launch.mangled_name);
   if (launch.name.empty()) launch.name = "kernel";
   return std::move(header_);
 }

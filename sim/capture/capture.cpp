@@ -1,0 +1,228 @@
+#include "sim/capture/capture.h"
+
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <condition_variable>
+#include <deque>
+#include <list>
+#include <mutex>
+#include <optional>
+#include <thread>
+
+#include "sim/base/files.h"
+#include "sim/capture/code_library.h"
+#include "sim/capture/trace_recorder.h"
+#include "sim/trace/demangle.h"
+
+namespace warpline {
+namespace {
+
+// Lets the program run ahead while its kernels are being disassembled.
+class MessageQueue {
+ public:
+  void push(CaptureMessage message) {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [this] { return bytes_ < kMostBytes; });
+    bytes_ += sizeof message + message.size;
+    messages_.push_back(std::move(message));
+    changed_.notify_all();
+  }
+
+  // Empty once it is closed and drained.
+  std::optional<CaptureMessage> pop() {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [this] { return closed_ || !messages_.empty(); });
+    if (messages_.empty()) return std::nullopt;
+    CaptureMessage message = std::move(messages_.front());
+    messages_.pop_front();
+    bytes_ -= sizeof message + message.size;
+    changed_.notify_all();
+    return message;
+  }
+
+  void close() {
+    const std::lock_guard lock(mutex_);
+    closed_ = true;
+    changed_.notify_all();
+  }
+
+ private:
+  static constexpr Bytes kMostBytes = 128 * kMiB;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<CaptureMessage> messages_;
+  Bytes bytes_ = 0;
+  bool closed_ = false;
+};
+
+bool receive_bytes(int socket, void* into, std::size_t size) {
+  for (std::size_t done = 0; done < size;) {
+    const ssize_t got = TEMP_FAILURE_RETRY(read(socket, static_cast<char*>(into) + done, size - done));
+    if (got <= 0) return false;
+    done += got;
+  }
+  return true;
+}
+
+// Empty at the end, which a crash may put in the middle of a message.
+std::optional<CaptureMessage> receive_message(int socket, std::size_t process) {
+  wire::Header header{};
+  if (!receive_bytes(socket, &header, sizeof header)) return std::nullopt;
+  CaptureMessage message{.type = header.type, .process = process, .size = header.size};
+  message.words.resize(divide_rounding_up(header.size, sizeof(std::uint64_t)));
+  if (!receive_bytes(socket, message.words.data(), header.size)) return std::nullopt;
+  return message;
+}
+
+}  // namespace
+
+// One thread accepts connections, one for each of them reads, and one records.
+class CaptureServer::State {
+ public:
+  State(const std::filesystem::path& trace, CaptureOptions options)
+      : options_(std::move(options)),
+        file_(trace),
+        recorder_([this](std::string_view bytes) { file_.write(bytes); }),
+        listener_(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+    sockaddr_un address{.sun_family = AF_UNIX};
+    const std::string path = socket_path();
+    if (path.size() >= sizeof address.sun_path) fail("{} is too long a name for a socket; set a shorter TMPDIR", path);
+    path.copy(address.sun_path, path.size());
+    if (bind(listener_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
+        listen(listener_.get(), SOMAXCONN) != 0) {
+      fail("cannot listen on {} ({}); set another TMPDIR", path, std::strerror(errno));
+    }
+    recording_ = std::thread([this] { record(); });
+    accepting_ = std::thread([this] { accept_connections(); });
+  }
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+  ~State() { stop(); }
+
+  std::string socket_path() const { return (folder_ / "socket").string(); }
+
+  CaptureSummary finish() {
+    stop();
+    if (failure_) std::rethrow_exception(failure_);
+    CaptureSummary summary = recorder_.finish(chosen_ < launches_);
+    summary.launches = launches_;
+    summary.matching = matching_;
+    if (summary.kernels > 0) file_.commit();
+    return summary;
+  }
+
+ private:
+  struct Connection {
+    explicit Connection(int number) : socket(number) {}
+
+    Descriptor socket;
+    std::thread reading;
+  };
+
+  // What has been sent is still read. A process that outlives the program, or holds a forked copy of a socket, is not
+  // waited for.
+  void stop() {
+    if (!accepting_.joinable()) return;
+    shutdown(listener_.get(), SHUT_RD);
+    accepting_.join();
+    for (Connection& connection : connections_) {
+      shutdown(connection.socket.get(), SHUT_RD);
+      connection.reading.join();
+    }
+    queue_.close();
+    recording_.join();
+  }
+
+  void accept_connections() {
+    for (int socket = 0;
+         (socket = TEMP_FAILURE_RETRY(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC))) >= 0;) {
+      const std::size_t process = connections_.size();
+      connections_.emplace_back(socket).reading = std::thread([this, socket, process] {
+        keep_failure([&] { read_messages(socket, process); });
+        shutdown(socket, SHUT_RDWR);
+      });
+    }
+  }
+
+  void read_messages(int socket, std::size_t process) {
+    CodeLibrary library(options_);
+    while (auto message = receive_message(socket, process)) {
+      if (failed_) return;
+      if (message->type == wire::Type::Ask || message->type == wire::Type::Foresee) {
+        const char answer = choose(std::string(message->bytes()), message->type == wire::Type::Ask) ? 1 : 0;
+        send(socket, &answer, 1, MSG_NOSIGNAL);
+      } else if (message->type == wire::Type::Module) {
+        library.add_module(message->fields<wire::Module>().id, message->bytes_after<wire::Module>());
+      } else {
+        if (message->type == wire::Type::Launch) {
+          message->code = library.code_of(message->fields<wire::Launch>().module,
+                                          std::string(message->bytes_after<wire::Launch>()));
+        }
+        queue_.push(std::move(*message));
+      }
+    }
+  }
+
+  bool choose(const std::string& kernel, bool counts) {
+    const std::lock_guard lock(mutex_);
+    const auto [known, is_new] = matching_.try_emplace(kernel, true);
+    if (is_new && options_.matches) known->second = options_.matches(demangle(kernel));
+    const bool chosen = known->second && matched_ >= options_.skip && chosen_ < options_.count;
+    if (counts) {
+      chosen_ += chosen ? 1 : 0;
+      matched_ += known->second ? 1 : 0;
+      ++launches_;
+    }
+    return chosen;
+  }
+
+  void record() {
+    while (const auto message = queue_.pop()) {
+      if (!failed_) keep_failure([&] { recorder_.handle(*message); });
+    }
+  }
+
+  // After a failure, such as a full disk, the connections close and the program runs on unrecorded.
+  template <typename Action>
+  void keep_failure(Action action) {
+    try {
+      action();
+    } catch (...) {
+      if (!failed_.exchange(true)) failure_ = std::current_exception();
+    }
+  }
+
+  CaptureOptions options_;
+  OutputFile file_;
+  TraceRecorder recorder_;
+  ScratchFolder folder_;
+  Descriptor listener_;
+  MessageQueue queue_;
+  std::list<Connection> connections_;
+  std::thread accepting_;
+  std::thread recording_;
+  std::atomic<bool> failed_ = false;
+  std::exception_ptr failure_;
+
+  std::mutex mutex_;                      // guards what follows
+  std::map<std::string, bool> matching_;  // by mangled name
+  std::uint64_t launches_ = 0;
+  std::uint64_t matched_ = 0;
+  std::uint64_t chosen_ = 0;
+};
+
+CaptureServer::CaptureServer(const std::filesystem::path& trace, CaptureOptions options)
+    : state_(std::make_unique<State>(trace, std::move(options))) {}
+
+CaptureServer::~CaptureServer() = default;
+
+std::string CaptureServer::socket_path() const { return state_->socket_path(); }
+
+CaptureSummary CaptureServer::finish() { return state_->finish(); }
+
+}  // namespace warpline

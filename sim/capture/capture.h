@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <limits>
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "sim/capture/disassembly.h"
+#include "sim/stream/source.h"
+
+namespace warpline {
+
+struct CaptureOptions {
+  std::function<bool(const std::string& demangled_name)> matches;  // empty for all kernels
+  std::uint64_t skip = 0;                                          // of the launches that match
+  std::uint64_t count = std::numeric_limits<std::uint64_t>::max();
+  std::function<std::string(const std::filesystem::path& cubin, std::size_t function)> disassembler = disassemble;
+};
+
+struct CaptureSummary {
+  std::size_t processes = 0;             // that loaded the capture library
+  std::uint64_t launches = 0;            // recorded or not
+  std::map<std::string, bool> matching;  // whether CaptureOptions::matches took each mangled name
+  std::uint64_t kernels = 0;             // in the trace
+  std::uint64_t requests = 0;
+  Device device;
+  std::vector<std::string> notes;
+  std::map<std::string, std::set<std::string>> kernels_by_note;
+};
+
+// Listens for the capture library in any number of processes, and writes what they report as one .wlt file.
+// When it falls behind, it stops reading, and their kernels wait.
+class CaptureServer {
+ public:
+  CaptureServer(const std::filesystem::path& trace, CaptureOptions options);
+  ~CaptureServer();
+
+  // The value for wire::kSocketVariable.
+  std::string socket_path() const;
+
+  // Call once the program has ended. Writes no file if there is no kernel.
+  CaptureSummary finish();
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace warpline

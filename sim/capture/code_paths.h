@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "sim/capture/disassembly.h"
+
+namespace warpline {
+
+// The instructions that a warp runs between two records.
+struct CodePath {
+  struct Wait {
+    std::uint32_t position;  // how many instructions come before it
+    std::uint8_t scoreboards;
+    std::uint8_t may_stay_pending;
+  };
+
+  std::uint32_t length = 0;
+  std::vector<Wait> waits;             // those of the instruction at its end too
+  std::optional<std::uint32_t> fence;  // the first on the way; no hook reports them
+};
+
+// Only memory instructions are seen running, so between two of them we take the shortest way through the code that
+// meets no other. A loop with no access in it therefore counts once at most.
+class CodePaths {
+ public:
+  static constexpr std::uint32_t kOutside = ~std::uint32_t{0};
+  static constexpr std::uint32_t kEntry = kOutside - 1;
+
+  explicit CodePaths(SassCode code);
+
+  const SassCode& code() const { return code_; }
+
+  // kOutside if no instruction starts there.
+  std::uint32_t index_at(std::uint64_t offset) const;
+
+  // The reference lasts until the next call.
+  const CodePath& between(std::uint32_t from, std::uint32_t to);
+
+ private:
+  std::vector<std::uint32_t> shortest_way(std::uint32_t from, std::uint32_t to) const;
+  std::vector<std::uint32_t> run_up(std::uint32_t to) const;
+
+  SassCode code_;
+  std::vector<bool> always_seen_;
+  std::vector<std::vector<std::pair<std::uint32_t, CodePath>>> paths_to_;
+  CodePath unknown_;
+};
+
+}  // namespace warpline

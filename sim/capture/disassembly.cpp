@@ -1,0 +1,176 @@
+#include "sim/capture/disassembly.h"
+
+#include <elf.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cstring>
+#include <optional>
+
+#include "sim/base/error.h"
+#include "sim/base/text.h"
+#include "sim/capture/process.h"
+
+namespace warpline {
+namespace {
+
+std::uint64_t leading_number(std::string_view text, int base) {
+  std::uint64_t value = 0;
+  std::from_chars(text.data(), text.data() + text.size(), value, base);
+  return value;
+}
+
+// What follows the first `opening`, up to the next `closing`. Empty if there is no `opening`.
+std::string_view text_between(std::string_view text, std::string_view opening, std::string_view closing) {
+  const std::size_t start = text.find(opening);
+  if (start == std::string_view::npos) return {};
+  text.remove_prefix(start + opening.size());
+  return text.substr(0, text.find(closing));
+}
+
+bool is_toolkit_header(std::string_view file) {
+  return file.find("/include/") != std::string_view::npos &&
+         (file.find("/targets/") != std::string_view::npos || file.find("/cuda") < file.find("/include/"));
+}
+
+class ListingParser {
+ public:
+  void read_line(std::string_view line) {
+    if (line.starts_with("//## File ")) {
+      read_location(line);
+    } else if (line.starts_with("/* 0x")) {
+      if (!code_.empty()) read_scoreboards(leading_number(line.substr(5), 16));
+    } else if (line.starts_with("/*")) {
+      read_instruction(line);
+    } else if (line.ends_with(':')) {
+      labels_[line.substr(0, line.size() - 1)] = code_.size();
+    }
+  }
+
+  SassCode finish() {
+    std::vector<std::uint32_t> return_points;
+    for (std::uint32_t i = 0; i + 1 < code_.size(); ++i) {
+      if (code_[i].mnemonic() == "CALL") return_points.push_back(i + 1);
+    }
+    for (std::uint32_t i = 0; i < code_.size(); ++i) link(i, return_points);
+    return std::move(code_);
+  }
+
+ private:
+  // Inlined code lists its callers outwards. An access in atomicAdd or __ldg belongs to the line that called it.
+  void read_location(std::string_view line) {
+    if (reading_callers_ && !is_toolkit_header(file_)) return;
+    reading_callers_ = true;
+    file_ = text_between(line, "\"", "\"");
+    line_ = leading_number(text_between(line, "\", line ", " "), 10);
+  }
+
+  void read_instruction(std::string_view line) {
+    reading_callers_ = false;
+    std::string_view text = trim(text_between(line, "*/", ";"));
+    SassInstruction instruction{.offset = static_cast<std::uint32_t>(leading_number(line.substr(2), 16)),
+                                .predicated = text.starts_with('@'),
+                                .file = std::string(file_),
+                                .line = line_};
+    if (instruction.predicated) text = trim(text.substr(std::min(text.find(' '), text.size())));
+    instruction.opcode = text.substr(0, text.find(' '));
+    const std::string_view operands = text.substr(instruction.opcode.size());
+    if (instruction.opcode == "DEPBAR.LE") {
+      instruction.waits_for = 1U << leading_number(text_between(operands, "SB", ","), 10) % kScoreboards;
+      instruction.may_stay_pending = leading_number(text_between(operands, "0x", ","), 16);
+    }
+    code_.push_back(std::move(instruction));
+    operands_.push_back(operands);
+  }
+
+  // From the upper half of a 128-bit instruction.
+  void read_scoreboards(std::uint64_t encoding) {
+    constexpr unsigned kRaisesShift = 46;
+    constexpr unsigned kWaitsShift = 52;
+    code_.back().raises = std::min<unsigned>(encoding >> kRaisesShift & 7, kScoreboards);
+    code_.back().waits_for |= encoding >> kWaitsShift & ((1U << kScoreboards) - 1);
+  }
+
+  void link(std::uint32_t index, const std::vector<std::uint32_t>& return_points) {
+    SassInstruction& instruction = code_[index];
+    const std::string_view mnemonic = instruction.mnemonic();
+    const std::string_view operands = operands_[index];
+    const bool jumps = mnemonic == "BRA" || mnemonic == "JMP";
+    const bool switches = mnemonic.starts_with("BRX") || mnemonic.starts_with("JMX");
+    if (mnemonic == "RET") instruction.successors = return_points;
+    if (jumps || switches || mnemonic == "CALL") {
+      const auto targets =
+          switches ? text_between(operands, "BRANCH_TARGETS ", "\"") : text_between(operands, "`(", ")");
+      for (const std::string_view target : split(targets, ',')) {
+        const auto label = labels_.find(trim(target));
+        if (label != labels_.end() && label->second < code_.size()) instruction.successors.push_back(label->second);
+      }
+    }
+    const bool has_condition = instruction.predicated || (jumps && operands.find(',') != std::string_view::npos);
+    const bool leaves = jumps || switches || mnemonic == "RET" || mnemonic == "EXIT";
+    if ((has_condition || !leaves) && index + 1 < code_.size()) instruction.successors.push_back(index + 1);
+  }
+
+  SassCode code_;
+  std::vector<std::string_view> operands_;
+  std::map<std::string_view, std::uint32_t> labels_;
+  std::string_view file_;
+  std::uint32_t line_ = 0;
+  bool reading_callers_ = false;
+};
+
+template <typename Entry>
+std::optional<Entry> elf_entry(std::string_view bytes, std::uint64_t table, std::uint64_t index) {
+  if (table > bytes.size() || index >= (bytes.size() - table) / sizeof(Entry)) return std::nullopt;
+  Entry entry{};
+  std::memcpy(&entry, bytes.data() + table + index * sizeof(Entry), sizeof(Entry));
+  return entry;
+}
+
+}  // namespace
+
+SassCode parse_sass_listing(std::string_view listing, std::string_view kernel) {
+  ListingParser parser;
+  bool inside = false;
+  for (std::string_view line : split(listing, '\n')) {
+    line = trim(line);
+    if (line.starts_with(".section") && !line.starts_with(".sectioninfo") && !line.starts_with(".sectionflags")) {
+      inside = text_between(line, ".text.", ",") == kernel;
+    } else if (inside) {
+      parser.read_line(line);
+    }
+  }
+  return parser.finish();
+}
+
+std::map<std::string, std::size_t> cubin_functions(std::string_view cubin) {
+  std::map<std::string, std::size_t> functions;
+  const auto header = elf_entry<Elf64_Ehdr>(cubin, 0, 0);
+  if (!header || !cubin.starts_with(ELFMAG)) return functions;
+  // With 65,280 sections or more, the header's count is 0.
+  for (std::size_t i = 0; i < header->e_shnum || header->e_shnum == 0; ++i) {
+    const auto section = elf_entry<Elf64_Shdr>(cubin, header->e_shoff, i);
+    if (!section) break;
+    if (section->sh_type != SHT_SYMTAB) continue;
+    const auto names = elf_entry<Elf64_Shdr>(cubin, header->e_shoff, section->sh_link);
+    for (std::size_t index = 0; names && index < section->sh_size / sizeof(Elf64_Sym); ++index) {
+      const auto symbol = elf_entry<Elf64_Sym>(cubin, section->sh_offset, index);
+      if (!symbol || names->sh_offset + symbol->st_name >= cubin.size()) break;
+      const std::string_view name = cubin.substr(names->sh_offset + symbol->st_name);
+      if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC) functions.emplace(name.substr(0, name.find('\0')), index);
+    }
+    break;
+  }
+  return functions;
+}
+
+std::string disassemble(const std::filesystem::path& cubin, std::size_t function) {
+  const auto nvdisasm = find_cuda_tool("nvdisasm");
+  if (!nvdisasm) fail("nvdisasm was not found; put the CUDA toolkit's bin folder on the PATH");
+  ProcessResult result =
+      run_and_collect({*nvdisasm, "-c", "-gi", "-hex", "-ndf", "-fun", std::to_string(function), cubin.string()});
+  if (result.status != 0) fail("nvdisasm failed: {}", shorten(trim(result.output), 200));
+  return std::move(result.output);
+}
+
+}  // namespace warpline

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace warpline {
+
+// The hardware tracks results that take a varying time with six counters a warp. The compiler names in each
+// instruction the one that it raises and those that it waits for, which is how we know dependences exactly.
+constexpr unsigned kScoreboards = 6;
+
+struct SassInstruction {
+  std::uint32_t offset = 0;  // bytes from the start of the kernel
+  std::string opcode;
+  bool predicated = false;
+  std::vector<std::uint32_t> successors;  // indices
+  std::uint8_t raises = kScoreboards;     // kScoreboards for none
+  std::uint8_t waits_for = 0;             // a bit for each scoreboard
+  std::uint8_t may_stay_pending = 0;      // of the results that it waits for
+  std::string file;
+  std::uint32_t line = 0;
+
+  std::string_view mnemonic() const { return std::string_view(opcode).substr(0, opcode.find('.')); }
+};
+
+using SassCode = std::vector<SassInstruction>;
+
+// One kernel's instructions, from the output of `nvdisasm -c -gi -hex`. Empty if the listing lacks the kernel.
+SassCode parse_sass_listing(std::string_view listing, std::string_view kernel);
+
+// Each function's index in a cubin's symbol table. Empty if the bytes are not a cubin.
+std::map<std::string, std::size_t> cubin_functions(std::string_view cubin);
+
+// Runs nvdisasm, and returns the listing of one function.
+std::string disassemble(const std::filesystem::path& cubin, std::size_t function);
+
+}  // namespace warpline

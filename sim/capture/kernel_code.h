@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "sim/capture/code_paths.h"
+#include "sim/capture/request.h"
+#include "sim/stream/site.h"
+
+namespace warpline {
+
+// What a kernel's disassembly adds to its requests. All launches of the kernel share one.
+class KernelCode {
+ public:
+  // `problem` says why `code` is empty, if it is.
+  KernelCode(SassCode code, std::string problem);
+
+  struct Place {
+    std::uint32_t site = 0;
+    std::uint32_t instruction = CodePaths::kOutside;
+  };
+
+  // Adds a site when an instruction is first seen running. `offset` counts from the kernel's start.
+  Place place_of(std::uint64_t offset, const HookedRequest& request);
+  Place fence_at(std::uint32_t instruction);
+
+  const std::vector<Site>& sites() const { return sites_; }
+  CodePaths& paths() { return paths_; }
+
+  // What the code may do that the hooks have not seen.
+  std::vector<std::string> notes() const;
+
+ private:
+  Place add_site(Site site, std::uint32_t instruction);
+  std::string source_text(const std::string& file, std::uint32_t line);
+
+  CodePaths paths_;
+  std::string problem_;
+  std::vector<Site> sites_;
+  std::unordered_map<std::uint64_t, Place> places_;
+  std::map<std::string, std::vector<std::string>> sources_;
+  bool ran_outside_ = false;
+};
+
+}  // namespace warpline

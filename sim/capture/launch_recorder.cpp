@@ -1,0 +1,170 @@
+#include "sim/capture/launch_recorder.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "sim/base/error.h"
+
+namespace warpline {
+namespace {
+
+constexpr unsigned kCudaWarpSize = 32;
+
+std::uint64_t warp_key(const HookedRequest& request) { return request.block() * kCudaWarpSize + request.warp(); }
+
+}  // namespace
+
+bool LaunchRecorder::Loads::await(const CodePath::Wait& wait) {
+  const std::uint64_t before = awaited;
+  for_each_lane(wait.scoreboards, [&](unsigned scoreboard) {
+    const std::uint64_t latest = latest_on[scoreboard];
+    awaited = std::max(awaited, latest - std::min<std::uint64_t>(latest, wait.may_stay_pending));
+  });
+  return awaited > before;
+}
+
+std::uint8_t LaunchRecorder::Loads::distance_to_awaited() const {
+  return std::min<std::uint64_t>(issued - awaited + 1, UINT8_MAX);
+}
+
+LaunchRecorder::LaunchRecorder(wlt::Writer& writer, Launch launch, std::shared_ptr<KernelCode> code,
+                               std::uint64_t first_pc)
+    : writer_(writer),
+      launch_(std::move(launch)),
+      code_(std::move(code)),
+      first_pc_(first_pc),
+      expected_warps_(launch_.grid.count() * launch_.warps_per_block()) {}
+
+LaunchRecorder::Warp& LaunchRecorder::warp_of(const HookedRequest& request) {
+  const auto [entry, is_new] = running_warps_.try_emplace(warp_key(request));
+  Warp& warp = entry->second;
+  if (is_new) {
+    warp.block = request.block();
+    warp.number = request.warp();
+    warp.running_lanes = first_lanes(launch_.block.count() - warp.number * kCudaWarpSize);
+  }
+  return warp;
+}
+
+void LaunchRecorder::add(const HookedRequest& request) {
+  Warp& warp = warp_of(request);
+  const KernelCode::Place place = code_->place_of(request.pc() - first_pc_, request);
+  const Kind kind = code_->sites()[place.site].kind;
+  if ((warp.barrier.mask & request.mask()) != 0) pass_barrier(warp);
+
+  if (has_lanes(kind)) {
+    add_access(warp, place, request);
+  } else if (kind == Kind::Barrier || kind == Kind::BarrierArrive) {
+    // The branches of a diverged warp may arrive one by one, but a barrier counts warps.
+    warp.barrier = {.mask = warp.barrier.mask | request.mask(),
+                    .base = request.first(),
+                    .operand = static_cast<std::uint32_t>(request.second())};
+    warp.barrier_place = place;
+  } else if (is_bulk(kind)) {
+    ++requests_;
+    append(warp, place,
+           {.mask = request.mask(), .base = request.first(), .operand = static_cast<std::uint32_t>(request.second())});
+  } else if (kind == Kind::Exit) {
+    launch_.dynamic_shared = request.first();
+    warp.running_lanes &= ~request.mask();
+  } else {
+    const auto groups = static_cast<std::uint32_t>(kind == Kind::WaitCopies ? request.first() : 0);
+    append(warp, place, {.mask = request.mask(), .operand = groups});
+  }
+
+  if (warp.barrier.mask != 0 && (warp.running_lanes & ~warp.barrier.mask) == 0) pass_barrier(warp);
+  if (warp.running_lanes == 0) {
+    append(warp, place, {.mask = request.mask()});
+    writer_.add(warp.block, warp.number, warp.chunk);
+    running_warps_.erase(warp_key(request));
+    ++ended_warps_;
+  }
+}
+
+void LaunchRecorder::add_access(Warp& warp, KernelCode::Place place, const HookedRequest& request) {
+  // Above these bits a shared address names the block within its cluster.
+  constexpr Address kSharedWindow = 1 << 24;
+  constexpr unsigned kRowsOfMatrix = 8;
+  const wire::Hook hook = request.hook();
+  const Address kept_bits = code_->sites()[place.site].space == Space::Shared ? kSharedWindow - 1 : ~Address{0};
+  const LaneMask used_lanes = first_lanes(hook == wire::Hook::Matrix ? kRowsOfMatrix * request.size() : kCudaWarpSize);
+
+  Record record;
+  std::array<Address, kCudaWarpSize> addresses;
+  unsigned rank = 0;
+  std::size_t count = 0;
+  for_each_lane(request.mask() & used_lanes, [&](unsigned lane) {
+    const Address address = request.value(rank++) & kept_bits;
+    if (address == 0 && hook == wire::Hook::CopySource) return;
+    record.mask |= LaneMask{1} << lane;
+    addresses[count++] = address;
+  });
+  if (count == 0) return;
+  if (hook == wire::Hook::CopyDestination && !warp.chunk.records.empty()) {
+    const Site& latest = code_->sites()[warp.chunk.records.back().site];
+    record.continues = latest.kind == Kind::AsyncCopy && latest.pc == code_->sites()[place.site].pc;
+  }
+  requests_ += record.continues ? 0 : 1;
+  append(warp, place, record, {addresses.data(), count});
+}
+
+void LaunchRecorder::pass_barrier(Warp& warp) { append(warp, warp.barrier_place, std::exchange(warp.barrier, {})); }
+
+void LaunchRecorder::append(Warp& warp, KernelCode::Place place, Record record, std::span<const Address> addresses) {
+  if (!record.continues) {
+    follow_code(warp, place.instruction, record);
+    if (warp.chunk.full()) {
+      writer_.add(warp.block, warp.number, warp.chunk);
+      warp.chunk.clear();
+    }
+  }
+  record.site = place.site;
+  if (addresses.empty()) {
+    warp.chunk.records.push_back(record);
+  } else {
+    warp.chunk.add(record, addresses);
+  }
+
+  const Site& site = code_->sites()[place.site];
+  if (!returns_data(site.kind)) return;
+  Loads& loads = site.space == Space::Shared ? warp.shared : warp.memory;
+  ++loads.issued;
+  if (place.instruction == CodePaths::kOutside) return;
+  const unsigned scoreboard = code_->paths().code()[place.instruction].raises;
+  if (scoreboard < kScoreboards) loads.latest_on[scoreboard] = loads.issued;
+}
+
+void LaunchRecorder::follow_code(Warp& warp, std::uint32_t instruction, Record& record) {
+  const CodePath* path = &code_->paths().between(warp.previous, instruction);
+  while (path->fence) {
+    append(warp, code_->fence_at(*path->fence), {.mask = record.mask});
+    path = &code_->paths().between(warp.previous, instruction);
+  }
+  warp.previous = instruction;
+
+  // A record has one wait: the last for memory, which takes far longer than shared memory.
+  record.before = path->length;
+  for (const CodePath::Wait& wait : path->waits) {
+    if (warp.shared.await(wait)) {
+      record.wait_shared = warp.shared.distance_to_awaited();
+      if (record.wait_memory == 0) record.before = wait.position;
+    }
+    if (warp.memory.await(wait)) {
+      record.wait_memory = warp.memory.distance_to_awaited();
+      record.before = wait.position;
+    }
+  }
+  record.after = path->length - record.before;
+}
+
+void LaunchRecorder::finish() {
+  for (const auto& [key, warp] : running_warps_) writer_.add(warp.block, warp.number, warp.chunk);
+  for (std::string& note : code_->notes()) launch_.notes.push_back(std::move(note));
+  if (!all_warps_ended()) {
+    launch_.notes.push_back(fmt::format("Only {} of its {} warps were seen to end, so accesses may be missing.",
+                                        format_count(ended_warps_), format_count(expected_warps_)));
+  }
+  writer_.finish(launch_, code_->sites());
+}
+
+}  // namespace warpline

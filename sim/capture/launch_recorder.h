@@ -1,0 +1,67 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <unordered_map>
+
+#include "sim/capture/kernel_code.h"
+#include "sim/trace/wlt/writer.h"
+
+namespace warpline {
+
+// Turns the requests of one launch, which arrive with its warps mixed, into a kernel of a trace.
+class LaunchRecorder {
+ public:
+  LaunchRecorder(wlt::Writer& writer, Launch launch, std::shared_ptr<KernelCode> code, std::uint64_t first_pc);
+
+  void add(const HookedRequest& request);
+
+  bool all_warps_ended() const { return ended_warps_ == expected_warps_; }
+  std::uint64_t requests() const { return requests_; }
+  const Launch& launch() const { return launch_; }
+
+  // Puts the kernel into the trace, and its notes into launch().
+  void finish();
+
+ private:
+  // The loads of one warp that answer in order, numbered from 1.
+  struct Loads {
+    std::uint64_t issued = 0;
+    std::uint64_t awaited = 0;
+    std::array<std::uint64_t, kScoreboards> latest_on{};
+
+    // Whether the wait is for a load that no earlier wait covered.
+    bool await(const CodePath::Wait& wait);
+    std::uint8_t distance_to_awaited() const;
+  };
+
+  struct Warp {
+    std::uint64_t block = 0;
+    std::uint32_t number = 0;
+    std::uint32_t running_lanes = 0;
+    std::uint32_t previous = CodePaths::kEntry;
+    Loads memory;
+    Loads shared;
+    Record barrier;  // its mask holds the lanes that have arrived so far
+    KernelCode::Place barrier_place;
+    Chunk chunk;
+  };
+
+  Warp& warp_of(const HookedRequest& request);
+  void add_access(Warp& warp, KernelCode::Place place, const HookedRequest& request);
+  void pass_barrier(Warp& warp);
+  void append(Warp& warp, KernelCode::Place place, Record record, std::span<const Address> addresses = {});
+  void follow_code(Warp& warp, std::uint32_t instruction, Record& record);
+
+  wlt::KernelWriter writer_;
+  Launch launch_;
+  std::shared_ptr<KernelCode> code_;
+  std::uint64_t first_pc_;
+  std::unordered_map<std::uint64_t, Warp> running_warps_;
+  std::uint64_t expected_warps_;
+  std::uint64_t ended_warps_ = 0;
+  std::uint64_t requests_ = 0;
+};
+
+}  // namespace warpline

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace warpline {
+
+// A program and its arguments. No shell sees them.
+using CommandLine = std::vector<std::string>;
+
+// Variables to add to this process's own.
+using Environment = std::map<std::string, std::string>;
+
+struct ProcessResult {
+  int status = 0;  // as a shell gives it: 128 + n after signal n
+  int signal = 0;
+  std::string output;  // standard output and error together, if they were collected
+};
+
+ProcessResult run_and_collect(const CommandLine& command, const Environment& environment = {});
+
+// Runs the user's program on our terminal. Ctrl-C ends the program but not us, so we can keep what it had done.
+ProcessResult run_in_foreground(const CommandLine& command, const Environment& environment, bool output_to_stderr);
+
+// Looks on the PATH, then in $CUDA_HOME, $CUDA_PATH and /usr/local/cuda.
+std::optional<std::string> find_cuda_tool(const std::string& name);
+
+// For showing a command that the user can paste.
+std::string shell_line(const CommandLine& command);
+
+// Private to this user, and removed with all it holds.
+class ScratchFolder {
+ public:
+  ScratchFolder();
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder();
+
+  std::filesystem::path operator/(const std::string& name) const { return path_ / name; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+// Closes a file descriptor.
+class Descriptor {
+ public:
+  explicit Descriptor(int number) : number_(number) {}
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  ~Descriptor();
+
+  int get() const { return number_; }
+
+ private:
+  int number_;
+};
+
+}  // namespace warpline

@@ -1,0 +1,155 @@
+#include "sim/capture/trace_recorder.h"
+
+#include <utility>
+
+#include "sim/base/text.h"
+#include "sim/capture/driver.h"
+#include "sim/trace/demangle.h"
+
+namespace warpline {
+namespace {
+
+Launch launch_from(const wire::Launch& fields, std::string_view mangled_name) {
+  Launch launch{.name = demangle(std::string(mangled_name)),
+                .mangled_name = std::string(mangled_name),
+                .grid = {fields.grid[0], fields.grid[1], fields.grid[2]},
+                .block = {fields.block[0], fields.block[1], fields.block[2]},
+                .registers = static_cast<std::uint32_t>(fields.registers),
+                .static_shared = static_cast<Bytes>(fields.static_shared),
+                .stream = fields.stream};
+  if (fields.carveout_percent >= 0) launch.carveout_percent = fields.carveout_percent;
+  if (fields.cluster_blocks > 1) {
+    launch.notes.push_back(fmt::format(
+        "It runs in clusters of {} blocks. Capture cannot see their barriers, or accesses to another block's shared "
+        "memory.",
+        fields.cluster_blocks));
+  }
+  return launch;
+}
+
+MemoryCopy copy_from(const wire::Copy& copy) {
+  const Direction direction = copy.source == 0        ? Direction::HostToDevice
+                              : copy.destination == 0 ? Direction::DeviceToHost
+                                                      : Direction::DeviceToDevice;
+  return {direction, copy.destination, copy.source, copy.size};
+}
+
+}  // namespace
+
+void TraceRecorder::handle(const CaptureMessage& message) {
+  switch (message.type) {
+    case wire::Type::Hello:
+      process_names_[message.process] = message.bytes();
+      return;
+    case wire::Type::Device:
+      return add_device(device_from(message.fields<wire::Device>()));
+    case wire::Type::Launch:
+      return begin_launch(message);
+    case wire::Type::Requests:
+      return add_requests(message);
+    case wire::Type::LaunchEnd: {
+      const auto end = message.fields<wire::LaunchEnd>();
+      const auto launch = open_.find({message.process, end.key});
+      if (launch != open_.end()) close_launch(launch, end.faulted != 0 ? "the program faulted on the GPU" : "");
+      return;
+    }
+    case wire::Type::Allocate:
+      return add_event(Allocation{"", message.fields<wire::Range>().base, message.fields<wire::Range>().size});
+    case wire::Type::Free:
+      return add_event(Free{message.fields<wire::Range>().base});
+    case wire::Type::Set:
+      return add_event(MemorySet{message.fields<wire::Range>().base, message.fields<wire::Range>().size});
+    case wire::Type::Copy:
+      return add_event(copy_from(message.fields<wire::Copy>()));
+    case wire::Type::Problem:
+      return add_note(fmt::format("In {}, {}.", process_names_[message.process], message.bytes()));
+    default:
+      fail("the capture library sent an unknown message; rebuild it together with this program");
+  }
+}
+
+void TraceRecorder::begin_launch(const CaptureMessage& message) {
+  const auto fields = message.fields<wire::Launch>();
+  latest_launch_ = {message.process, fields.key};
+  open_[latest_launch_].recorder = std::make_unique<LaunchRecorder>(
+      writer_, launch_from(fields, message.bytes_after<wire::Launch>()), message.code.get(), fields.first_pc);
+  launching_processes_.insert(message.process);
+  devices_.insert(fields.device);
+}
+
+void TraceRecorder::add_requests(const CaptureMessage& message) {
+  const std::vector<std::uint64_t>& words = message.words;
+  auto launch = open_.end();
+  for (std::size_t at = 0; at < words.size(); at += wire::words_of_request(words[at])) {
+    if (words.size() - at < wire::words_of_request(words[at])) fail("the capture library sent half a request");
+    const HookedRequest request(&words[at]);
+    const LaunchId id{message.process, request.launch_key()};
+    if (launch == open_.end() || launch->first != id) launch = open_.find(id);
+    if (launch == open_.end()) {
+      ++stray_requests_;
+      continue;
+    }
+    launch->second.recorder->add(request);
+    // Not waiting for its LaunchEnd keeps the kernels of a large graph from piling up.
+    if (launch->second.recorder->all_warps_ended()) close_launch(std::exchange(launch, open_.end()));
+  }
+}
+
+void TraceRecorder::close_launch(OpenLaunches::iterator launch, std::string_view why_left_out) {
+  LaunchRecorder& recorder = *launch->second.recorder;
+  if (why_left_out.empty()) {
+    recorder.finish();
+    ++summary_.kernels;
+    summary_.requests += recorder.requests();
+    for (const std::string& note : recorder.launch().notes)
+      summary_.kernels_by_note[note].insert(recorder.launch().name);
+  } else {
+    add_note(fmt::format("{} is left out: {} before it ended.", shorten(recorder.launch().name, 200), why_left_out));
+  }
+  for (const Event& event : launch->second.events_after) writer_.add(event);
+  open_.erase(launch);
+}
+
+void TraceRecorder::add_event(const Event& event) {
+  const auto launch = open_.find(latest_launch_);
+  if (launch == open_.end()) return writer_.add(event);
+  launch->second.events_after.push_back(event);
+}
+
+void TraceRecorder::add_device(const Device& device) {
+  if (summary_.device == Device{}) {
+    summary_.device = device;
+    writer_.set_device(device);
+  } else if (summary_.device != device) {
+    add_note(fmt::format("Some kernels ran on {}, not on {}.", device.name, summary_.device.name));
+  }
+}
+
+void TraceRecorder::add_note(const std::string& note) {
+  if (std::ranges::find(summary_.notes, note) != summary_.notes.end()) return;
+  summary_.notes.push_back(note);
+  writer_.add_note(note);
+}
+
+CaptureSummary TraceRecorder::finish(bool declined) {
+  while (!open_.empty()) close_launch(open_.begin(), "the program stopped");
+  if (launching_processes_.size() > 1) {
+    std::set<std::string> names;
+    for (const std::size_t process : launching_processes_) names.insert(process_names_[process]);
+    add_note(fmt::format("Kernels of {} processes ({}) are in this trace; equal addresses in two are taken as one.",
+                         launching_processes_.size(), join(std::vector(names.begin(), names.end()), ", ")));
+  }
+  if (devices_.size() > 1) {
+    add_note(fmt::format("Kernels of {} GPUs are in this trace, as if they had run on one.", devices_.size()));
+  }
+  // The kernels of a graph all report, chosen or not.
+  if (stray_requests_ > 0 && !declined) {
+    add_note(fmt::format("{} requests are missing: their kernels were launched from the GPU.",
+                         format_count(stray_requests_)));
+  }
+  writer_.finish();
+  summary_.processes = process_names_.size();
+  return summary_;
+}
+
+}  // namespace warpline

@@ -1,0 +1,120 @@
+#pragma once
+
+#include <cstdint>
+
+// What the library injected into a program tells `warpline capture`. Both ends come from one build and run on one
+// machine, so nothing here is a stored format. Device code includes this file too.
+namespace warpline::wire {
+
+// Names the socket on which `warpline capture` listens.
+constexpr const char* kSocketVariable = "WARPLINE_CAPTURE_SOCKET";
+
+// A message is a Header, the structure of its type, then the text or bytes named here.
+enum class Type : std::uint32_t {
+  Hello,      // the program's name
+  Device,     // Device
+  Ask,        // a kernel's mangled name; one byte comes back, 1 to record this launch
+  Module,     // Module, its cubin
+  Launch,     // Launch, the kernel's mangled name
+  Requests,   // whole requests, as below
+  LaunchEnd,  // LaunchEnd
+  Allocate,   // Range
+  Free,       // Range
+  Set,        // Range
+  Copy,       // Copy
+  Problem,    // a sentence for the user
+  Foresee,    // as Ask, but the launch is not counted: it may only be added to a graph
+};
+
+struct Header {
+  Type type;
+  std::uint32_t size;
+};
+
+constexpr int kDeviceAttributes = 128;
+
+struct Device {
+  char name[256];
+  std::int32_t attributes[kDeviceAttributes];  // by CUdevice_attribute; 0 where the driver has none
+};
+
+struct Module {
+  std::uint64_t id;
+};
+
+struct Launch {
+  std::uint64_t module;
+  std::uint64_t first_pc;
+  std::uint64_t stream;
+  std::uint64_t key;  // launch_key()
+  std::uint32_t grid[3];
+  std::uint32_t block[3];
+  std::uint32_t cluster_blocks;
+  std::int32_t registers;
+  std::int32_t static_shared;
+  std::int32_t carveout_percent;  // negative if the program has no preference
+  std::int32_t device;
+};
+
+struct LaunchEnd {
+  std::uint64_t key;
+  std::uint64_t faulted;
+};
+
+struct Range {
+  std::uint64_t base;
+  std::uint64_t size;
+};
+
+struct Copy {
+  std::uint64_t destination;  // 0 on the host
+  std::uint64_t source;       // 0 on the host
+  std::uint64_t size;
+};
+
+// The callback that a request came from, and what its values are.
+enum class Hook : std::uint8_t {
+  Global,           // each lane's address
+  Shared,           // likewise
+  Local,            // likewise
+  Prefetch,         // likewise; the size is the cache level
+  CopySource,       // likewise; 0 for a lane that copies no bytes
+  CopyDestination,  // likewise; follows its CopySource
+  Matrix,           // the address of a row; the size is the number of matrices
+  BulkLoad,         // address, bytes
+  BulkStore,        // address, bytes
+  Barrier,          // id, threads
+  Commit,
+  Wait,  // groups that may stay pending
+  Exit,  // the launch's bytes of dynamic shared memory
+};
+
+// A request is one warp's instruction, in 64-bit words:
+//   0  lane mask, and the fields below
+//   1  pc, and the warp's number in its block
+//   2  the block's number in the grid, and the low bits of the driver's number for the grid
+//   3  a value for each active lane if it is listed; else two: the first lane's value, and the step to the next
+// The top bit of a word flips with each lap of the ring buffer, so the host sees that a word has arrived without the
+// GPU running a fence.
+constexpr unsigned kHookShift = 32;    // 4 bits
+constexpr unsigned kListedShift = 36;  // 1 bit
+constexpr unsigned kSizeShift = 37;    // 8 bits
+constexpr unsigned kAccessShift = 45;  // 2 bits: reads, writes
+constexpr unsigned kTagShift = 47;     // 16 bits
+constexpr unsigned kWarpShift = 58;    // 5 bits of word 1
+constexpr unsigned kGridShift = 43;    // 20 bits of word 2
+constexpr unsigned kLeadingWords = 3;
+constexpr std::uint64_t kLapBit = std::uint64_t{1} << 63;
+constexpr std::uint32_t kTags = 1 << 16;
+
+// A tag stands for one call that launches kernels. All the kernels of a graph share it, and differ in their grid.
+constexpr std::uint64_t launch_key(std::uint64_t tag, std::uint64_t grid) {
+  return tag + kTags * (grid % (kLapBit >> kGridShift));
+}
+
+inline unsigned words_of_request(std::uint64_t first_word) {
+  const bool listed = (first_word >> kListedShift & 1) != 0;
+  return kLeadingWords + (listed ? __builtin_popcount(static_cast<std::uint32_t>(first_word)) : 2);
+}
+
+}  // namespace warpline::wire

@@ -1,0 +1,57 @@
+#include <algorithm>
+
+#include "sim/capture/process.h"
+#include "sim/compare/comparison_report.h"
+#include "sim/compare/profiler.h"
+
+namespace warpline {
+
+std::vector<std::string> known_differences(const ComparisonReport& report) {
+  const std::vector<KernelPair>& pairs = report.comparison.pairs;
+  const auto compared = [&](const char* metric) {
+    return std::ranges::any_of(pairs, [&](const KernelPair& pair) {
+      return pair.predicted.contains(metric) && pair.measured.contains(metric);
+    });
+  };
+  const bool is_nvprof = report.format == CounterFormat::Nvprof;
+  std::vector<std::string> notes;
+  const auto note_if = [&](bool applies, const char* text) {
+    if (applies) notes.emplace_back(text);
+  };
+  note_if(
+      !report.warm && !is_nvprof,
+      "Each kernel starts with empty caches, as under ncu. For counters taken with --cache-control none, add --warm.");
+  note_if(!report.warm && is_nvprof,
+          "Each kernel starts with empty caches here, but nvprof does not empty them. Try --warm.");
+  note_if(report.warm,
+          "L2 stays warm between kernels. Under ncu that needs --cache-control none --replay-mode application.");
+  note_if(compared("lts__t_sector_hit_rate.pct") || compared("lts__t_sectors_lookup_hit.sum"),
+          "Stores count as L2 hits on both sides, so a plain copy shows about 50 % with no read hit at all.");
+  note_if(compared("lts__t_sector_hit_rate.pct") || compared("lts__t_sectors.sum"),
+          "The GPU adds tens of thousands of background sectors, nearly all hits, to the L2 totals of any kernel. They "
+          "are not predicted, so these totals and the L2 hit rate of a small kernel differ.");
+  note_if(compared("dram__sectors_write.sum") || compared("dram_write_transactions"),
+          "What is still dirty in L2 when a kernel ends is not among its DRAM writes.");
+  note_if(compared("gpu__time_duration.sum") && report.format == CounterFormat::NsightCompute,
+          "ncu slows the GPU to its base clock unless given --clock-control none.");
+  note_if(compared("gld_transactions"), "gld_transactions counts sectors only from Volta on.");
+  note_if(report.has_rounded_units, "Values in scaled units keep only two decimals; give ncu --print-units base.");
+  note_if(std::ranges::any_of(pairs, [](const KernelPair& pair) { return pair.launches > 1; }),
+          "Where the counters are a mean over launches, so is the prediction.");
+  return notes;
+}
+
+std::string command_for_missing_counters(const ComparisonReport& report) {
+  std::vector<std::string> metrics;
+  bool some_missing = report.comparison.pairs.empty();
+  for (const Measure& measure : standard_measures()) {
+    for (const std::string& counter : measure.counters) {
+      if (std::ranges::find(metrics, counter) == metrics.end()) metrics.push_back(counter);
+      for (const KernelPair& pair : report.comparison.pairs) some_missing |= !pair.measured.contains(counter);
+    }
+  }
+  if (!some_missing && report.comparison.only_predicted.empty()) return "";
+  return shell_line(ncu_command({.metrics = metrics, .warm = report.warm}, "counters.csv", {"./app"}));
+}
+
+}  // namespace warpline

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/report/profiler_metrics.h"
+#include "sim/stream/source.h"
+
+namespace warpline {
+
+struct MeasuredKernel {
+  std::string input;  // in a table of several inputs
+  std::string name;   // in any of the profilers' spellings; empty if rows simply follow the launches
+  std::optional<Dim3> grid;
+  std::optional<Dim3> block;
+  bool is_average = false;  // over all the launches of this name and shape
+  Metrics metrics;
+};
+
+enum class CounterFormat : std::uint8_t { NsightCompute, Nvprof, Table };
+
+struct CounterFile {
+  CounterFormat format = CounterFormat::Table;
+  Device device;  // its name and compute capability, where the file gives them
+  std::vector<MeasuredKernel> kernels;
+  bool has_rounded_units = false;
+};
+
+// Nsight Compute's CSV, nvprof's CSV or text, or a table with a column "input". `file` names it in errors.
+CounterFile parse_counters(std::string_view bytes, const std::string& file);
+
+// As above, and a .ncu-rep file if ncu is installed.
+CounterFile read_counters(const std::filesystem::path& path);
+
+// A row for each kernel: input, kernel, gpu, then every metric.
+std::string counter_table(const CounterFile& counters);
+
+}  // namespace warpline

@@ -1,0 +1,100 @@
+#include "sim/compare/profiler.h"
+
+#include <algorithm>
+
+#include "sim/base/error.h"
+#include "sim/base/files.h"
+#include "sim/base/text.h"
+
+namespace warpline {
+namespace {
+
+std::string end_of_output(std::string_view output) {
+  constexpr std::size_t kMostShown = 1000;
+  return std::string(trim(output.substr(output.size() - std::min(output.size(), kMostShown))));
+}
+
+CounterFile profile_once(const CommandLine& program, const ProfileOptions& options) {
+  const ScratchFolder folder;
+  const std::filesystem::path csv = folder / "counters.csv";
+  CommandLine command = ncu_command(options, csv, program);
+  command[0] = require_cuda_tool("ncu");
+  const ProcessResult ended = run_and_collect(command);
+  const std::string log = exists(csv) ? read_file(csv, kGiB) : "";
+  if (ended.status != 0 && log.find("ERR_NVGPUCTRPERM") == std::string::npos) {
+    const std::size_t first_error = std::min(log.find("==ERROR=="), log.size());
+    fail("under ncu the program ended with status {}: {}", ended.status,
+         end_of_output(ended.output + log.substr(first_error, 300)));
+  }
+  return parse_counters(log, "ncu");
+}
+
+}  // namespace
+
+CommandLine ncu_command(const ProfileOptions& options, const std::filesystem::path& csv, const CommandLine& program) {
+  CommandLine command = {"ncu", "--csv"};
+  const auto add = [&](const char* option, const std::string& value) {
+    command.insert(command.end(), {option, value});
+  };
+  add("--log-file", csv.string());
+  add("--page", "raw");
+  add("--print-units", "base");
+  add("--print-kernel-base", options.names_are_mangled ? "mangled" : "function");
+  add("--target-processes", "all");
+  add("--clock-control", "none");
+  add("--cache-control", options.warm ? "none" : "all");
+  if (options.warm) add("--replay-mode", "application");
+  if (!options.kernels.empty()) {
+    add("--kernel-name-base", options.names_are_mangled ? "mangled" : "function");
+    std::string names = join(options.kernels, "|");
+    std::ranges::replace(names, '$', '.');
+    add("--kernel-name", fmt::format("regex:^({})$", names));
+  }
+  if (options.skip > 0) add("--launch-skip", std::to_string(options.skip));
+  if (options.count) add("--launch-count", std::to_string(*options.count));
+  add("--metrics", join(options.metrics, ","));
+  command.insert(command.end(), program.begin(), program.end());
+  return command;
+}
+
+std::string require_cuda_tool(const std::string& name) {
+  const auto tool = find_cuda_tool(name);
+  if (!tool) fail("{} was not found; install the CUDA toolkit, and put its bin folder on the PATH", name);
+  return *tool;
+}
+
+CounterFile profile_program(const CommandLine& program, const ProfileOptions& options) {
+  std::vector<CounterFile> runs;
+  for (unsigned run = 0; run < options.runs; ++run) {
+    runs.push_back(profile_once(program, options));
+    if (!std::ranges::equal(runs.back().kernels, runs.front().kernels, {}, &MeasuredKernel::name,
+                            &MeasuredKernel::name)) {
+      fail("the program launches other kernels from run to run; use --runs 1");
+    }
+  }
+  CounterFile medians = runs.front();
+  for (std::size_t kernel = 0; kernel < medians.kernels.size(); ++kernel) {
+    Metrics& metrics = medians.kernels[kernel].metrics;
+    metrics.clear();
+    for (const std::string& name : options.metrics) {
+      std::vector<double> values;
+      for (CounterFile& run : runs) {
+        if (run.kernels[kernel].metrics.contains(name)) values.push_back(run.kernels[kernel].metrics[name]);
+      }
+      std::ranges::sort(values);
+      if (!values.empty()) metrics[name] = values[(values.size() - 1) / 2];
+    }
+  }
+  return medians;
+}
+
+void compile_cuda(const std::string& source, const std::filesystem::path& program, const Device& device) {
+  const std::string file = program.string() + ".cu";
+  write_file(file, source);
+  const ProcessResult ended =
+      run_and_collect({require_cuda_tool("nvcc"), "-std=c++17", "-w",
+                       fmt::format("-arch=sm_{}", device.compute_capability), file, "-o", program.string()});
+  if (ended.status != 0) fail("nvcc cannot compile it: {}", end_of_output(ended.output));
+}
+
+}  // namespace warpline

@@ -1,0 +1,146 @@
+#include <gmock/gmock.h>
+
+#include "sim/base/error.h"
+#include "sim/base/files.h"
+#include "tests/capture/fake_library.h"
+#include "tests/support/captured_trace.h"
+
+namespace warpline::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using wire::Hook;
+
+constexpr Address kBuffer = 0x7F1000000000;
+constexpr unsigned kWrites = 2;
+
+class Recording : public testing::Test {
+ protected:
+  // Records one warp, which exits at the last instruction.
+  std::vector<CapturedRecord> record(const std::vector<std::string>& code, std::vector<FakeRequest> requests) {
+    const std::string listing = fake_listing(code);
+    const std::uint64_t last = code.empty() ? 0x100 : parse_sass_listing(listing, "k").back().offset;
+    if (requests.empty() || requests.back().hook != Hook::Exit) requests.push_back({last, Hook::Exit});
+    CaptureServer server(workspace_.path("t.wlt"), options_with_listing(listing));
+    const FakeLibrary library(server);
+    library.begin("k");
+    library.send_requests(requests);
+    return finish(server);
+  }
+
+  std::vector<CapturedRecord> finish(CaptureServer& server) {
+    server.finish();
+    kernel_ = read_captured(workspace_.path("t.wlt")).kernels.at(0);
+    return first_warp(*kernel_);
+  }
+
+  Workspace workspace_;
+  KernelPtr kernel_;
+};
+
+TEST_F(Recording, KeepsFallingAndListedAddressesOfActiveLanes) {
+  const auto records = record({"LDG.E R0, [R2]", "STG.E [R2], R0", "EXIT"},
+                              {{0x00, Hook::Global, kBuffer, static_cast<Address>(-8), 0b10110},
+                               {.offset = 0x10, .mask = 0b1101, .access = kWrites, .listed = {64, 4096, 8}}});
+  EXPECT_THAT(kinds_of(records), ElementsAre(Kind::Load, Kind::Store, Kind::Exit));
+  EXPECT_EQ(records[0].addresses[1], kBuffer);
+  EXPECT_EQ(records[0].addresses[4], kBuffer - 16);
+  EXPECT_EQ(records[1].addresses[2], 4096);
+  EXPECT_EQ(records[1].addresses[3], 8);
+}
+
+TEST_F(Recording, TakesCacheOperatorsFromTheCodeAndTheSpaceOfAGenericAccessFromTheHook) {
+  const auto records = record({"LDG.E.EF.STRONG.GPU R0, [R2]", "LD.E R1, [R4]", "RED.E.ADD [R2], R0", "EXIT"},
+                              {{0x00}, {0x10, Hook::Shared, 0x3000400, 4}, {.offset = 0x20, .access = 3}});
+  EXPECT_EQ(records[0].site.level, CacheLevel::L2Only);
+  EXPECT_EQ(records[0].site.priority, Priority::EvictFirst);
+  EXPECT_EQ(records[1].site.space, Space::Shared);
+  EXPECT_EQ(records[1].addresses[1], 0x404);
+  EXPECT_EQ(records[2].site.kind, Kind::Reduction);
+}
+
+TEST_F(Recording, AnInstructionBetweenTwoRecordsHoldsBackTheSecond) {
+  const auto records = record(
+      {"LDG.E R0, [R2] +1", "LDG.E R1, [R4] +2", "MOV R5, R6", "FADD R7, R0, R7 ?1", "MOV R5, R6", "LDS R8, [R5] +3",
+       "STG.E [R2], R8 ?3", "STG.E [R2], R0 ?1", "EXIT"},
+      {{0x00}, {0x10}, {0x50, Hook::Shared}, {.offset = 0x60, .access = kWrites}, {.offset = 0x70, .access = kWrites}});
+  EXPECT_EQ(records[1].record.wait_memory, 0);
+  EXPECT_EQ(records[2].record.wait_memory, 2);
+  EXPECT_EQ(records[2].record.before, 1);
+  EXPECT_EQ(records[2].record.after, 2);
+  EXPECT_EQ(records[3].record.wait_shared, 1);
+  EXPECT_EQ(records[3].record.wait_memory, 0);
+  EXPECT_EQ(records[4].record.wait_memory, 0) << "that load has already arrived";
+}
+
+TEST_F(Recording, FollowsALoopBackAndTheShorterSideOfABranch) {
+  const auto records = record({"MOV R0, RZ", ".L_0:", "LDG.E R1, [R2] +0", "FADD R0, R0, R1 ?0", "@P1 BRA `(.L_1)",
+                               "MOV R3, RZ", "MOV R3, RZ", ".L_1:", "@P0 BRA `(.L_0)", "EXIT"},
+                              {{0x10}, {0x10}});
+  EXPECT_EQ(records[0].record.before, 1);
+  EXPECT_EQ(records[1].record.wait_memory, 1);
+  EXPECT_EQ(records[1].record.before + records[1].record.after, 3);
+}
+
+TEST_F(Recording, AFenceOnTheWayBecomesARecord) {
+  const auto records =
+      record({"LDG.E R0, [R2]", "MOV R3, RZ", "MEMBAR.SC.GPU", "LDG.E R1, [R2]", "EXIT"}, {{0x00}, {0x30}});
+  EXPECT_THAT(kinds_of(records), ElementsAre(Kind::Load, Kind::Fence, Kind::Load, Kind::Exit));
+  EXPECT_EQ(records[1].record.before, 1);
+}
+
+TEST_F(Recording, ACopyOfNoBytesAsksNothingOfGlobalMemory) {
+  const auto records =
+      record({"LDGSTS.E.BYPASS.128 [R0], [R2]", "EXIT"},
+             {{.hook = Hook::CopySource, .mask = 0b111, .size = 16, .listed = {kBuffer, 0, kBuffer + 64}},
+              {0, Hook::CopyDestination, 0, 16, 0b111, kWrites, 16},
+              {0, Hook::CopySource, 0, 0, 0b111, 1, 16},
+              {0, Hook::CopyDestination, 0, 16, 0b111, kWrites, 16}});
+  EXPECT_THAT(kinds_of(records), ElementsAre(Kind::AsyncCopy, Kind::Store, Kind::Store, Kind::Exit));
+  EXPECT_EQ(records[0].record.mask, 0b101);
+  EXPECT_TRUE(records[1].record.continues);
+  EXPECT_FALSE(records[2].record.continues);
+}
+
+TEST_F(Recording, ADivergedWarpArrivesAtABarrierOnceAndExitsOnce) {
+  const auto records = record({"BAR.SYNC 0x0", "STS [R0], R1", "EXIT"}, {{0x00, Hook::Barrier, 0, 0, 0xFF},
+                                                                         {0x00, Hook::Barrier, 0, 0, 0xFF00},
+                                                                         {0x20, Hook::Exit, 0, 0, 0xFFFF0000},
+                                                                         {0x10, Hook::Shared, 0, 4, 0xFFFF, kWrites},
+                                                                         {0x20, Hook::Exit, 0, 0, 0xFFFF}});
+  EXPECT_THAT(kinds_of(records), ElementsAre(Kind::Barrier, Kind::Store, Kind::Exit));
+}
+
+TEST_F(Recording, AMatrixLoadUsesEightLanesAMatrix) {
+  const auto records = record({"LDSM.16.M88.2 R0, [R2]", "EXIT"}, {{.hook = Hook::Matrix, .step = 16, .size = 2}});
+  EXPECT_EQ(records[0].record.mask, 0xFFFF);
+  EXPECT_EQ(records[0].site.width, 16);
+}
+
+TEST_F(Recording, AnAccessInAToolkitHeaderBelongsToTheLineThatCalledIt) {
+  const std::string file = workspace_.write("my kernel.cu", "// one\n  atomicAdd(p, 1);\n").string();
+  const auto records =
+      record({fmt::format(R"(//## File "/opt/cuda/include/atomics.hpp", line 9 inlined at "{}", line 2)", file),
+              fmt::format(R"(//## File "{}", line 2 inlined at "{}", line 30)", file, file),
+              fmt::format(R"(//## File "{}", line 30)", file), "RED.E.ADD [R2], R0", "EXIT"},
+             {{.access = 3}});
+  EXPECT_THAT(records[0].site.file, testing::EndsWith("my kernel.cu"));
+  EXPECT_EQ(records[0].site.line, 2);
+  EXPECT_EQ(records[0].site.text, "atomicAdd(p, 1);");
+}
+
+TEST_F(Recording, SaysWhatTheHooksCannotSee) {
+  record({"TEX.LL R0, R2", "UTMALDG.2D [UR8], [UR4]", "UBLKCP.S.G [UR8], [UR4]", "EXIT"},
+         {{0x20, Hook::BulkLoad, kBuffer, 512}});
+  EXPECT_THAT(kernel_->launch().notes, ElementsAre(testing::AllOf(HasSubstr("texture"), HasSubstr("tensor-map"),
+                                                                  testing::Not(HasSubstr("bulk")))));
+}
+
+TEST_F(Recording, WithoutADisassemblyKeepsTheAccessesAndSaysSo) {
+  EXPECT_THAT(kinds_of(record({}, {{.access = kWrites}})), ElementsAre(Kind::Store, Kind::Exit));
+  EXPECT_THAT(kernel_->launch().notes, ElementsAre(HasSubstr("lacks this kernel's cache operators")));
+}
+
+}  // namespace
+}  // namespace warpline::test

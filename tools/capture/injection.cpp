@@ -1,0 +1,267 @@
+// The library that the CUDA driver loads into a program under `warpline capture`. It only forwards what it sees:
+// the trace is made in the other process, where a crash of the program cannot harm it.
+#include <sanitizer.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <map>
+#include <memory>
+#include <set>
+#include <stdexcept>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "tools/capture/link.h"
+#include "tools/capture/modules.h"
+#include "tools/capture/ring.h"
+
+namespace warpline::injected {
+namespace {
+
+// What one thread's current call has launched and not yet waited for: one kernel, or those of a graph.
+struct Call {
+  Ring* ring = nullptr;
+  const void* hook_data = nullptr;
+  std::uint32_t tag = 0;
+  std::vector<std::uint64_t> launch_keys;
+  Sanitizer_StreamHandle stream = nullptr;
+};
+
+thread_local Call current_call;
+thread_local unsigned guarded_depth = 0;
+
+// Driver functions that may call us back with the driver's own locks held. Taking our lock before they start keeps
+// the order of locks the same in every thread.
+bool is_guarded(std::string_view function) {
+  constexpr std::string_view kPrefixes[] = {"cuLaunch",
+                                            "cuGraph",
+                                            "cuModule",
+                                            "cuLibrary",
+                                            "cuKernel",
+                                            "cuFunc",
+                                            "cuStreamDestroy",
+                                            "cuCtxDestroy",
+                                            "cuDevicePrimaryCtxRe",
+                                            "cuOccupancy",
+                                            "cuStreamBeginCapture"};
+  return std::ranges::any_of(kPrefixes, [&](std::string_view prefix) { return function.starts_with(prefix); });
+}
+
+template <typename Data>
+const Data& as(const void* data) {
+  return *static_cast<const Data*>(data);
+}
+
+class Injection {
+ public:
+  explicit Injection(const char* socket) : link_(socket) {}
+
+  void subscribe() {
+    if (!link_.open()) return;
+    link_.send_bytes(wire::Type::Hello, program_invocation_short_name);
+    report_problems("", [&] {
+      Sanitizer_SubscriberHandle subscriber = nullptr;
+      check(sanitizerSubscribe(&subscriber, callback, this), "start; is a profiler or debugger attached?");
+      for (const auto domain :
+           {SANITIZER_CB_DOMAIN_RESOURCE, SANITIZER_CB_DOMAIN_LAUNCH, SANITIZER_CB_DOMAIN_GRAPHS,
+            SANITIZER_CB_DOMAIN_MEMCPY, SANITIZER_CB_DOMAIN_MEMSET, SANITIZER_CB_DOMAIN_DRIVER_API}) {
+        check(sanitizerEnableDomain(1, subscriber, domain), "follow the program");
+      }
+    });
+  }
+
+ private:
+  static void callback(void* self, Sanitizer_CallbackDomain domain, Sanitizer_CallbackId id, const void* data) {
+    auto& injection = *static_cast<Injection*>(self);
+    injection.report_problems("", [&] {
+      if (domain == SANITIZER_CB_DOMAIN_DRIVER_API) injection.on_call(as<Sanitizer_CallbackData>(data));
+      if (domain == SANITIZER_CB_DOMAIN_RESOURCE) injection.on_resource(id, data);
+      if (domain == SANITIZER_CB_DOMAIN_LAUNCH) injection.on_launch(id, as<Sanitizer_LaunchData>(data));
+      if (domain == SANITIZER_CB_DOMAIN_GRAPHS) injection.on_graph(id, data);
+      if (domain == SANITIZER_CB_DOMAIN_MEMCPY) injection.on_copy(as<Sanitizer_MemcpyData>(data));
+      if (domain == SANITIZER_CB_DOMAIN_MEMSET) injection.on_set(as<Sanitizer_MemsetData>(data));
+    });
+  }
+
+  // No exception may unwind into the driver.
+  template <typename Action>
+  void report_problems(std::string_view kernel, Action action) {
+    try {
+      action();
+    } catch (const std::exception& error) {
+      const std::string subject = kernel.empty() ? "" : std::string(kernel) + " is not recorded: ";
+      link_.send_bytes(wire::Type::Problem, subject + error.what());
+    }
+  }
+
+  // Code is patched here, before the driver takes its locks: doing it once the launch has begun can deadlock.
+  void on_call(const Sanitizer_CallbackData& call) {
+    const std::string_view function = call.functionName;
+    if (!is_guarded(function)) return;
+    if (call.callbackSite == SANITIZER_API_ENTER) {
+      mutex_.lock();
+      ++guarded_depth;
+      if (function.starts_with("cuStreamBeginCapture") || function.starts_with("cuGraphAdd")) modules_.patch_for_good();
+      if (!function.starts_with("cuLaunch") || call.symbolName == nullptr) return;
+      if (link_.wants(wire::Type::Foresee, call.symbolName)) return modules_.expect(call.symbolName);
+      if (tags_in_use_.empty()) modules_.unpatch_all();
+    } else if (guarded_depth > 0) {
+      if (function.starts_with("cuLaunch")) modules_.expect("");
+      mutex_.unlock();
+      if (--guarded_depth == 0) finish();
+    }
+  }
+
+  void on_resource(Sanitizer_CallbackId id, const void* data) {
+    switch (id) {
+      case SANITIZER_CBID_RESOURCE_MODULE_LOADED:
+        return locked([&] { modules_.loaded(as<Sanitizer_ResourceModuleData>(data)); });
+      case SANITIZER_CBID_RESOURCE_MODULE_UNLOAD_STARTING:
+        return locked([&] { modules_.unloading(as<Sanitizer_ResourceModuleData>(data).module); });
+      case SANITIZER_CBID_RESOURCE_STREAM_DESTROY_STARTING:
+        return locked([&] { modules_.stream_ending(as<Sanitizer_ResourceStreamData>(data).hStream); });
+      case SANITIZER_CBID_RESOURCE_CONTEXT_DESTROY_STARTING:
+        return locked([&] {
+          rings_.erase(as<Sanitizer_ResourceContextData>(data).context);
+          modules_.context_ending(as<Sanitizer_ResourceContextData>(data).context);
+        });
+      case SANITIZER_CBID_RESOURCE_DEVICE_MEMORY_ALLOC:
+      case SANITIZER_CBID_RESOURCE_MEMORY_ALLOC_ASYNC:
+        return on_memory(wire::Type::Allocate, as<Sanitizer_ResourceMemoryData>(data));
+      case SANITIZER_CBID_RESOURCE_DEVICE_MEMORY_FREE:
+      case SANITIZER_CBID_RESOURCE_MEMORY_FREE_ASYNC:
+        return on_memory(wire::Type::Free, as<Sanitizer_ResourceMemoryData>(data));
+      default:
+        return;
+    }
+  }
+
+  void on_launch(Sanitizer_CallbackId id, const Sanitizer_LaunchData& launch) {
+    if (id == SANITIZER_CBID_LAUNCH_BEGIN) begin(launch);
+    if (id == SANITIZER_CBID_LAUNCH_END) launched(launch.hStream);
+  }
+
+  void on_graph(Sanitizer_CallbackId id, const void* data) {
+    if (id == SANITIZER_CBID_GRAPHS_GRAPHEXEC_CREATING) locked([&] { modules_.patch_for_good(); });
+    if (id == SANITIZER_CBID_GRAPHS_LAUNCH_END) launched(as<Sanitizer_GraphLaunchData>(data).hStream);
+    if (id != SANITIZER_CBID_GRAPHS_NODE_LAUNCH_BEGIN) return;
+    const auto& node = as<Sanitizer_GraphNodeLaunchData>(data);
+    if (node.isGraphUpload != 0) return;
+    if (node.nodeType == CU_GRAPH_NODE_TYPE_KERNEL) begin(node.launchData);
+    if (node.nodeType == CU_GRAPH_NODE_TYPE_MEMCPY) on_copy(node.memcpyData);
+    if (node.nodeType == CU_GRAPH_NODE_TYPE_MEMSET) on_set(node.memsetData);
+    if (node.nodeType == CU_GRAPH_NODE_TYPE_MEM_ALLOC) on_memory(wire::Type::Allocate, node.memAllocData);
+    if (node.nodeType == CU_GRAPH_NODE_TYPE_MEM_FREE) link_.send(wire::Type::Free, wire::Range{node.memFreeAddress, 0});
+    if (node.nodeType > CU_GRAPH_NODE_TYPE_BATCH_MEM_OP) {
+      throw std::runtime_error("a CUDA graph has a conditional node, whose kernels may be missing or merged");
+    }
+  }
+
+  void on_memory(wire::Type type, const Sanitizer_ResourceMemoryData& memory) {
+    link_.send(type, wire::Range{memory.address, memory.size});
+  }
+
+  void on_copy(const Sanitizer_MemcpyData& copy) {
+    const bool within = copy.direction == SANITIZER_MEMCPY_DIRECTION_DEVICE_TO_DEVICE;
+    const bool writes = within || copy.direction == SANITIZER_MEMCPY_DIRECTION_HOST_TO_DEVICE;
+    const bool reads = within || copy.direction == SANITIZER_MEMCPY_DIRECTION_DEVICE_TO_HOST;
+    if (!reads && !writes) return;
+    link_.send(wire::Type::Copy, wire::Copy{writes ? copy.dstAddress : 0, reads ? copy.srcAddress : 0, copy.size});
+  }
+
+  void on_set(const Sanitizer_MemsetData& set) {
+    const std::uint64_t further_rows = std::max<std::uint64_t>(set.height, 1) - 1;
+    link_.send(wire::Type::Set, wire::Range{set.address, further_rows * set.pitch + set.width});
+  }
+
+  void begin(const Sanitizer_LaunchData& launch) {
+    const bool wanted = link_.wants(wire::Type::Ask, launch.functionName);
+    report_problems(launch.functionName, [&] {
+      const std::lock_guard lock(mutex_);
+      if (wanted) record(launch);
+      if (!wanted && !modules_.prepare_unrecorded(launch)) return;
+      check(sanitizerSetLaunchCallbackData(launch.hLaunch, launch.function, launch.hStream, current_call.hook_data),
+            "attach to it");
+    });
+  }
+
+  void record(const Sanitizer_LaunchData& launch) {
+    wire::Launch message{.module = modules_.prepare_recorded(launch),
+                         .stream = streams_.try_emplace(launch.hStream, streams_.size()).first->second,
+                         .grid = {launch.gridDim_x, launch.gridDim_y, launch.gridDim_z},
+                         .block = {launch.blockDim_x, launch.blockDim_y, launch.blockDim_z},
+                         .cluster_blocks = launch.clusterDim_x * launch.clusterDim_y * launch.clusterDim_z,
+                         .carveout_percent = -1,
+                         .device = launch.device};
+    std::uint64_t code_size = 0;
+    check(sanitizerGetFunctionPcAndSize(launch.module, launch.functionName, &message.first_pc, &code_size),
+          "find its code");
+    cuFuncGetAttribute(&message.registers, CU_FUNC_ATTRIBUTE_NUM_REGS, launch.function);
+    cuFuncGetAttribute(&message.static_shared, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, launch.function);
+    cuFuncGetAttribute(&message.carveout_percent, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, launch.function);
+
+    std::unique_ptr<Ring>& ring = rings_[launch.context];
+    if (!ring) {
+      ring = std::make_unique<Ring>(launch.context, launch.hStream, link_);
+      describe(launch.device);
+    }
+    Call& call = current_call;
+    if (call.ring == nullptr) {
+      while (!tags_in_use_.insert(call.tag).second) ++call.tag;
+      call.ring = ring.get();
+      call.hook_data = ring->begin(call.tag);
+    }
+    message.key = wire::launch_key(call.tag, launch.gridId);
+    call.launch_keys.push_back(message.key);
+    link_.send(wire::Type::Launch, message, launch.functionName);
+  }
+
+  void launched(Sanitizer_StreamHandle stream) {
+    if (current_call.ring != nullptr) current_call.stream = stream;
+    if (guarded_depth == 0) finish();
+  }
+
+  // Waits with no lock held, so that other threads can launch meanwhile.
+  void finish() {
+    const Call call = std::exchange(current_call, {});
+    if (call.ring == nullptr) return;
+    const bool faulted = !call.ring->flush(call.stream);
+    call.ring->end();
+    for (const std::uint64_t key : call.launch_keys) link_.send(wire::Type::LaunchEnd, wire::LaunchEnd{key, faulted});
+    locked([&] { tags_in_use_.erase(call.tag); });
+  }
+
+  void describe(CUdevice device) {
+    wire::Device message{};
+    cuDeviceGetName(message.name, sizeof message.name - 1, device);
+    for (int attribute = 1; attribute < wire::kDeviceAttributes; ++attribute) {
+      cuDeviceGetAttribute(&message.attributes[attribute], static_cast<CUdevice_attribute>(attribute), device);
+    }
+    link_.send(wire::Type::Device, message);
+  }
+
+  template <typename Action>
+  void locked(Action action) {
+    const std::lock_guard lock(mutex_);
+    action();
+  }
+
+  Link link_;
+  std::recursive_mutex mutex_;
+  Modules modules_{link_};
+  std::map<CUcontext, std::unique_ptr<Ring>> rings_;
+  std::map<Sanitizer_StreamHandle, std::uint64_t> streams_;
+  std::set<std::uint32_t> tags_in_use_;
+};
+
+}  // namespace
+}  // namespace warpline::injected
+
+extern "C" __attribute__((visibility("default"))) int InitializeInjection() {
+  const char* socket = std::getenv(warpline::wire::kSocketVariable);
+  // Never destroyed: the driver calls back until the process has gone.
+  if (socket != nullptr) (new warpline::injected::Injection(socket))->subscribe();
+  return 1;
+}

@@ -1,0 +1,52 @@
+#include "tools/capture/link.h"
+
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <stdexcept>
+#include <string>
+
+namespace warpline::injected {
+
+Link::Link(const char* path) : socket_(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  std::strncpy(address.sun_path, path, sizeof address.sun_path - 1);
+  open_ = connect(socket_, reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
+}
+
+void Link::send_bytes(wire::Type type, std::string_view bytes) {
+  const std::lock_guard lock(mutex_);
+  write(type, {}, bytes);
+}
+
+bool Link::wants(wire::Type question, std::string_view kernel) {
+  const std::lock_guard lock(mutex_);
+  write(question, {}, kernel);
+  char answer = 0;
+  open_ = open_ && TEMP_FAILURE_RETRY(read(socket_, &answer, 1)) == 1;
+  return answer == 1;
+}
+
+void Link::write(wire::Type type, std::string_view fields, std::string_view bytes) {
+  const wire::Header header{type, static_cast<std::uint32_t>(fields.size() + bytes.size())};
+  for (std::string_view part :
+       {std::string_view(reinterpret_cast<const char*>(&header), sizeof header), fields, bytes}) {
+    while (open_ && !part.empty()) {
+      const ssize_t sent = TEMP_FAILURE_RETRY(::send(socket_, part.data(), part.size(), MSG_NOSIGNAL));
+      open_ = sent > 0;
+      if (open_) part.remove_prefix(sent);
+    }
+  }
+}
+
+void check(SanitizerResult result, const char* action) {
+  if (result == SANITIZER_SUCCESS) return;
+  const char* reason = "unknown error";
+  sanitizerGetResultString(result, &reason);
+  throw std::runtime_error(std::string("the Sanitizer API could not ") + action + " (" + reason + ")");
+}
+
+}  // namespace warpline::injected

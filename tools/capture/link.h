@@ -1,0 +1,42 @@
+#pragma once
+
+#include <sanitizer_result.h>
+
+#include <atomic>
+#include <mutex>
+#include <string_view>
+
+#include "sim/capture/wire.h"
+
+namespace warpline::injected {
+
+// The socket to `warpline capture`. Once that has gone, messages vanish and the program runs on unrecorded.
+class Link {
+ public:
+  explicit Link(const char* path);
+
+  bool open() const { return open_; }
+
+  void send_bytes(wire::Type type, std::string_view bytes);
+
+  template <typename Fields>
+  void send(wire::Type type, const Fields& fields, std::string_view bytes = {}) {
+    const std::lock_guard lock(mutex_);
+    write(type, {reinterpret_cast<const char*>(&fields), sizeof fields}, bytes);
+  }
+
+  // Whether to record the next launch of this kernel. The question is Ask or Foresee.
+  bool wants(wire::Type question, std::string_view kernel);
+
+ private:
+  void write(wire::Type type, std::string_view fields, std::string_view bytes);
+
+  int socket_;
+  std::atomic<bool> open_;
+  std::mutex mutex_;
+};
+
+// Throws if a call of the Sanitizer API failed.
+void check(SanitizerResult result, const char* action);
+
+}  // namespace warpline::injected

@@ -1,0 +1,186 @@
+#include "tools/warpline/compare.h"
+
+#include <algorithm>
+#include <set>
+#include <thread>
+
+#include "sim/base/error.h"
+#include "sim/base/parallel.h"
+#include "sim/base/text.h"
+#include "sim/compare/comparison_report.h"
+#include "tools/warpline/capture.h"
+#include "tools/warpline/commands.h"
+#include "tools/warpline/common_options.h"
+
+namespace warpline::cli {
+namespace {
+
+constexpr int kOverTolerance = 1;
+
+std::vector<Option> measure_options() {
+  return options_of({{{"save", "FILE", "With --measure: keep the counters as a table that compare reads"},
+                      {"save-trace", "FILE", "With --measure and a program: keep its trace"},
+                      {"runs", "N", "With --measure: take the median of N runs (default 1)"},
+                      {"metrics", "A,B,...", "With --measure: collect these metrics as well", true}},
+                     launch_choice_options()});
+}
+
+void check_compare_usage(const Arguments& arguments) {
+  if (arguments.has("json") && arguments.has("csv")) fail("--json and --csv both write to standard output; give one");
+  if (arguments.has("cold") && arguments.has("warm")) fail("--cold and --warm contradict each other; give one");
+  const std::size_t operands = arguments.operands().size();
+  const bool has_program = !arguments.program().empty();
+  if (arguments.has("measure")) {
+    if (has_program == (operands > 0)) fail("--measure takes either patterns, or a program after two dashes: -- ./app");
+    for (const char* option : {"skip", "count", "save-trace"}) {
+      if (!has_program && arguments.has(option)) fail("--{} is for a program, not for patterns; leave it out", option);
+    }
+    return;
+  }
+  for (const Option& option : measure_options()) {
+    if (arguments.has(option.name)) fail("--{} needs --measure", option.name);
+  }
+  if (has_program) fail("to run a program, add --measure");
+  if (operands < 1 || operands > 2) fail("give an input and its counters: warpline compare INPUT COUNTERS");
+}
+
+ComparedInputs read_and_predict(const Arguments& arguments) {
+  const std::vector<std::string> operands = arguments.operands();
+  const std::filesystem::path file = operands.back();
+  ComparedInputs compared{.counters = read_counters(file)};
+  if (operands.size() == 1 && compared.counters.format != CounterFormat::Table) {
+    fail("{}: name the pattern or trace that these counters are of: warpline compare INPUT COUNTERS", file.string());
+  }
+  const auto folder_of_table = file.has_parent_path() ? file.parent_path() : ".";
+  compared.inputs =
+      inputs_of(compared.counters, operands.size() == 1 ? folder_of_table : std::filesystem::path(operands[0]));
+  keep_chosen_inputs(arguments, compared.inputs);
+  if (arguments.has("kernel") && compared.counters.kernels.front().name.empty()) {
+    fail("{}: --kernel needs a column 'kernel' in the table; choose rows with --only", file.string());
+  }
+  parallel_for(compared.inputs.size(), chosen_jobs(arguments),
+               [&](std::size_t i) { predict_input(arguments, compared.counters.device, compared.inputs[i]); });
+  return compared;
+}
+
+ComparisonReport report_of(const ComparedInputs& compared, const Arguments& arguments) {
+  ComparisonReport report{.gpu = compared.counters.device.name,
+                          .format = compared.counters.format,
+                          .warm = arguments.has("warm"),
+                          .has_rounded_units = compared.counters.has_rounded_units};
+  std::set<std::string> configs;
+  for (const ComparedInput& input : compared.inputs) {
+    if (input.predicted.empty() && !arguments.has("kernel")) fail_for_no_kernel(arguments, input.path.string());
+    report.comparison.append(match_kernels(input.name, input.predicted, input.measured));
+    configs.insert(input.config);
+    for (const std::string& note : input.notes) {
+      if (std::ranges::find(report.notes, note) == report.notes.end()) report.notes.push_back(note);
+    }
+  }
+  report.config = join(std::vector(configs.begin(), configs.end()), " and ");
+
+  Comparison& comparison = report.comparison;
+  if (comparison.pairs.empty() && comparison.only_predicted.empty())
+    fail_for_no_kernel(arguments, compared.inputs.front().name);
+  if (comparison.pairs.empty()) {
+    fail("no kernel has the same name and shape on both sides; the first predicted is {}, and the first measured is {}",
+         shorten(comparison.only_predicted.front(), 200), shorten(comparison.only_measured.front(), 200));
+  }
+  if (metric_measures(comparison.pairs).empty()) {
+    fail("the counters hold no metric that is predicted; collect some with: {}", command_for_missing_counters(report));
+  }
+  // The user left the others out.
+  if (arguments.has("kernel")) comparison.only_measured.clear();
+  return report;
+}
+
+int compare_main(const Arguments& arguments) {
+  check_compare_usage(arguments);
+  const Tolerances tolerances(arguments.all("tolerance"));
+  chosen_config(arguments);
+  const ComparedInputs compared = !arguments.has("measure")     ? read_and_predict(arguments)
+                                  : arguments.program().empty() ? measure_patterns(arguments)
+                                                                : measure_program(arguments);
+  bool within_tolerances = true;
+  if (!compared.inputs.empty()) {
+    ComparisonReport report = report_of(compared, arguments);
+    report.checks = tolerances.check(report.comparison.pairs);
+    within_tolerances = std::ranges::all_of(report.checks, &ToleranceCheck::passed);
+    print(arguments.has("json")  ? comparison_json(report)
+          : arguments.has("csv") ? comparison_csv(report)
+                                 : comparison_text(report, arguments.has("details")));
+  }
+  if (!compared.failures.empty()) fail("{}", join(compared.failures, "\n"));
+  return within_tolerances ? 0 : kOverTolerance;
+}
+
+}  // namespace
+
+std::size_t chosen_jobs(const Arguments& arguments) {
+  constexpr std::uint64_t kMostJobs = 1024;
+  return arguments.whole_number("jobs", 1, kMostJobs).value_or(std::thread::hardware_concurrency());
+}
+
+void keep_chosen_inputs(const Arguments& arguments, std::vector<ComparedInput>& inputs) {
+  const std::vector<std::string> wanted = arguments.all("only");
+  if (wanted.empty()) return;
+  std::erase_if(inputs, [&](const ComparedInput& input) {
+    return std::ranges::none_of(wanted,
+                                [&](const std::string& text) { return input.name.find(text) != std::string::npos; });
+  });
+  if (inputs.empty()) fail("--only: no input has '{}' in its name", join(wanted, "' or '"));
+}
+
+void predict_input(const Arguments& arguments, const Device& measured_on, ComparedInput& input) {
+  OpenedInput opened = open_with_config(arguments, input.path.string());
+  if (!arguments.has("config") && opened.source->info().device.compute_capability == 0) {
+    const std::string preset = measured_on.sms > 0 ? "" : preset_named_in(measured_on.name);
+    opened.config =
+        preset.empty() ? chosen_config(arguments, measured_on) : with_settings(load_config(preset), arguments);
+    if (preset.empty() && measured_on.compute_capability == 0 && !measured_on.name.empty()) {
+      opened.config.notes.push_back(
+          fmt::format("No preset is named after {}; choose one with --config.", measured_on.name));
+    }
+  }
+  input.set_prediction(
+      simulate(*opened.source, opened.config, {.cold = !arguments.has("warm"), .select = chosen_kernels(arguments)}));
+}
+
+Command compare_command() {
+  return {
+      .name = "compare",
+      .summary = "Set predictions beside a GPU's own counters",
+      .usage = "INPUT COUNTERS | --measure PATTERN... | --measure -- PROGRAM",
+      .description =
+          "Simulates INPUT and shows each metric as predicted and as measured. COUNTERS is the output of ncu --csv or "
+          "nvprof, or a .ncu-rep file. With a folder and a table that has a column 'input', it scores them all.\n"
+          "--measure collects the counters itself, on this machine's GPU: it captures and profiles a program, or "
+          "compiles and profiles patterns or folders of them.",
+      .examples = {"warpline compare app.wlt counters.csv",
+                   "warpline compare suite/ table.csv --tolerance 5 --tolerance cycles=15",
+                   "warpline compare --measure --kernel gemm --count 1 -- ./app",
+                   "warpline compare --measure patterns/ --save table.csv"},
+      .options = options_of(
+          {config_options(),
+           input_options(),
+           {{"cold", "", "Empty L2 before each kernel, as Nsight Compute does (the default)"},
+            {"warm", "", "Keep L2's contents between kernels"},
+            {"only", "TEXT", "Take only the inputs with this in their name", true},
+            {"tolerance", "[NAME=]LIMIT",
+             "Exit with 1 if a mean error is over the limit. NAME is a metric, or global_counts, l1_load_hit_rate, "
+             "l1_hit_rate, l2_read_hit_rate, l2_hit_rate, l2_reads, dram_reads, dram_writes or cycles; without it, "
+             "each of "
+             "those",
+             true},
+            {"details", "", "Show every metric of every kernel, however many there are"},
+            {"json", "", "Print everything as JSON"},
+            {"csv", "", "Print a row for each kernel and metric"},
+            {"jobs,j", "N", "Inputs to simulate or compile at once (default: one for each processor)"},
+            {"measure", "", "Collect the counters on this machine's GPU, with ncu"}},
+           measure_options()}),
+      .most_operands = SIZE_MAX,
+      .runs_a_program = true,
+      .main = compare_main};
+}
+
+}  // namespace warpline::cli
