@@ -9,7 +9,7 @@
 #include <string_view>
 
 #include "sim/base/error.h"
-#include "sim/stream/source.h"
+#include "sim/model/simulator.h"
 #include "sim/trace/summary.h"
 
 namespace warpline::test {
@@ -25,13 +25,24 @@ inline std::string fuzzed_file(std::string_view bytes) {
   return "/proc/self/fd/" + std::to_string(descriptor);
 }
 
-// Reads every record of the source that `open` returns. Any exception but Error is a finding.
+inline Config small_gpu() {
+  Config config = load_config("v100");
+  config.sm.count = config.l2.banks = config.dram.channels = 2;
+  config.l2.size = 64 * kKiB;
+  return config;
+}
+
+// Describes and replays every kernel of the source that `open` returns. Any exception but Error is a finding.
 template <typename Open>
 int read_fuzzed_source(Open open) {
   try {
     const auto source = open();
     while (const std::optional<Event> event = source->next()) {
-      if (const auto* kernel = std::get_if<KernelPtr>(&*event)) summarize(**kernel);
+      const auto* kernel = std::get_if<KernelPtr>(&*event);
+ if (kernel == nullptr) continue;
+ summarize(**kernel);
+ static const Config config = small_gpu();
+ Simulator(config).run(**kernel);
     }
   } catch (const Error&) {
   }

@@ -35,7 +35,14 @@ class Traces : public testing::Test {
 };
 
 TEST_F(Traces, ConvertedFilesGiveTheSameResults) {
-  for (const std::string name : {"kernelslist.g", "mem_trace.txt", "threads.csv", "accesses.din"}) {
+  workspace_.write("pattern", R"(float a[4096]; float b[4096];
+    kernel k<<<3, dim3(8, 9)>>> {
+      __shared__ float tile[72];
+      for (int i = 0; i < 5; i++) tile[threadIdx.y * 8 + threadIdx.x] += a[threadIdx.x * threadIdx.x * i + threadIdx.y];
+      __syncthreads();
+      if (threadIdx.x % 3 == 0) b[threadIdx.y * 64 + threadIdx.x] = tile[threadIdx.x];
+    })");
+  for (const std::string name : {"pattern", "kernelslist.g", "mem_trace.txt", "threads.csv", "accesses.din"}) {
     out("warpline convert " + name + " t.wlt && warpline convert t.wlt t.csv");
     const Json expected = kernels("warpline run --config t4 " + name);
     EXPECT_EQ(kernels("warpline run --config t4 t.wlt"), expected) << name;

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "sim/model/simulator.h"
 #include "sim/trace/summary.h"
 #include "tests/trace/fixtures.h"
 
@@ -106,15 +107,17 @@ TEST_F(AccelSim, ALoadWithNoActiveLaneIsOnlyAnInstruction) {
   EXPECT_THAT(waits("c3c0 00000000 1 R28 LD.E.64 1 R24 8 1 0x0 0\nc3d0 ffffffff 0 EXIT 0 0\n"), ElementsAre("1/0,0/0"));
 }
 
-TEST_F(AccelSim, AWarpThatStopsBeforeItsPeersIsNoted) {
+TEST_F(AccelSim, AWarpThatStopsBeforeItsPeersIsNotedAndHoldsNobodyUp) {
   const std::string bar = "0000 ffffffff 0 BAR.SYNC 0 0\n";
   workspace_.write("k.traceg", trace(warp(0, bar + bar + "0010 ffffffff 0 EXIT 0 0\n") + warp(1, bar)));
-  EXPECT_THAT(read_input(workspace_.path("k.traceg")).kernels.at(0)->launch().notes,
-              ElementsAre(HasSubstr("without an EXIT: 1")));
+  const KernelResult result = simulate(*open_input(workspace_.path("k.traceg")), load_config("t4")).kernels.at(0);
+ EXPECT_EQ(result.total.instructions, 4);
+ EXPECT_THAT(result.notes, Contains(HasSubstr("without an EXIT: 1")));
 }
 
 TEST_F(AccelSim, EmptyBlocksAreLeftOut) {
-  EXPECT_EQ(read("k.traceg", trace(warp(0, "") + warp(1, ""))).kernels.at(0)->block_count(), 0);
+  const KernelPtr kernel = read("k.traceg", trace(warp(0, "") + warp(1, ""))).kernels.at(0);
+ EXPECT_THAT(Simulator(load_config("t4")).run(*kernel).notes, ElementsAre(HasSubstr("0 of the grid's 2 blocks")));
 }
 
 TEST_F(AccelSim, KnownFaultsOfOldTracersAreNoted) {
@@ -126,7 +129,8 @@ TEST_F(AccelSim, KnownFaultsOfOldTracersAreNoted) {
 TEST_F(AccelSim, FaultsNameTheirLine) {
   EXPECT_THAT(error_in("k.traceg", trace(warp(0, "0000 00000007 1 R4 LDG.E 1 R2 4 2 0x1000 4\n"))),
               HasSubstr("k.traceg:10: the line ends where a step for each lane should be"));
-  EXPECT_THAT(error_in("k.traceg", trace(warp(2, ""))), HasSubstr("k.traceg:8: warp 2 lies outside a block of 64"));
+  EXPECT_THAT(error_in("k.traceg", trace(warp(0, "0000 00000001 1 R4 LDG.E 1 R2 4 2 0x10000000000000000\n"))), HasSubstr("k.traceg:10: expected an address"));
+ EXPECT_THAT(error_in("k.traceg", trace(warp(2, ""))), HasSubstr("k.traceg:8: warp 2 lies outside a block of 64"));
   EXPECT_THAT(error_in("k.traceg", trace("warp = 0\ninsts = 9\n")), HasSubstr(":10: warp 0 ends after 0 of its 9"));
   EXPECT_THAT(error_in("k.traceg", "-kernel name = f\n-grid dim = (0,1,1)\n-block dim = (1,1,1)\n#\n"),
               HasSubstr("a grid has 1 to"));
@@ -139,7 +143,7 @@ TEST_F(AccelSim, ATraceCutAtAnyByteGivesAPositionOrWhatIsThere) {
     for (std::size_t size = 1; size < bytes.size(); ++size) {
       std::vector<std::string> found;
       const std::string error = error_of([&] { found = accesses(name, bytes.substr(0, size)); });
-      if (error != "no error") ASSERT_THAT(error, ContainsRegex(std::string(name) + "(:|: byte )[0-9]+: ")) << size;
+      ASSERT_THAT(error, ContainsRegex(std::string(name) + "(:|: byte )[0-9]+: |^no error$")) << size;
       ASSERT_THAT(found, testing::IsSubsetOf(whole)) << name << " cut to " << size;
     }
   }

@@ -13,10 +13,10 @@ class Wlt : public TraceTest {
     writer_.finish();
   }
 
-  // A finished file with one more section, of a kind that a later release might add.
-  std::string with_section(std::string_view tag) const {
+  // The file so far, finished with one listed section.
+ std::string with_section(std::string_view tag, std::string_view content = "news") const {
     const std::vector<wlt::IndexEntry> index = {{std::string(tag), bytes_.size()}};
-    ByteWriter file{bytes_ + make_section(tag, "news", 1)};
+    ByteWriter file{bytes_ + make_section(tag, content, 1)};
     const Bytes offset = file.bytes.size();
     file.bytes += make_section(wlt::kIndexTag, wlt::encode(index), 1);
     file.fixed(offset);
@@ -99,6 +99,19 @@ TEST_F(Wlt, OneKernelIsReadWithoutTheRest) {
   write_all();
   bytes_[bytes_.find(kFrameTag) + 30] ^= 1;
   EXPECT_EQ(describe({read("t.wlt", bytes_).kernels.at(1)}), describe({events_[1]}));
+}
+
+TEST_F(Wlt, AnIndexCannotClaimBlocksThatAreNotThere) {
+  const auto append = [&](std::string_view tag, const std::string& content) {
+    const Bytes offset = bytes_.size();
+    bytes_ += make_section(tag, content, 1);
+    return offset;
+  };
+  const wlt::KernelSection kernel{{.grid = {1U << 30, 1U << 20}},
+                                  append(wlt::kSitesTag, wlt::encode(std::span<const Site>())),
+                                  {append(kFrameTag, encode_frame({}))},
+                                  {{0, warp_key(std::uint64_t{1} << 49, 0), 0}}};
+  EXPECT_THAT(error_in("t.wlt", with_section(wlt::kKernelTag, wlt::encode(kernel))), HasSubstr("a frame lacks block 0"));
 }
 
 TEST_F(Wlt, ALaterReleasesSectionIsSkippedOnlyIfOptional) {

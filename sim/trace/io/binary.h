@@ -80,14 +80,18 @@ class ByteReader {
   Integer number(std::uint64_t most = std::numeric_limits<Integer>::max()) {
     std::uint64_t value = fixed<std::uint8_t>();
     if (value >= 0x80) value = long_number(value);
-    if (value > most) reject("the number {} is above its limit of {}", value, most);
+    if (value > most) reject_above(value, most);
     return static_cast<Integer>(value);
   }
 
   std::string_view text() { return take(number()); }
 
  private:
-  std::uint64_t long_number(std::uint64_t first) {
+  [[noreturn, gnu::noinline]] static void reject_above(std::uint64_t value, std::uint64_t most) {
+ reject("the number {} is above its limit of {}", value, most);
+}
+
+ [[gnu::noinline]] std::uint64_t long_number(std::uint64_t first) {
     std::uint64_t value = first & 0x7F;
     for (unsigned shift = 7; shift < 64; shift += 7) {
       const std::uint64_t byte = fixed<std::uint8_t>();

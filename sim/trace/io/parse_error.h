@@ -13,7 +13,7 @@ class ParseError : public Error {
 };
 
 template <typename... Args>
-[[noreturn]] void reject(fmt::format_string<Args...> format, Args&&... args) {
+[[noreturn, gnu::cold, gnu::noinline]] void reject(fmt::format_string<Args...> format, Args&&... args) {
   throw ParseError(fmt::format(format, std::forward<Args>(args)...));
 }
 

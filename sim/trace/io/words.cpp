@@ -24,6 +24,11 @@ Dim3 Words::triple(const char* what) {
   return result;
 }
 
+bool Words::fits(std::string_view digits, int base) {
+  std::uint64_t value = 0;
+  return std::from_chars(digits.data(), digits.data() + digits.size(), value, base).ec == std::errc{};
+}
+
 void Words::expected(const char* what) const {
   if (peek().empty()) reject("the line ends where {} should be", what);
   reject("expected {}, but found '{}'", what, shorten(peek().substr(0, 200), 40));

@@ -66,7 +66,9 @@ class Words {
     return values;
   }();
 
-  void skip_blanks() {
+  static bool fits(std::string_view digits, int base);
+
+ void skip_blanks() {
     while (!rest_.empty() && is_blank(rest_.front())) rest_.remove_prefix(1);
   }
 
@@ -83,8 +85,10 @@ class Words {
     for (; end < rest_.size(); ++end) {
       const unsigned digit = kDigitValues[static_cast<unsigned char>(rest_[end])];
       if (digit >= Base) break;
-      if (__builtin_mul_overflow(value, Base, &value) || __builtin_add_overflow(value, digit, &value)) expected(what);
-    }
+      value = value * Base + digit;
+}
+ constexpr std::size_t kSafeDigits = Base == 16 ? 16 : 19;
+ if (end - start > kSafeDigits && !fits(rest_.substr(start, end - start), Base)) expected(what);
     if (end == start || value > most || (end < rest_.size() && !is_blank(rest_[end]))) expected(what);
     rest_.remove_prefix(end);
     return value;

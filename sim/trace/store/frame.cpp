@@ -40,6 +40,10 @@ std::string_view Frame::records_of(WarpKey key) const {
   return std::string_view(records).substr(piece->begin, piece->size);
 }
 
+bool Frame::has_block(std::uint64_t block) const {
+  return std::ranges::binary_search(pieces, block, {}, [](const Piece& piece) { return block_of(piece.key); });
+}
+
 std::string encode_frame(const Frame& frame) {
   ByteWriter content;
   content.number(frame.pieces.size());

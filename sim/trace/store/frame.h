@@ -41,6 +41,7 @@ struct Frame {
 
   // Empty if the frame has nothing of this warp.
   std::string_view records_of(WarpKey key) const;
+  bool has_block(std::uint64_t block) const;
 
   Bytes memory() const { return sizeof(Frame) + records.capacity() + pieces.capacity() * sizeof(Piece); }
 };

@@ -166,7 +166,7 @@ TableKernel::KnownSite TableKernel::site_for(const TableRow& row) {
     site_cells_.append(row[static_cast<Column>(column)]).push_back('\n');
   }
   if (const auto known = sites_.find(site_cells_); known != sites_.end()) return known->second;
-  if (sites_.size() == KernelBuilder::kMostSites) reject("more than {} different instructions", sites_.size());
+  if (sites_.size() >= KernelBuilder::kMostSites) reject("more than {} different instructions", sites_.size());
 
   // "LOAD" and "load", or "4" and "4.0", are one site.
   Site site = site_in(row);

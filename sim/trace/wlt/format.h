@@ -57,4 +57,7 @@ void decode(std::string_view content, MemoryCopy& copy);
 void decode(std::string_view content, MemorySet& set);
 void decode(std::string_view content, std::vector<IndexEntry>& index);
 
+// Throws ParseError for a site that the format does not allow.
+void check_sites(std::span<const Site> sites);
+
 }  // namespace warpline::wlt
