@@ -53,9 +53,8 @@ Format format_of(InputStream& input, const std::filesystem::path& path) {
   // Broken compression would be the better explanation.
   if (start.size() < kBytesExamined) start = input.read_all(kBytesExamined);
   fail(
-      "{}:1: unknown format, starting '{}'; give a pattern, .wlt, Accel-Sim, NVBit mem_trace, Dinero, or a "
-      "table "
-      "whose header has an 'address' column (see docs/traces.md)",
+      "{}:1: unknown format, starting '{}'; give a pattern, .wlt, Accel-Sim, NVBit mem_trace, Dinero, or a table whose "
+      "header has an 'address' column (see docs/traces.md)",
       input.name(), shorten(trim(start).substr(0, std::min<std::size_t>(200, trim(start).find_first_of("\r\n"))), 30));
 }
 

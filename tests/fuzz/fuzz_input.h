@@ -39,10 +39,10 @@ int read_fuzzed_source(Open open) {
     const auto source = open();
     while (const std::optional<Event> event = source->next()) {
       const auto* kernel = std::get_if<KernelPtr>(&*event);
- if (kernel == nullptr) continue;
- summarize(**kernel);
- static const Config config = small_gpu();
- Simulator(config).run(**kernel);
+      if (kernel == nullptr) continue;
+      summarize(**kernel);
+      static const Config config = small_gpu();
+      Simulator(config).run(**kernel);
     }
   } catch (const Error&) {
   }

@@ -111,13 +111,13 @@ TEST_F(AccelSim, AWarpThatStopsBeforeItsPeersIsNotedAndHoldsNobodyUp) {
   const std::string bar = "0000 ffffffff 0 BAR.SYNC 0 0\n";
   workspace_.write("k.traceg", trace(warp(0, bar + bar + "0010 ffffffff 0 EXIT 0 0\n") + warp(1, bar)));
   const KernelResult result = simulate(*open_input(workspace_.path("k.traceg")), load_config("t4")).kernels.at(0);
- EXPECT_EQ(result.total.instructions, 4);
- EXPECT_THAT(result.notes, Contains(HasSubstr("without an EXIT: 1")));
+  EXPECT_EQ(result.total.instructions, 4);
+  EXPECT_THAT(result.notes, Contains(HasSubstr("without an EXIT: 1")));
 }
 
 TEST_F(AccelSim, EmptyBlocksAreLeftOut) {
   const KernelPtr kernel = read("k.traceg", trace(warp(0, "") + warp(1, ""))).kernels.at(0);
- EXPECT_THAT(Simulator(load_config("t4")).run(*kernel).notes, ElementsAre(HasSubstr("0 of the grid's 2 blocks")));
+  EXPECT_THAT(Simulator(load_config("t4")).run(*kernel).notes, ElementsAre(HasSubstr("0 of the grid's 2 blocks")));
 }
 
 TEST_F(AccelSim, KnownFaultsOfOldTracersAreNoted) {
@@ -129,8 +129,9 @@ TEST_F(AccelSim, KnownFaultsOfOldTracersAreNoted) {
 TEST_F(AccelSim, FaultsNameTheirLine) {
   EXPECT_THAT(error_in("k.traceg", trace(warp(0, "0000 00000007 1 R4 LDG.E 1 R2 4 2 0x1000 4\n"))),
               HasSubstr("k.traceg:10: the line ends where a step for each lane should be"));
-  EXPECT_THAT(error_in("k.traceg", trace(warp(0, "0000 00000001 1 R4 LDG.E 1 R2 4 2 0x10000000000000000\n"))), HasSubstr("k.traceg:10: expected an address"));
- EXPECT_THAT(error_in("k.traceg", trace(warp(2, ""))), HasSubstr("k.traceg:8: warp 2 lies outside a block of 64"));
+  EXPECT_THAT(error_in("k.traceg", trace(warp(0, "0000 00000001 1 R4 LDG.E 1 R2 4 2 0x10000000000000000\n"))),
+              HasSubstr("k.traceg:10: expected an address"));
+  EXPECT_THAT(error_in("k.traceg", trace(warp(2, ""))), HasSubstr("k.traceg:8: warp 2 lies outside a block of 64"));
   EXPECT_THAT(error_in("k.traceg", trace("warp = 0\ninsts = 9\n")), HasSubstr(":10: warp 0 ends after 0 of its 9"));
   EXPECT_THAT(error_in("k.traceg", "-kernel name = f\n-grid dim = (0,1,1)\n-block dim = (1,1,1)\n#\n"),
               HasSubstr("a grid has 1 to"));

@@ -14,7 +14,7 @@ class Wlt : public TraceTest {
   }
 
   // The file so far, finished with one listed section.
- std::string with_section(std::string_view tag, std::string_view content = "news") const {
+  std::string with_section(std::string_view tag, std::string_view content = "news") const {
     const std::vector<wlt::IndexEntry> index = {{std::string(tag), bytes_.size()}};
     ByteWriter file{bytes_ + make_section(tag, content, 1)};
     const Bytes offset = file.bytes.size();
@@ -111,7 +111,8 @@ TEST_F(Wlt, AnIndexCannotClaimBlocksThatAreNotThere) {
                                   append(wlt::kSitesTag, wlt::encode(std::span<const Site>())),
                                   {append(kFrameTag, encode_frame({}))},
                                   {{0, warp_key(std::uint64_t{1} << 49, 0), 0}}};
-  EXPECT_THAT(error_in("t.wlt", with_section(wlt::kKernelTag, wlt::encode(kernel))), HasSubstr("a frame lacks block 0"));
+  EXPECT_THAT(error_in("t.wlt", with_section(wlt::kKernelTag, wlt::encode(kernel))),
+              HasSubstr("a frame lacks block 0"));
 }
 
 TEST_F(Wlt, ALaterReleasesSectionIsSkippedOnlyIfOptional) {

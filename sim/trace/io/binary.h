@@ -88,10 +88,10 @@ class ByteReader {
 
  private:
   [[noreturn, gnu::noinline]] static void reject_above(std::uint64_t value, std::uint64_t most) {
- reject("the number {} is above its limit of {}", value, most);
-}
+    reject("the number {} is above its limit of {}", value, most);
+  }
 
- [[gnu::noinline]] std::uint64_t long_number(std::uint64_t first) {
+  [[gnu::noinline]] std::uint64_t long_number(std::uint64_t first) {
     std::uint64_t value = first & 0x7F;
     for (unsigned shift = 7; shift < 64; shift += 7) {
       const std::uint64_t byte = fixed<std::uint8_t>();

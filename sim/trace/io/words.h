@@ -68,7 +68,7 @@ class Words {
 
   static bool fits(std::string_view digits, int base);
 
- void skip_blanks() {
+  void skip_blanks() {
     while (!rest_.empty() && is_blank(rest_.front())) rest_.remove_prefix(1);
   }
 
@@ -86,9 +86,9 @@ class Words {
       const unsigned digit = kDigitValues[static_cast<unsigned char>(rest_[end])];
       if (digit >= Base) break;
       value = value * Base + digit;
-}
- constexpr std::size_t kSafeDigits = Base == 16 ? 16 : 19;
- if (end - start > kSafeDigits && !fits(rest_.substr(start, end - start), Base)) expected(what);
+    }
+    constexpr std::size_t kSafeDigits = Base == 16 ? 16 : 19;
+    if (end - start > kSafeDigits && !fits(rest_.substr(start, end - start), Base)) expected(what);
     if (end == start || value > most || (end < rest_.size() && !is_blank(rest_[end]))) expected(what);
     rest_.remove_prefix(end);
     return value;

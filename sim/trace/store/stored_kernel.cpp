@@ -58,9 +58,10 @@ class StoredKernel::Cursor : public BlockCursor {
       } else {
         warp.frame_offset = place.offset;
         const std::shared_ptr<const Frame> frame = kernel_.file_->frame(place.offset);
- warp.piece = frame->records_of(key);
- // Otherwise a small file could claim more blocks than could ever be visited.
- if (warp.piece.empty() && !frame->has_block(block_id_)) reject("a frame lacks block {}, which the index gives it", block_id_);
+        warp.piece = frame->records_of(key);
+        // Otherwise a small file could claim more blocks than could ever be visited.
+        if (warp.piece.empty() && !frame->has_block(block_id_))
+          reject("a frame lacks block {}, which the index gives it", block_id_);
         warp.unread = ByteReader(warp.piece);
       }
     }

@@ -51,7 +51,7 @@ Site site_in(const TableRow& row) {
   if (site.space == Space::None && (has_lanes(site.kind) || is_bulk(site.kind))) site.space = Space::Global;
   site.space = named_value(row, Column::Space, site.space, Space::Constant);
   if (has_lanes(site.kind)) {
-    site.width = row.number(Column::Bytes, site.width != 0 ? site.width : 4, kWidestAccess);
+    site.width = row.number(Column::Size, site.width != 0 ? site.width : 4, kWidestAccess);
     if (site.width == 0 || site.space == Space::None) reject("an access needs a space and at least one byte");
   }
   site.pc = row.number(Column::Pc, 0, UINT64_MAX);
@@ -118,32 +118,32 @@ void TableKernel::add(const TableRow& row) {
   record.wait_memory = row.number(Column::WaitMemory, record.wait_memory, UINT8_MAX);
   record.wait_shared = row.number(Column::WaitShared, record.wait_shared, UINT8_MAX);
   record.continues = row.number(Column::Continues, 0, 1) == 1;
-  if (row[Column::Address].empty() && (has_lanes(site.kind) || is_bulk(site.kind))) {
+  if (row[Column::Addresses].empty() && (has_lanes(site.kind) || is_bulk(site.kind))) {
     if (is_bulk(site.kind) || mask_in(row, 1, UINT64_MAX) != 0) reject("the row has no address");
     return builder_.add(key, record);
   }
   if (has_lanes(site.kind)) return add_access(row, key, record);
   record.mask = mask_in(row, first_lanes(launch_.warp_size), UINT64_MAX);
-  record.base = row.number(Column::Address, 0, UINT64_MAX);
-  record.operand = is_bulk(site.kind) ? row.number(Column::Bytes, 16, kLargestBulkCopy) : row.number(Column::Count, 0);
+  record.base = row.number(Column::Addresses, 0, UINT64_MAX);
+  record.operand = is_bulk(site.kind) ? row.number(Column::Size, 16, kLargestBulkCopy) : row.number(Column::Count, 0);
   builder_.add(key, record);
 }
 
 void TableKernel::add_access(const TableRow& row, WarpKey key, Record record) {
   if (by_thread_) {
     record.mask = 1;
-    record.base = row.number(Column::Address, 0, UINT64_MAX);
+    record.base = row.number(Column::Addresses, 0, UINT64_MAX);
     return builder_.add(key, record);
   }
   addresses_.clear();
-  for (Words words(row[Column::Address]); !words.done();) {
+  for (Words words(row[Column::Addresses]); !words.done();) {
     const std::string_view word = words.next();
     if (addresses_.size() == launch_.warp_size) reject("more addresses than a warp's {} lanes", launch_.warp_size);
     if (!addresses_.empty() && word.size() == 3 && word[0] == '0' && word[1] != 'x') {
       reject("spaces part the lanes' addresses, so they cannot group digits in '{}'",
-             shorten(row[Column::Address], 40));
+             shorten(row[Column::Addresses], 40));
     }
-    addresses_.push_back(row.number_in(Column::Address, word, UINT64_MAX));
+    addresses_.push_back(row.number_in(Column::Addresses, word, UINT64_MAX));
   }
   const LaneMask warp = first_lanes(launch_.warp_size);
   const bool strided = addresses_.size() == 1 && !row[Column::Stride].empty();

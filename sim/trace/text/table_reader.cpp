@@ -35,9 +35,9 @@ RowKind row_kind(std::string_view op) {
 }
 
 Event memory_operation(RowKind kind, const TableRow& row) {
-  if (row[Column::Address].empty()) reject("the row has no address");
-  const Address address = row.number(Column::Address, 0, UINT64_MAX);
-  const Bytes size = row.number(Column::Bytes, 0, ~address);
+  if (row[Column::Addresses].empty()) reject("the row has no address");
+  const Address address = row.number(Column::Addresses, 0, UINT64_MAX);
+  const Bytes size = row.number(Column::Size, 0, ~address);
   switch (kind) {
     case RowKind::Allocate:
       return Allocation{row.text(Column::Array), address, size};

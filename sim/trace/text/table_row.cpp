@@ -78,7 +78,7 @@ std::size_t header_score(std::string_view line) {
   for (const std::string& heading : headings) {
     const std::optional<Column> column = column_named(heading);
     known += column ? 1 : 0;
-    has_address |= column == Column::Address;
+    has_address |= column == Column::Addresses;
   }
   // A sentence with "address" in it is a title.
   return has_address && (separator != ' ' || 2 * known > headings.size()) ? known : 0;
@@ -124,7 +124,7 @@ TableRow::TableRow(std::string_view header) : separator_(csv_separator(uncomment
       if (has(*column)) reject("two columns give the {}", name_of(*column));
       places_[static_cast<std::size_t>(*column)] = width_;
       hexadecimal_[static_cast<std::size_t>(*column)] = to_lower(heading).find("hex") != heading.npos;
-      if (column == Column::Address) address_heading_ = heading;
+      if (column == Column::Addresses) address_heading_ = heading;
     } else if (!heading.empty()) {
       ignored_.push_back(shorten(heading, 40));
     }
@@ -151,7 +151,7 @@ bool TableRow::read(std::string_view line) {
     reject("the row has {} cells, but the header has {} (a cell with a separator in it needs quotes)", cells_.size(),
            width_);
   }
-  return !cells_.empty() && (*this)[Column::Address] != address_heading_;
+  return !cells_.empty() && (*this)[Column::Addresses] != address_heading_;
 }
 
 std::string TableRow::text(Column column) const {

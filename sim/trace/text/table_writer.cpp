@@ -32,7 +32,7 @@ std::string cell_unless_usual(Enum value) {
 std::string site_cells(const Site& site, Bytes bytes) {
   return written_row({{Column::Op, std::string(name_of(site.kind))},
                       {Column::Space, cell_unless_usual(site.space)},
-                      {Column::Bytes, is_bulk(site.kind) ? std::to_string(bytes) : cell_unless_zero(bytes)},
+                      {Column::Size, is_bulk(site.kind) ? std::to_string(bytes) : cell_unless_zero(bytes)},
                       {Column::Pc, hex_cell(site.pc)},
                       {Column::Opcode, site.opcode},
                       {Column::Level, cell_unless_usual(site.level)},
@@ -60,8 +60,8 @@ std::string launch_row(const Launch& launch) {
 
 std::string range_row(const char* op, Address address, Bytes size, const std::string& array = "", Address source = 0) {
   return written_row({{Column::Op, op},
-                      {Column::Address, hex_cell(address)},
-                      {Column::Bytes, cell_unless_zero(size)},
+                      {Column::Addresses, hex_cell(address)},
+                      {Column::Size, cell_unless_zero(size)},
                       {Column::Array, array},
                       {Column::Source, source == 0 ? "" : hex_cell(source)}});
 }

@@ -150,11 +150,11 @@ void decode(std::string_view content, std::vector<IndexEntry>& index) { FieldRea
 
 void decode(std::string_view content, std::vector<Site>& sites) {
   FieldReader{content}(sites);
- check_sites(sites);
+  check_sites(sites);
 }
 
 void check_sites(std::span<const Site> sites) {
- for (const Site& site : sites) {
+  for (const Site& site : sites) {
     if (has_lanes(site.kind) && (site.space == Space::None || site.width == 0 || site.width > kWidestAccess)) {
       reject("the {} at pc {:#x} needs a space, and a width of 1 to {}", name_of(site.kind), site.pc, kWidestAccess);
     }

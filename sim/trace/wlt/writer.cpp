@@ -83,7 +83,7 @@ void KernelWriter::add(std::uint64_t block, std::uint32_t warp, const Chunk& chu
 
 void KernelWriter::finish(const Launch& launch, std::span<const Site> sites) {
   check_launch_shape(launch);
- check_sites(sites);
+  check_sites(sites);
   if (blocks_needed_ > launch.grid.count() || warps_needed_ > launch.warps_per_block() ||
       sites_needed_ > sites.size()) {
     fail("kernel {}: its records need {} blocks, {} warps in each and {} sites, but it has {}, {} and {}", launch.name,
