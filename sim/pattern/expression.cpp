@@ -51,6 +51,7 @@ std::string expression_prologue(const pattern::Tokens& tokens, const ExpressionO
 std::unique_ptr<Source> open_expression(std::string_view expression, const ExpressionOptions& options) {
   check_element_type(options.type);
   const auto module = std::make_shared<pattern::Module>(pattern::Module{{expression, "expression"}});
+  module->is_expression = true;
   const pattern::SourceText& source = module->source;
   const pattern::Tokens typed = pattern::tokenize(source);
   pattern::Tokens tokens = pattern::tokenize_at(expression_prologue(typed, options), source.file(), 0);

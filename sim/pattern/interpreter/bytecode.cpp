@@ -121,6 +121,7 @@ class Assembler {
     Instruction& made = emit(kOpcodes.at(op.code), op);
     if (op.code == Code::Compute && op.op == Operator::Add) made.code = Opcode::Add;
     if (op.code == Code::Compute && op.op == Operator::Subtract) made.code = Opcode::Subtract;
+    if (op.code == Code::Compute && op.op == Operator::Multiply) made.code = Opcode::Multiply;
     if (op.code == Code::Access && computed_[op.result]) {
       emit(Opcode::Move, {.type = routine_.registers[op.result].type, .result = op.result, .a = op.c});
     }
@@ -162,12 +163,23 @@ class Assembler {
     }
   }
 
+  void test(const Op& op) {
+    std::vector<Instruction>& code = code_.instructions;
+    const bool follows_less = code.size() > open_.back().start && code.back().code == Opcode::Compute &&
+                              code.back().op == Operator::Less && code.back().type == Scalar::Int &&
+                              code.back().result == real(op.a);
+    if (!follows_less) return emit_skipping(Opcode::Test, op, 0, open_.back());
+    code.back().code = Opcode::TestLess;
+    code.back().cost += std::exchange(cost_, 0);
+    open_.back().skips.push_back(code.size() - 1);
+  }
+
   void control(const Op& op) {
     ++stretch_;
     const auto masks = static_cast<std::int64_t>(2 * open_.size());
     if (op.opens()) return open(op);
     if (op.code == Code::End) return close(op);
-    if (op.code == Code::Test) return emit_skipping(Opcode::Test, op, 0, open_.back());
+    if (op.code == Code::Test) return test(op);
     if (op.code == Code::Leave) {
       emit_skipping(Opcode::Leave, op, op.number == 0 ? 0 : 2 * op.number + 2, open_.back());
       code_.instructions.back().detail = masks;

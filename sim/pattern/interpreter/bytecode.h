@@ -12,6 +12,7 @@ namespace warpline::pattern {
 enum class Opcode : std::uint8_t {
   Add,
   Subtract,
+  Multiply,
   Compute,
   Resize,
   Select,
@@ -32,7 +33,8 @@ enum class Opcode : std::uint8_t {
   Branch,   // also saves the lanes where a is zero as the next mask, and goes on without them
   Restore,  // mask `number`
   Test,
-  Leave,  // removes the active lanes from the masks `number` up to `detail`
+  TestLess,  // a < b, both Int: the Compute and Test of most loops
+  Leave,     // removes the active lanes from the masks `number` up to `detail`
   Repeat,
   Pass,  // only has a cost
   Exit,

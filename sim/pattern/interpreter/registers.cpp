@@ -57,15 +57,14 @@ void Registers::select(const Instruction& in) {
 void Registers::look_up(const Instruction& in, const std::vector<std::int64_t>& table) {
   const auto entry = [&](std::uint64_t index) -> std::uint64_t { return index < table.size() ? table[index] : 0; };
   const WarpValue& index = (*this)[in.a];
-  if (!index.is_listed && index.affine.is_uniform()) return set(in.result, {entry(index.affine.base)});
+  if (index.is_uniform()) return set(in.result, {entry(index.affine.base)});
   Scratch<std::uint64_t> scratch;
   auto* const out = list<std::uint64_t>(in.result);
   const std::uint64_t* const indices = lanes(in.a, scratch);
   std::transform(indices, indices + shape_->lanes, out, entry);
 }
 
-void Registers::move(std::int32_t result, std::int32_t from, Scalar type) {
-  if (!(*this)[from].is_listed) return set(result, (*this)[from].affine);
+void Registers::move_lanes(std::int32_t result, std::int32_t from, Scalar type) {
   with_lane_type(type, [&]<typename T>(T) {
     Scratch<T> unused;
     T* const out = list<T>(result);

@@ -22,6 +22,8 @@ struct WarpValue {
   bool is_listed = false;  // each lane has its own value, and `affine` means nothing
   // Where its 32-bit and its 64-bit lanes are, counting from 1; most registers never need either.
   std::array<std::uint32_t, 2> storage{};
+
+  bool is_uniform() const { return !is_listed && affine.is_uniform(); }
 };
 
 // One warp's integers, and the operations on them.
@@ -70,7 +72,7 @@ class Registers {
 
   LaneMask non_zero(std::int32_t operand, Scalar type = Scalar::Int) const {
     const WarpValue& value = (*this)[operand];
-    if (value.is_listed || !value.affine.is_uniform()) return non_zero_lanes(operand, type);
+    if (!value.is_uniform()) return non_zero_lanes(operand, type);
     return number_in(type, value.affine.base) != 0 ? ~LaneMask{0} : 0;
   }
 
@@ -84,14 +86,47 @@ class Registers {
     }
   }
 
-  void compute_lanes(const Instruction& in);
+  // The commonest operations, short enough to inline.
+  template <typename AddOrSubtract>
+  void combine(const Instruction& in, AddOrSubtract operation) {
+    const WarpValue& a = (*this)[in.a];
+    const WarpValue& b = (*this)[in.b];
+    a.is_listed || b.is_listed ? compute_lanes(in) : set(in.result, operation(a.affine, b.affine));
+  }
+
+  void multiply(const Instruction& in) {
+    const WarpValue& a = (*this)[in.a];
+    const WarpValue& b = (*this)[in.b];
+    a.is_listed || !b.is_uniform() ? compute(in) : set(in.result, a.affine * b.affine.base);
+  }
+
+  // Also returns the lanes where it holds.
+  LaneMask less(const Instruction& in) {
+    const WarpValue& a = (*this)[in.a];
+    const WarpValue& b = (*this)[in.b];
+    Exact exact;
+    if (!a.is_listed && b.is_uniform() && make_exact(a.affine, Scalar::Int, *shape_, exact) &&
+        exact.high < number_in(Scalar::Int, b.affine.base)) {
+      set(in.result, {1});
+      return ~LaneMask{0};
+    }
+    compute(in);
+    return non_zero(in.result);
+  }
+
+  void move(std::int32_t result, std::int32_t from, Scalar type) {
+    const WarpValue& value = (*this)[from];
+    value.is_listed ? move_lanes(result, from, type) : set(result, value.affine);
+  }
+
   void resize(const Instruction& in);
   void select(const Instruction& in);
   void look_up(const Instruction& in, const std::vector<std::int64_t>& table);
-  void move(std::int32_t result, std::int32_t from, Scalar type);
   void blend(std::int32_t result, std::int32_t from, Scalar type, LaneMask chosen);
 
  private:
+  void compute_lanes(const Instruction& in);
+  void move_lanes(std::int32_t result, std::int32_t from, Scalar type);
   LaneMask non_zero_lanes(std::int32_t operand, Scalar type) const;
 
   std::vector<WarpValue> values_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <functional>
 
 #include "sim/pattern/syntax/limits.h"
 
@@ -64,7 +65,9 @@ inline bool Warp::affine_access(const Instruction& in, const Bounds& bounds, Chu
       ((offset.base | offset.stride | offset.row_stride) & bounds.misaligned) != 0) {
     return false;
   }
-  Record& record = chunk.records.emplace_back();
+  static constexpr Record kBlank;
+  chunk.records.push_back(kBlank);
+  Record& record = chunk.records.back();
   begin_record(record, in.detail);
   record.base = bounds.origin + offset.base;
   record.stride = static_cast<std::int32_t>(exact.stride);
@@ -149,16 +152,14 @@ bool Warp::run(Chunk& chunk) {
     executed_ += in.cost;
     switch (in.code) {
       case Opcode::Add:
-      case Opcode::Subtract: {
-        const WarpValue& a = registers_[in.a];
-        const WarpValue& b = registers_[in.b];
-        if (a.is_listed || b.is_listed) {
-          registers_.compute_lanes(in);
-        } else {
-          registers_.set(in.result, in.code == Opcode::Add ? a.affine + b.affine : a.affine - b.affine);
-        }
+        registers_.combine(in, std::plus<>());
         continue;
-      }
+      case Opcode::Subtract:
+        registers_.combine(in, std::minus<>());
+        continue;
+      case Opcode::Multiply:
+        registers_.multiply(in);
+        continue;
       case Opcode::Compute:
         registers_.compute(in);
         continue;
@@ -227,6 +228,9 @@ bool Warp::run(Chunk& chunk) {
         break;
       case Opcode::Test:
         active_ &= registers_.non_zero(in.a);
+        break;
+      case Opcode::TestLess:
+        active_ &= registers_.less(in);
         break;
       case Opcode::Leave:
         for (std::int64_t mask = in.number; mask < in.detail; mask += 2) masks_[mask] &= ~active_;

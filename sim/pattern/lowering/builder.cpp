@@ -91,7 +91,18 @@ std::optional<Operand> Builder::simplified(Operator op, Scalar type, Operand a, 
 }
 
 Operand Builder::compute(Operator op, Scalar type, Operand a, Operand b, Position at) {
+  if (depth() == 0 && type == Scalar::Int && op <= Operator::Multiply) {
+    const auto whole = static_cast<std::int64_t>(fold(op, Scalar::Long, known(a).value_or(0), known(b).value_or(0)));
+    if (whole != number_in(type, whole)) {
+      module_.source.fail_at(at, "this gives {}, which overflows an int; declare the constants as long", whole);
+    }
+  }
   if (const auto same = simplified(op, type, a, b)) return *same;
+  const auto divisor = static_cast<std::uint64_t>(known(b, type).value_or(0));
+  if (is_division(op) && std::has_single_bit(divisor) && non_negative(b) && (!is_signed(type) || non_negative(a))) {
+    return op == Operator::Divide ? compute(Operator::ShiftRight, type, a, constant(type, std::countr_zero(divisor)))
+                                  : compute(Operator::And, type, a, constant(type, divisor - 1));
+  }
   const bool may_divide_by_zero = is_division(op) && known(b).value_or(0) == 0;
   const bool can_fault = may_divide_by_zero && known(mode.guard) != 0;
   if (may_divide_by_zero && depth() == 0) {
@@ -101,7 +112,9 @@ Operand Builder::compute(Operator op, Scalar type, Operand a, Operand b, Positio
   Op compute{.op = op, .type = type, .a = a, .b = b, .c = may_divide_by_zero ? mode.guard : 0, .at = at};
   compute.cost = cost_of(op, type, a, b);
   const Operand result = pure(compute, type, !can_fault);
-  facts_[result].non_negative = op == Operator::Hash || (is_division(op) && non_negative(a) && non_negative(b));
+  const bool shrinks = (is_division(op) && non_negative(b)) || op == Operator::ShiftRight;
+  facts_[result].non_negative =
+      op == Operator::Hash || (shrinks && non_negative(a)) || (op == Operator::And && non_negative(b));
   return result;
 }
 
@@ -145,13 +158,17 @@ Operand Builder::variable(Operand value, std::size_t depth) {
   return append({.code = Code::Assign, .a = value, .number = kAllLanes}, type_of(value), depth);
 }
 
-void Builder::begin_routine() {
+void Builder::abandon() {
   blocks_.resize(1);
+  mode = {};
+}
+
+void Builder::begin_routine() {
+  abandon();
   registers_.assign(1, {});
   facts_.assign(1, {});
   computed_.clear();
   op_count_ = 0;
-  mode = {};
   open({.code = Code::Scope});
 }
 

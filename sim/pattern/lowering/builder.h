@@ -49,6 +49,7 @@ class Builder {
   // Depth 0 is the file and depth 1 a routine's body, which is a Scope.
   void begin_routine();
   Routine end_routine();
+  void abandon();  // back to depth 0, after an error
   void open(Op marker);
   void close();
   void begin_else();

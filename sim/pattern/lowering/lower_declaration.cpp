@@ -19,7 +19,9 @@ const Lowering::Symbol* Lowering::find(const std::string& name) const {
   for (std::size_t scope = scopes_.size(); scope-- > 0;) {
     if (scope < frame_.first_scope) scope = 0;
     const auto found = scopes_[scope].find(name);
-    if (found != scopes_[scope].end()) return &found->second;
+    if (found == scopes_[scope].end()) continue;
+    if (found->second.fault) std::rethrow_exception(found->second.fault);
+    return &found->second;
   }
   return nullptr;
 }
@@ -40,16 +42,15 @@ void Lowering::unknown(std::string_view what, const std::string& name, Position 
   }
   const std::string shown = shorten(name, 64);
   source_.fail_at(at, "unknown {} '{}'; {} (the nearest is '{}')", what, shown,
-                  is_type ? "define it, or record the real program with `warpline capture`"
-                          : fmt::format("declare it, as in `const int {} = 1024;`", shown),
+                  is_type                 ? "define it, or record the real program with `warpline capture`"
+                  : module_.is_expression ? fmt::format("give it a value, as in -D {}=1024", shown)
+                                          : fmt::format("declare it, as in `const int {} = 1024;`", shown),
                   nearest_name(shown, candidates));
 }
 
 const Type* Lowering::resolve(const TypeSyntax& syntax) {
   const Symbol* symbol = find(syntax.name);
-  if (symbol != nullptr && symbol->type == nullptr && symbol->place.type == nullptr) {
-    source_.unsupported(syntax.at, fmt::format("'{}', which is more than a structure of plain members", syntax.name));
-  }
+
   const Type* type = symbol != nullptr && symbol->type != nullptr ? symbol->type : types_.find(syntax.name);
   if (type == nullptr) unknown("type", syntax.name, syntax.at, true);
   for (unsigned i = 0; i < syntax.pointers; ++i) type = types_.pointer_to(type, i == 0 && syntax.is_volatile);
@@ -69,10 +70,7 @@ const Type* Lowering::declared_type(const Declaration& declaration) {
     if (!extent->empty()) {
       count = constant_integer(*extent, "an array's size");
       if (count <= 0) {
-        source_.fail_at(extent->begin,
-                        "'{}' would have {} elements; make its size positive (an int overflows at 2^31, "
-                        "a long does not)",
-                        declaration.name, count);
+        source_.fail_at(extent->begin, "'{}' would have {} elements; make its size positive", declaration.name, count);
       }
     }
     if (static_cast<Bytes>(count) > kMaxArraySize / type->size) {
@@ -101,8 +99,8 @@ Bytes Lowering::alignment_of(const Expr& alignment) {
 
 void Lowering::declare(const Stmt& statement) {
   if (statement.kind == Stmt::Kind::Class) {
-    scopes_.back()[statement.name] = {};
-    return;
+    source_.unsupported(statement.at,
+                        fmt::format("'{}', which is more than a structure of plain members", statement.name));
   }
   std::vector<Type::Member> members;
   Bytes alignment = statement.kind == Stmt::Kind::Struct ? alignment_of(statement.value) : 1;

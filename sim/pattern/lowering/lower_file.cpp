@@ -25,7 +25,7 @@ void check_defines(const SourceText& source, const Defines& defines, const std::
     const std::string name = shorten(define.first, 40);
     if (names.empty())
       fail("{}: -D {}: the pattern has no constants; add `const int {} = 1;`", source.file(), name, name);
-    fail("{}: -D {}: the pattern has no such constant; did you mean {}?", source.file(), name,
+    fail("{}: -D {}: the pattern has no such constant outside its kernels; did you mean {}?", source.file(), name,
          nearest_name(name, names));
   }
 }
@@ -75,7 +75,7 @@ std::vector<PatternConstant> Lowering::lower_file() {
       const Expr value = Parser(source_, std::move(macro.value), {}).parse_lone_expression();
       if (is_plain(value)) constants.push_back({macro.name, constant_integer(value, "a macro")});
     } catch (const Error&) {
-      builder_.mode = {};  // the macro is something else: a type, or a piece of code
+      builder_.abandon();  // the macro is something else: a type, or a piece of code
     }
   }
   constants.insert(constants.end(), constants_.begin(), constants_.end());
@@ -86,7 +86,7 @@ void Lowering::file_item(const Stmt& item) {
   if (item.kind == Stmt::Kind::Launch) {
     launch(item);
   } else if (item.kind != Stmt::Kind::Expression) {
-    declare(item);
+    file_declaration(item);
   } else if (item.value.kind != Expr::Kind::Call) {
     discard(item.value);
   } else if (item.value.text != "cudaDeviceSynchronize") {
@@ -94,11 +94,38 @@ void Lowering::file_item(const Stmt& item) {
   }
 }
 
+// A pasted file declares things for its host code too, so a declaration's fault is raised only if its name is used.
+void Lowering::file_declaration(const Stmt& item) {
+  const auto is_ours = [&](const Declaration& declaration) {
+    return options_.defines.contains(declaration.name) || !declaration.extents.empty() ||
+           scopes_[0].contains(declaration.name);
+  };
+  const bool is_type = item.kind == Stmt::Kind::Struct || item.kind == Stmt::Kind::Class;
+  if (parser_.kernels().empty() ||
+      (!is_type && std::any_of(item.declarations.begin(), item.declarations.end(), is_ours))) {
+    return declare(item);
+  }
+  try {
+    declare(item);
+  } catch (const Error&) {
+    frame_ = {};
+    builder_.abandon();
+    const Symbol faulty{.fault = std::current_exception()};
+    if (is_type) {
+      scopes_[0].emplace(item.name, faulty);
+    } else {
+      for (const Declaration& declaration : item.declarations) scopes_[0].emplace(declaration.name, faulty);
+    }
+  }
+}
+
 void Lowering::file_variable(const Declaration& written) {
   const Declaration* declaration = &written;
   const Type* type = written.type.name == "auto" ? nullptr : declared_type(written);
   if (written.storage == Storage::Shared) {
-    source_.fail_at(written.at, "declare __shared__ arrays inside the kernel that uses them");
+    if (!written.is_extern) source_.fail_at(written.at, "declare '{}' inside the kernel that uses it", written.name);
+    file_shared_.push_back(&written);
+    return;
   }
   if (type != nullptr && type->is_pointer() && written.value.empty()) {
     bind(written.name, written.at, {declare_array(written, types_.array_of(type->element, 0), Space::Global, false)});
@@ -248,6 +275,7 @@ void Lowering::kernel_body(const Stmt& item, const Function* function, const std
     } catch (const Error&) {
       if (!learnt_) throw;  // else a wrong assumption may be its cause
     }
+    for (const Declaration* shared : file_shared_) scopes_[0].erase(shared->name);
     objects_.resize(file_objects);
     frame_ = {};
   } while (learnt_);
@@ -269,6 +297,9 @@ void Lowering::try_kernel_body(const Stmt& item, const Function* function, const
   changes_.clear();
   local_size_ = 0;
   builder_.begin_routine();
+  for (const Declaration* shared : file_shared_) {
+    scopes_[0][shared->name] = {declare_array(*shared, declared_type(*shared), Space::Shared, true)};
+  }
   const Names names(*this);
   if (function != nullptr) kernel_->launch.name += enter(item.value, *function, arguments);
   frame_.result_type = nullptr;

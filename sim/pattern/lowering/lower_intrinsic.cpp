@@ -97,6 +97,9 @@ std::optional<double> fold_function(std::string_view name, double a, double b) {
   if (name == "round") return std::round(a);
   if (name == "sqrt") return std::sqrt(a);
   if (name == "log2") return std::log2(a);
+  if (name == "log") return std::log(a);
+  if (name == "exp") return std::exp(a);
+  if (name == "fabs") return std::fabs(a);
   if (name == "pow") return std::pow(a, b);
   return std::nullopt;
 }
@@ -207,6 +210,9 @@ std::optional<Value> Lowering::data_intrinsic(const Expr& call, std::span<const 
   if (group == nullptr) return std::nullopt;
   const bool crosses_lanes = name.starts_with("shfl") || name.starts_with("reduce");
   if (name.ends_with("_sync") && !arguments.empty()) arguments = arguments.subspan(1);  // the mask
+  if (name.starts_with("float2") && group->result == "half" && arguments.size() == 1) {
+    return convert(arguments[0], types_.find("half"), call.at);
+  }
   if (!group->result.empty()) return opaque(types_.find(std::string(group->result)), arguments, group->cost, call.at);
   if (arguments.empty() || arguments[0].type->is_pointer() || arguments[0].type->size == 0) {
     source_.fail_at(call.at, "'{}' needs a value to work on", call.text);

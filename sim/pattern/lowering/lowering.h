@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <exception>
 #include <map>
 #include <optional>
 #include <set>
@@ -30,6 +31,7 @@ class Lowering {
   struct Symbol {
     Place place;                 // of a variable
     const Type* type = nullptr;  // if it names a type instead
+    std::exception_ptr fault;    // if its declaration was more than a pattern can take
   };
   struct Frame {
     std::size_t first_scope = 0;
@@ -81,6 +83,7 @@ class Lowering {
 
   // lower_file.cpp
   void file_item(const Stmt& item);
+  void file_declaration(const Stmt& item);
   void file_variable(const Declaration& declaration);
   void launch(const Stmt& item);
   Dim3 launch_size(const Expr& size, bool is_grid);
@@ -218,7 +221,8 @@ class Lowering {
   std::deque<Expr> made_expressions_;
   std::deque<Object> objects_;
   std::deque<std::map<std::string, Symbol>> scopes_{1};
-  std::vector<Object*> live_;  // the variables in registers, of every frame
+  std::vector<Object*> live_;                    // the variables in registers, of every frame
+  std::vector<const Declaration*> file_shared_;  // extern __shared__, outside any kernel
   std::vector<PatternConstant> constants_;
   Frame frame_;
   std::uint64_t steps_ = 0;

@@ -124,6 +124,7 @@ struct Module {
   std::vector<Constant> constants;
   std::vector<Array> arrays;
   std::vector<CompiledKernel> kernels;
+  bool is_expression = false;  // typed on a command line, where -D declares a constant
 
   const Constant& constant(Operand operand) const { return constants[-operand - 1]; }
 };

@@ -69,7 +69,10 @@ Parser::Specifiers Parser::specifiers() {
   } else {
     next_ += after_namespaces(0);
     base.name = take_name("a type");
-    if (peek().is("<")) source_.unsupported(base.at, fmt::format("the class template '{}'", base.name));
+    if (peek().is("<")) {
+      base.name += "<...>";  // an unknown type, and an error if a kernel uses it
+      next_ += after_brackets(0);
+    }
   }
   while (qualifier(result)) {
   }
@@ -199,7 +202,8 @@ bool Parser::declaration(std::vector<Stmt>& into) {
   // An unknown type is still read as one, so that the error can say so.
   const std::size_t last = after_namespaces(0);
   const bool two_names = peek(last).kind == Token::Kind::Name &&
-                         (peek(last + 1).kind == Token::Kind::Name || (last > 0 && peek(last + 1).is("<")));
+                         (peek(last + 1).kind == Token::Kind::Name ||
+                          (last > 0 && peek(last + 1).is("<") && !templates_.contains(peek(last).text)));
   if ((peek().is("struct") && !names_struct) || peek().is("class") || peek().is("union")) {
     structure(into, is_typedef);
   } else if (peek().is("enum")) {
