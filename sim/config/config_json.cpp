@@ -1,5 +1,6 @@
 #include "sim/config/config_json.h"
 
+#include <algorithm>
 #include <set>
 
 #include "sim/base/error.h"
@@ -17,16 +18,21 @@ std::string text_of(const Json& value) {
   return join(parts, ",");
 }
 
+bool is_section(const std::string& name) {
+  return std::ranges::any_of(config_keys(), [&](const ConfigKey& key) { return key.name.starts_with(name + "."); });
+}
+
 void apply_members(Config& config, const Json& object, const std::string& prefix, std::set<std::string>& seen) {
   for (const auto& member : object.items()) {
     const std::string name = prefix + to_lower(member.key());
     if (name == "extends" || name == "$schema") continue;
-    if (member.value().is_object()) {
+    if (member.value().is_object() && (!member.value().empty() || is_section(name))) {
       apply_members(config, member.value(), name + ".", seen);
       continue;
     }
     const ConfigKey& key = find_key(name);
     if (!seen.insert(key.name).second) fail("{} is set twice; keep one", key.name);
+    if (member.value().empty()) fail("{} cannot be {}; give {}", key.name, member.value().dump(), key.range());
     assign(config, key, text_of(member.value()));
   }
 }

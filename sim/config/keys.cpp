@@ -198,7 +198,10 @@ const ConfigKey& find_key(std::string_view name) {
 }
 
 void assign(Config& config, const ConfigKey& key, std::string_view value) {
-  if (!key.set(config, value)) fail("{} cannot be '{}'; give {}", key.name, shorten(value, 60), key.range());
+  if (key.set(config, value)) return;
+  const bool has_comma = key.type != KeyType::Text && value.find(',') != std::string_view::npos;
+  fail("{} cannot be '{}'; give {}{}", key.name, shorten(value, 60), key.range(),
+       has_comma ? ", with no comma (decimals take a point)" : "");
 }
 
 void set_key(Config& config, std::string_view key, std::string_view value) {

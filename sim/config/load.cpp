@@ -32,14 +32,16 @@ std::string base_of(const Json& json, const std::string& file) {
   return "";
 }
 
+void check_exists(const std::filesystem::path& path, std::string_view place) {
+  if (std::error_code ignored; exists(path, ignored)) return;
+  fail("{}'{}' is neither a preset nor a file; the nearest preset is '{}' ('warpline config' lists them)", place,
+       path.string(), nearest_name(path.stem().string(), preset_names()));
+}
+
 Config load_chain(const std::string& name, const std::filesystem::path& folder, int depth) {
   if (depth > kLongestChain) fail("{}: \"extends\" goes round in a circle, or past {} files", name, kLongestChain);
   const EmbeddedFile* preset = find_preset(name);
   const std::filesystem::path path = folder / name;
-  if (preset == nullptr && !std::filesystem::exists(path)) {
-    fail("'{}' is neither a preset nor a file; the nearest preset is '{}' ('warpline config' lists them)",
-         path.string(), nearest_name(name, preset_names()));
-  }
   const std::string file = preset != nullptr ? std::string(preset->name) : path.string();
   const std::string text = preset != nullptr ? std::string(preset->text) : read_text_file(path, kMiB);
   if (is_gpgpusim_config(text)) return from_gpgpusim(text, path);
@@ -47,6 +49,7 @@ Config load_chain(const std::string& name, const std::filesystem::path& folder, 
 
   std::string base = base_of(json, file);
   if (base.empty() && preset == nullptr) base = "h100";
+  if (!base.empty() && find_preset(base) == nullptr) check_exists(path.parent_path() / base, file + ": ");
   Config config = base.empty() ? Config{} : load_chain(base, path.parent_path(), depth + 1);
   config.name = preset != nullptr ? to_lower(name) : path.stem().string();
   // What was checked is the config that this one extends, unless it says otherwise.
@@ -59,12 +62,27 @@ Config load_chain(const std::string& name, const std::filesystem::path& folder, 
   return config;
 }
 
+// A file that began as a printed preset still has its words on validation after its values have changed.
+bool borrows_validation(const Config& config) {
+  if (config.gpu.validation.empty()) return false;
+  return std::ranges::any_of(preset_names(), [&](const std::string& name) {
+    const Config preset = load_chain(name, "", 0);
+    return preset.gpu.validation == config.gpu.validation && config_json(preset) != config_json(config);
+  });
+}
+
 }  // namespace
 
 std::vector<std::string> preset_names() {
   return {"fermi", "kepler", "pascal", "v100", "t4", "a100", "rtx3090", "rtx4090", "h100", "h200", "hd6970"};
 }
 
-Config load_config(const std::string& preset_or_path) { return load_chain(preset_or_path, "", 0); }
+Config load_config(const std::string& preset_or_path) {
+  if (find_preset(preset_or_path) != nullptr) return load_chain(preset_or_path, "", 0);
+  check_exists(preset_or_path, "");
+  Config config = load_chain(preset_or_path, "", 0);
+  if (borrows_validation(config)) config.gpu.validation.clear();
+  return config;
+}
 
 }  // namespace warpline

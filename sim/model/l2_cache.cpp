@@ -127,8 +127,11 @@ Ticks L2Cache::read_at(Trip& trip, std::uint32_t partition, std::uint32_t home, 
     missing = absent | (trip.joined ? sectors & found.recent : 0);
     done = std::max(done, found.ready(trip.now));
   }
-  (from_fabric ? counters.fabric_read_sectors : counters.l2_read_sectors) += count;
-  (from_fabric ? counters.fabric_read_hits : counters.l2_read_hits) += count - count_sectors(missing);
+  // A prefetch brings the SM nothing, and has its own counters.
+  if (from_fabric || !trip.prefetch) {
+    (from_fabric ? counters.fabric_read_sectors : counters.l2_read_sectors) += count;
+    (from_fabric ? counters.fabric_read_hits : counters.l2_read_hits) += count - count_sectors(missing);
+  }
   if (!observers_.empty()) report(trip, place, line, sectors, missing, false, from_fabric);
   if (config_.perfect) return done;
 

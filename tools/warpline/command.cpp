@@ -105,7 +105,7 @@ Arguments parse_arguments(const Command& command, Words words) {
 
 std::string help_text(const Command& command) {
   constexpr std::size_t kHelpColumn = 26;
-  std::string text = fmt::format("Usage: warpline {} {}\n", command.name, command.usage);
+  std::string text = wrap(command.usage, fmt::format("Usage: warpline {} ", command.name));
   for (const std::string_view paragraph : split(command.description, '\n')) text += '\n' + wrap(paragraph);
   if (!command.options.empty()) text += "\nOptions:\n";
   for (const Option& option : command.options) {

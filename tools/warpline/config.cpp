@@ -12,6 +12,7 @@ int config_main(const Arguments& arguments) {
   const std::vector<std::string> names = arguments.operands();
   const bool detect = arguments.has("detect");
   if (detect && (!names.empty() || arguments.has("config"))) fail("--detect chooses the preset itself; name none");
+  if (!names.empty() && arguments.has("config")) fail("'{}' and --config both name a config; give one", names.front());
   if (names.empty() && !detect && !arguments.has("config") && !arguments.has("set")) {
     print(arguments.has("json") ? json_text(preset_names()) : presets_text());
     return 0;
