@@ -1,0 +1,129 @@
+#include <gmock/gmock.h>
+
+#include <csignal>
+
+#include "sim/base/json.h"
+#include "sim/base/text.h"
+#include "tests/support/workspace.h"
+
+namespace warpline::test {
+namespace {
+
+using testing::HasSubstr;
+
+class Cli : public testing::Test {
+ protected:
+  Cli() {
+    work_.write("two.pattern", R"(const int STRIDE = 1; float a[4096];
+      kernel first<<<1, 32>>> { float x = a[threadIdx.x * STRIDE]; }
+      kernel second<<<1, 32>>> { float x = a[threadIdx.x * STRIDE]; })");
+  }
+
+  Json last_kernel(const std::string& options) const {
+    const Outcome outcome = work_.shell("warpline run two.pattern --json " + options);
+    EXPECT_EQ(outcome.err, "");
+    return Json::parse(outcome.out)["kernels"].back();
+  }
+
+  std::vector<std::string> commands() const {
+    std::vector<std::string> names;
+    const std::string overview = work_.shell("warpline --help | sed '/^Examples/q' | grep -oP '^  \\K[a-z]+'").out;
+    for (const std::string_view name : split(trim(overview), '\n')) names.emplace_back(name);
+    return names;
+  }
+
+  Workspace work_;
+};
+
+TEST_F(Cli, EveryHelpHasAnExampleAndFitsEightyColumns) {
+  ASSERT_THAT(commands(), testing::IsSupersetOf({"run", "config"}));
+  for (const std::string& command : commands()) {
+    const Outcome help = work_.warpline({command, "--help"});
+    EXPECT_EQ(help.status, 0);
+    EXPECT_THAT(help.out.substr(help.out.find("\nExamples:\n")), HasSubstr("warpline " + command));
+    for (const std::string_view line : split(help.out, '\n')) EXPECT_LE(display_width(line), 80) << line;
+  }
+}
+
+TEST_F(Cli, PrintsItsVersion) {
+  EXPECT_THAT(work_.warpline({"--version"}).out, testing::MatchesRegex("warpline [0-9.]+\n"));
+}
+
+TEST_F(Cli, OptionsReachTheSimulation) {
+  EXPECT_EQ(last_kernel("")["counters"]["l2_read_hits"], 4);
+  EXPECT_EQ(last_kernel("--cold")["counters"]["l2_read_hits"], 0);
+  EXPECT_EQ(last_kernel("--kernel 'f.rst'")["name"], "first");
+  EXPECT_EQ(last_kernel("-D STRIDE=2")["counters"]["load_sectors"], 8);
+  EXPECT_EQ(last_kernel("--config v100 --set l2.size=3MiB")["l2_size"], 3 << 20);
+}
+
+TEST_F(Cli, StandardInputGivesTheSameBytesAsAFile) {
+  const std::string counts = " --csv | cut -d, -f1-4,6-";
+  EXPECT_EQ(work_.shell("warpline run - <two.pattern" + counts).out,
+            work_.shell("warpline run two.pattern" + counts).out);
+}
+
+TEST_F(Cli, APrintedConfigCanBeRun) {
+  ASSERT_EQ(work_.shell("warpline config t4 --set l1.latency=77 > 'mon gpü.json'").status, 0);
+  EXPECT_EQ(last_kernel("--config 'mon gpü.json'"), last_kernel("--config t4 --set l1.latency=77"));
+}
+
+TEST_F(Cli, BadUsageExitsWithTwoAndSaysWhatToDo) {
+  const std::pair<const char*, const char*> mistakes[] = {
+      {"rum", "nearest is 'run'"},
+      {"run", "usage: warpline run INPUT"},
+      {"run two.pattern extra", "unexpected 'extra'"},
+      {"run absent.pattern", "absent.pattern"},
+      {"run two.pattern --jsno", "nearest is '--json'"},
+      {"run two.pattern --config", "--config"},
+      {"run two.pattern --config t4 --config a100", "more than once"},
+      {"run two.pattern --top=-1", "not a number from 0"},
+      {"run two.pattern --json --csv", "give one"},
+      {"run two.pattern --set l2.size", "NAME=VALUE"},
+      {"run two.pattern --set l2.sise=1", "nearest is 'l2.size'"},
+      {"run two.pattern --set l2.persist_window=b", "no array is named 'b'"},
+      {"run two.pattern --kernel '('", "not a regular expression"},
+      {"run two.pattern --kernel third", "no kernel matches"},
+      {"run $'\\e[2J'", "?[2J"},
+      {"config t4 --config a100", "give one"},
+      {"config t4 >/dev/full", "No space left"},
+      {"config t4 >&-", "cannot write the output"}};
+  for (const auto& [words, remedy] : mistakes) {
+    const Outcome outcome = work_.shell(std::string("warpline ") + words);
+    EXPECT_EQ(outcome.status, 2) << words;
+    EXPECT_EQ(outcome.out, "") << words;
+    EXPECT_THAT(outcome.err, HasSubstr(remedy));
+  }
+}
+
+TEST_F(Cli, AClosedPipeEndsItQuietly) {
+  const Outcome outcome = work_.shell("exec 3> >(true); wait $!; env --default-signal warpline config t4 >&3; echo $?");
+  EXPECT_EQ(outcome.out, std::to_string(128 + SIGPIPE) + "\n");
+  EXPECT_EQ(outcome.err, "");
+}
+
+class Converting : public Cli {
+ protected:
+  Converting() {
+    work_.write("long.pattern",
+                "float a[65536]; kernel k<<<10000000, 256>>> { float x = a[hash(threadIdx.x) % 65536]; }");
+  }
+};
+
+TEST_F(Converting, CtrlCLeavesNoFile) {
+  const Outcome outcome = work_.shell(R"sh(mkdir out
+    env --default-signal warpline convert long.pattern out/long.csv &
+    until [ -n "$(ls -A out)" ] || ! kill -0 $!; do sleep 0.02; done
+    kill -INT $!; wait $!; echo $?; ls -A out)sh");
+  EXPECT_EQ(outcome.out, std::to_string(128 + SIGINT) + "\n");
+}
+
+TEST_F(Converting, AFullDiskLeavesNoFile) {
+  const Outcome outcome =
+      work_.shell("mkdir out; ulimit -f 16; warpline convert long.pattern out/long.csv; echo $?; ls -A out");
+  EXPECT_EQ(outcome.out, "2\n");
+  EXPECT_THAT(outcome.err, HasSubstr("out/long.csv: cannot write"));
+}
+
+}  // namespace
+}  // namespace warpline::test
