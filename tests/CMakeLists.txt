@@ -33,4 +33,7 @@ foreach(folder IN LISTS test_folders)
 endforeach()
 set_tests_properties(gpu PROPERTIES SKIP_REGULAR_EXPRESSION "Needs a GPU")
 
+add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/check ${PROJECT_BINARY_DIR})
+set_tests_properties(install PROPERTIES LABELS slow TIMEOUT 900)
+
 add_subdirectory(fuzz)

@@ -45,6 +45,30 @@ TEST_F(Cli, EveryHelpHasAnExampleAndFitsEightyColumns) {
   }
 }
 
+TEST_F(Cli, TheManPageHasEveryCommand) {
+  const Outcome page = work_.shell("warpline --man | groff -man -ww -Tascii -P-cbou");
+  EXPECT_EQ(page.err, "");
+  for (const std::string& command : commands()) EXPECT_THAT(page.out, HasSubstr("warpline " + command));
+  EXPECT_THAT(page.out, HasSubstr("--define, -D NAME=VALUE"));
+}
+
+TEST_F(Cli, BashCompletesCommandsOptionsPresetsAndKeys) {
+  const auto offers = [&](const std::string& words) {
+    return work_
+        .shell("source <(warpline --completion); COMP_WORDS=(warpline " + words + R"sh()
+      COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
+      _warpline warpline "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo -n "${COMPREPLY[@]}")sh")
+        .out;
+  };
+  EXPECT_EQ(offers("ru"), "run");
+  EXPECT_EQ(offers("run x --js"), "--json");
+  EXPECT_EQ(offers("run x --config rtx"), "rtx3090 rtx4090");
+  EXPECT_EQ(offers("config fe"), "fermi");
+  EXPECT_EQ(offers("run x --set l2.wa"), "l2.ways=");
+  EXPECT_EQ(offers("run tw"), "");
+  EXPECT_EQ(offers("capture -- app --"), "");
+}
+
 TEST_F(Cli, PrintsItsVersion) {
   EXPECT_THAT(work_.warpline({"--version"}).out, testing::MatchesRegex("warpline [0-9.]+\n"));
 }

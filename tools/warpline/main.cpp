@@ -10,6 +10,7 @@
 #include "sim/base/text.h"
 #include "sim/base/version.h"
 #include "tools/warpline/commands.h"
+#include "tools/warpline/manual.h"
 
 namespace warpline::cli {
 namespace {
@@ -23,7 +24,8 @@ std::string overview(const std::vector<Command>& commands) {
          "\nExamples:\n"
          "  warpline explain 'a[threadIdx.x * 2]'\n"
          "  warpline run copy.pattern --config a100\n"
-         "\n'warpline COMMAND --help' lists a command's options; --version prints the release.\n";
+         "\n'warpline COMMAND --help' lists a command's options; --version prints the release,\n"
+         "--man the manual page and --completion a script for bash.\n";
 }
 
 bool asks_for_help(const std::string& word) { return word == "--help" || word == "-h"; }
@@ -37,6 +39,10 @@ int dispatch(std::vector<std::string> words) {
   }
   if (words[0] == "--version") {
     print(fmt::format("warpline {}\n", version()));
+    return 0;
+  }
+  if (words[0] == "--man" || words[0] == "--completion") {
+    print(words[0] == "--man" ? man_page(commands) : bash_completion(commands));
     return 0;
   }
   const auto command = std::ranges::find(commands, words[0], &Command::name);
