@@ -9,22 +9,21 @@ namespace warpline {
 namespace {
 
 constexpr unsigned kCudaWarpSize = 32;
-
-std::uint64_t warp_key(const HookedRequest& request) { return request.block() * kCudaWarpSize + request.warp(); }
+constexpr std::uint64_t kMostRecentWarps = 1 << 15;
 
 }  // namespace
 
 bool LaunchRecorder::Loads::await(const CodePath::Wait& wait) {
-  const std::uint64_t before = awaited;
+  const std::uint32_t before = awaited;
   for_each_lane(wait.scoreboards, [&](unsigned scoreboard) {
-    const std::uint64_t latest = latest_on[scoreboard];
-    awaited = std::max(awaited, latest - std::min<std::uint64_t>(latest, wait.may_stay_pending));
+    const std::uint32_t latest = latest_on[scoreboard];
+    awaited = std::max(awaited, latest - std::min<std::uint32_t>(latest, wait.may_stay_pending));
   });
   return awaited > before;
 }
 
 std::uint8_t LaunchRecorder::Loads::distance_to_awaited() const {
-  return std::min<std::uint64_t>(issued - awaited + 1, UINT8_MAX);
+  return std::min<std::uint32_t>(issued - awaited + 1, UINT8_MAX);
 }
 
 LaunchRecorder::LaunchRecorder(wlt::Writer& writer, Launch launch, std::shared_ptr<KernelCode> code,
@@ -33,11 +32,20 @@ LaunchRecorder::LaunchRecorder(wlt::Writer& writer, Launch launch, std::shared_p
       launch_(std::move(launch)),
       code_(std::move(code)),
       first_pc_(first_pc),
-      expected_warps_(launch_.grid.count() * launch_.warps_per_block()) {}
+      expected_warps_(launch_.grid.count() * launch_.warps_per_block()) {
+  recent_warps_.resize(std::bit_ceil(std::min(expected_warps_, kMostRecentWarps)));
+}
+
+std::uint64_t LaunchRecorder::warp_key(const HookedRequest& request) const {
+  return request.block() * launch_.warps_per_block() + request.warp();
+}
 
 LaunchRecorder::Warp& LaunchRecorder::warp_of(const HookedRequest& request) {
+  Warp*& recent = recent_warps_[warp_key(request) & (recent_warps_.size() - 1)];
+  if (recent != nullptr && recent->block == request.block() && recent->number == request.warp()) return *recent;
   const auto [entry, is_new] = running_warps_.try_emplace(warp_key(request));
   Warp& warp = entry->second;
+  recent = &warp;
   if (is_new) {
     warp.block = request.block();
     warp.number = request.warp();
@@ -76,6 +84,7 @@ void LaunchRecorder::add(const HookedRequest& request) {
   if (warp.running_lanes == 0) {
     append(warp, place, {.mask = request.mask()});
     writer_.add(warp.block, warp.number, warp.chunk);
+    recent_warps_[warp_key(request) & (recent_warps_.size() - 1)] = nullptr;
     running_warps_.erase(warp_key(request));
     ++ended_warps_;
   }
@@ -88,6 +97,13 @@ void LaunchRecorder::add_access(Warp& warp, KernelCode::Place place, const Hooke
   const wire::Hook hook = request.hook();
   const Address kept_bits = code_->sites()[place.site].space == Space::Shared ? kSharedWindow - 1 : ~Address{0};
   const LaneMask used_lanes = first_lanes(hook == wire::Hook::Matrix ? kRowsOfMatrix * request.size() : kCudaWarpSize);
+
+  // Most requests are of a whole warp with one stride, and need no look at each lane.
+  const bool is_plain = hook == wire::Hook::Global || hook == wire::Hook::Shared || hook == wire::Hook::Local;
+  if (is_plain && !request.listed() && request.mask() == used_lanes && std::in_range<std::int16_t>(request.step())) {
+    ++requests_;
+    return append(warp, place, {.mask = used_lanes, .base = request.first() & kept_bits, .stride = static_cast<std::int32_t>(request.step())});
+  }
 
   Record record;
   std::array<Address, kCudaWarpSize> addresses;

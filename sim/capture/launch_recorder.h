@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <unordered_map>
+#include <vector>
 
 #include "sim/capture/kernel_code.h"
 #include "sim/trace/wlt/writer.h"
@@ -27,9 +28,9 @@ class LaunchRecorder {
  private:
   // The loads of one warp that answer in order, numbered from 1.
   struct Loads {
-    std::uint64_t issued = 0;
-    std::uint64_t awaited = 0;
-    std::array<std::uint64_t, kScoreboards> latest_on{};
+    std::uint32_t issued = 0;
+    std::uint32_t awaited = 0;
+    std::array<std::uint32_t, kScoreboards> latest_on{};
 
     // Whether the wait is for a load that no earlier wait covered.
     bool await(const CodePath::Wait& wait);
@@ -48,6 +49,7 @@ class LaunchRecorder {
     Chunk chunk;
   };
 
+  std::uint64_t warp_key(const HookedRequest& request) const;
   Warp& warp_of(const HookedRequest& request);
   void add_access(Warp& warp, KernelCode::Place place, const HookedRequest& request);
   void pass_barrier(Warp& warp);
@@ -59,6 +61,7 @@ class LaunchRecorder {
   std::shared_ptr<KernelCode> code_;
   std::uint64_t first_pc_;
   std::unordered_map<std::uint64_t, Warp> running_warps_;
+  std::vector<Warp*> recent_warps_;  // by the low bits of their keys: far quicker than the map
   std::uint64_t expected_warps_;
   std::uint64_t ended_warps_ = 0;
   std::uint64_t requests_ = 0;

@@ -13,6 +13,7 @@ class HookedRequest {
 
   std::uint32_t mask() const { return static_cast<std::uint32_t>(words_[0]); }
   wire::Hook hook() const { return static_cast<wire::Hook>(words_[0] >> wire::kHookShift & 15); }
+  bool listed() const { return (words_[0] >> wire::kListedShift & 1) != 0; }
   unsigned size() const { return words_[0] >> wire::kSizeShift & 255; }
   bool reads() const { return (words_[0] >> wire::kAccessShift & 1) != 0; }
   bool writes() const { return (words_[0] >> wire::kAccessShift & 2) != 0; }
@@ -27,10 +28,12 @@ class HookedRequest {
   std::uint64_t first() const { return words_[wire::kLeadingWords]; }
   std::uint64_t second() const { return words_[wire::kLeadingWords + 1]; }
 
+  // From one active lane to the next, unless they are listed.
+  std::int64_t step() const { return static_cast<std::int64_t>(second() << 1) >> 1; }
+
   // The value of the n-th active lane. A word has lost its top bit, so steps wrap at 63 bits.
   std::uint64_t value(unsigned rank) const {
-    const bool listed = (words_[0] >> wire::kListedShift & 1) != 0;
-    return listed ? words_[wire::kLeadingWords + rank] : (first() + rank * second()) % wire::kLapBit;
+    return listed() ? words_[wire::kLeadingWords + rank] : (first() + rank * second()) % wire::kLapBit;
   }
 
  private:

@@ -63,7 +63,7 @@ TEST_F(Gpu, RecordsEveryKindOfAccessAndTheLaunch) {
   EXPECT_THAT(launch.notes, ElementsAre());
   const auto records = first_warp(*trace_.kernels[0]);
   EXPECT_THAT(kinds_of(records),
-              testing::IsSupersetOf({Kind::Load, Kind::Store, Kind::Barrier, Kind::Reduction, Kind::Fence}));
+              testing::IsSupersetOf({Kind::Load, Kind::Store, Kind::Barrier, Kind::AsyncCopy, Kind::Fence}));
   const CapturedRecord& store = records.at(records.size() - 2);
   EXPECT_THAT(store.site.text, HasSubstr("__ldcg"));
   EXPECT_EQ(store.record.mask, 0x55555555);
