@@ -9,6 +9,7 @@ namespace warpline {
 namespace {
 
 constexpr unsigned kCudaWarpSize = 32;
+constexpr std::size_t kRecordsHeld = 8;  // by each running warp
 constexpr std::uint64_t kMostRecentWarps = 1 << 15;
 
 }  // namespace
@@ -52,6 +53,12 @@ LaunchRecorder::Warp& LaunchRecorder::warp_of(const HookedRequest& request) {
     warp.running_lanes = first_lanes(launch_.block.count() - warp.number * kCudaWarpSize);
   }
   return warp;
+}
+
+void LaunchRecorder::prefetch_for(const HookedRequest& request) const {
+  constexpr std::size_t kCacheLine = 64;
+  const auto* warp = reinterpret_cast<const char*>(recent_warps_[warp_key(request) & (recent_warps_.size() - 1)]);
+  for (std::size_t at = 0; warp != nullptr && at < sizeof(Warp); at += kCacheLine) __builtin_prefetch(warp + at);
 }
 
 void LaunchRecorder::add(const HookedRequest& request) {
@@ -102,7 +109,9 @@ void LaunchRecorder::add_access(Warp& warp, KernelCode::Place place, const Hooke
   const bool is_plain = hook == wire::Hook::Global || hook == wire::Hook::Shared || hook == wire::Hook::Local;
   if (is_plain && !request.listed() && request.mask() == used_lanes && std::in_range<std::int16_t>(request.step())) {
     ++requests_;
-    return append(warp, place, {.mask = used_lanes, .base = request.first() & kept_bits, .stride = static_cast<std::int32_t>(request.step())});
+    return append(
+        warp, place,
+        {.mask = used_lanes, .base = request.first() & kept_bits, .stride = static_cast<std::int32_t>(request.step())});
   }
 
   Record record;
@@ -129,7 +138,7 @@ void LaunchRecorder::pass_barrier(Warp& warp) { append(warp, warp.barrier_place,
 void LaunchRecorder::append(Warp& warp, KernelCode::Place place, Record record, std::span<const Address> addresses) {
   if (!record.continues) {
     follow_code(warp, place.instruction, record);
-    if (warp.chunk.full()) {
+    if (warp.chunk.records.size() >= kRecordsHeld || warp.chunk.full()) {
       writer_.add(warp.block, warp.number, warp.chunk);
       warp.chunk.clear();
     }

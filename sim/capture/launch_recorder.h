@@ -18,6 +18,9 @@ class LaunchRecorder {
 
   void add(const HookedRequest& request);
 
+  // Thousands of warps take turns, so most of add()'s time would go on cache misses.
+  void prefetch_for(const HookedRequest& request) const;
+
   bool all_warps_ended() const { return ended_warps_ == expected_warps_; }
   std::uint64_t requests() const { return requests_; }
   const Launch& launch() const { return launch_; }

@@ -34,6 +34,15 @@ MemoryCopy copy_from(const wire::Copy& copy) {
   return {direction, copy.destination, copy.source, copy.size};
 }
 
+std::vector<HookedRequest> requests_in(const std::vector<std::uint64_t>& words) {
+  std::vector<HookedRequest> requests;
+  for (std::size_t at = 0; at < words.size(); at += wire::words_of_request(words[at])) {
+    if (words.size() - at < wire::words_of_request(words[at])) fail("the capture library sent half a request");
+    requests.emplace_back(&words[at]);
+  }
+  return requests;
+}
+
 }  // namespace
 
 void TraceRecorder::handle(const CaptureMessage& message) {
@@ -78,17 +87,18 @@ void TraceRecorder::begin_launch(const CaptureMessage& message) {
 }
 
 void TraceRecorder::add_requests(const CaptureMessage& message) {
-  const std::vector<std::uint64_t>& words = message.words;
+  constexpr std::size_t kLookAhead = 8;
+  const std::vector<HookedRequest> requests = requests_in(message.words);
   auto launch = open_.end();
-  for (std::size_t at = 0; at < words.size(); at += wire::words_of_request(words[at])) {
-    if (words.size() - at < wire::words_of_request(words[at])) fail("the capture library sent half a request");
-    const HookedRequest request(&words[at]);
+  for (std::size_t i = 0; i < requests.size(); ++i) {
+    const HookedRequest& request = requests[i];
     const LaunchId id{message.process, request.launch_key()};
     if (launch == open_.end() || launch->first != id) launch = open_.find(id);
     if (launch == open_.end()) {
       ++stray_requests_;
       continue;
     }
+    if (i + kLookAhead < requests.size()) launch->second.recorder->prefetch_for(requests[i + kLookAhead]);
     launch->second.recorder->add(request);
     // Not waiting for its LaunchEnd keeps the kernels of a large graph from piling up.
     if (launch->second.recorder->all_warps_ended()) close_launch(std::exchange(launch, open_.end()));

@@ -1,6 +1,9 @@
 // These need an NVIDIA GPU, nvcc, nvdisasm and ncu.
 #include <gmock/gmock.h>
 
+#include <algorithm>
+#include <map>
+
 #include "sim/base/error.h"
 #include "sim/base/json.h"
 #include "sim/capture/driver.h"
@@ -83,6 +86,21 @@ TEST_F(Gpu, RecordsPrefetchesBulkCopiesAndMatrixLoads) {
   EXPECT_EQ(find(Kind::BulkStore)->record.operand, 1024);
   EXPECT_EQ(find(Kind::BulkStore)->record.base, find(Kind::BulkLoad)->record.base + 65536);
   EXPECT_EQ(find(Kind::Load)->record.mask, 0xFFFF);
+}
+
+TEST_F(Gpu, AGenericAccessIsRecordedOnceForEachSpaceThatItTouches) {
+  capture("generic");
+  ASSERT_EQ(outcome_.status, 0) << outcome_.err;
+  using Parts = std::multimap<Space, LaneMask>;
+  std::vector<Parts> launches;
+  for (const KernelPtr& kernel : trace_.kernels) {
+    Parts& parts = launches.emplace_back();
+    for (const CapturedRecord& each : first_warp(*kernel)) {
+      if (has_lanes(each.site.kind)) parts.emplace(each.site.space, each.record.mask);
+    }
+  }
+  EXPECT_THAT(launches, ElementsAre(Parts{{Space::Global, 0xFFFFFFFF}}, Parts{{Space::Shared, 0xFFFFFFFF}},
+                                    Parts{{Space::Global, 0xFFFFFF0F}, {Space::Shared, 0xF0}}));
 }
 
 TEST_F(Gpu, ChoosesLaunches) {

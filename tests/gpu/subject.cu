@@ -59,6 +59,14 @@ __global__ void special(float* data) {
   data[kCount + thread_number()] = low + high;
 }
 
+// One generic store, in which the lanes of `shared_lanes` write shared memory and the others global.
+__global__ void generic(float* data, unsigned shared_lanes) {
+  __shared__ float tile[32];
+  float* target = (shared_lanes >> threadIdx.x & 1) != 0 ? tile : data;
+  asm volatile("" : "+l"(target));
+  asm volatile("st.f32 [%0], 0f00000000;" ::"l"(target + threadIdx.x) : "memory");
+}
+
 __global__ void sweep(const float* data, float* out, int steps) {
   float sum = 0;
 #pragma unroll 1
@@ -142,6 +150,8 @@ int main(int argc, char** argv) {
                                                             reinterpret_cast<int*>(data + (2 << 20)), argc);
   } else if (what == "special") {
     special<<<kBlocks, kThreads>>>(data);
+  } else if (what == "generic") {
+    for (const unsigned shared_lanes : {0U, ~0U, 0xF0U}) generic<<<1, 32>>>(data, shared_lanes);
   } else if (what == "graph") {
     run_graph(data);
   } else if (what == "threads") {

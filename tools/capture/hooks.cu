@@ -18,6 +18,16 @@ struct Request {
   bool listed = false;  // then `first` is each lane's own value
 };
 
+// Null for a launch that was not chosen. Also, once the hook for a generic access's own space has returned, CUDA 13.0
+// may call those of the other spaces, with that result (0) still in the register of the pointer's low half.
+__device__ __forceinline__ bool is_recorded(void* launch) {
+  return static_cast<unsigned>(reinterpret_cast<Word>(launch)) != 0;
+}
+
+__device__ __forceinline__ unsigned recorded_lanes(void* launch) {
+  return __ballot_sync(__activemask(), is_recorded(launch));
+}
+
 __device__ __forceinline__ unsigned rank_in(unsigned lanes) {
   unsigned lower;
   asm("mov.u32 %0, %%lanemask_lt;" : "=r"(lower));
@@ -45,7 +55,7 @@ __device__ __forceinline__ void put(const RingControl& ring, Word position, Word
 }
 
 __device__ __forceinline__ SanitizerPatchResult send(void* launch, Word pc, unsigned lanes, const Request& request) {
-  if (launch == nullptr) return SANITIZER_PATCH_SUCCESS;
+  if (!is_recorded(launch)) return SANITIZER_PATCH_SUCCESS;
   const Word tag = reinterpret_cast<Word>(launch) % kTags;
   auto& ring = *reinterpret_cast<RingControl*>(static_cast<char*>(launch) - tag);
   const unsigned rank = rank_in(lanes);
@@ -74,12 +84,12 @@ __device__ __forceinline__ SanitizerPatchResult send(void* launch, Word pc, unsi
 
 // For values that all lanes share.
 __device__ __forceinline__ SanitizerPatchResult send_once(void* launch, Word pc, const Request& request) {
-  return send(launch, pc, __activemask(), request);
+  return send(launch, pc, recorded_lanes(launch), request);
 }
 
 __device__ __forceinline__ SanitizerPatchResult send_lanes(void* launch, Word pc, unsigned lanes, Hook hook,
                                                            Word address, unsigned size, unsigned access) {
-  if (launch == nullptr) return SANITIZER_PATCH_SUCCESS;
+  if (!is_recorded(launch)) return SANITIZER_PATCH_SUCCESS;
   const unsigned others = lanes & (lanes - 1);
   const Word first = __shfl_sync(lanes, address, __ffs(lanes) - 1);
   const Word step = __shfl_sync(lanes, address, __ffs(others != 0 ? others : lanes) - 1) - first;
@@ -96,29 +106,29 @@ constexpr Word kBulkUnit = 16;
 #define HOOK extern "C" __device__ __noinline__ SanitizerPatchResult
 
 HOOK warpline_global(void* launch, Word pc, Word address, unsigned size, unsigned flags, const void*) {
-  return send_lanes(launch, pc, __activemask(), Hook::Global, address, size, flags);
+  return send_lanes(launch, pc, recorded_lanes(launch), Hook::Global, address, size, flags);
 }
 
 HOOK warpline_shared(void* launch, Word pc, Word address, unsigned size, unsigned flags, const void*) {
-  return send_lanes(launch, pc, __activemask(), Hook::Shared, address, size, flags);
+  return send_lanes(launch, pc, recorded_lanes(launch), Hook::Shared, address, size, flags);
 }
 
 HOOK warpline_local(void* launch, Word pc, Word address, unsigned size, unsigned flags, const void*) {
-  return send_lanes(launch, pc, __activemask(), Hook::Local, address, size, flags);
+  return send_lanes(launch, pc, recorded_lanes(launch), Hook::Local, address, size, flags);
 }
 
 HOOK warpline_prefetch(void* launch, Word pc, Word address, Sanitizer_CacheControlInstructionKind level) {
-  return send_lanes(launch, pc, __activemask(), Hook::Prefetch, address, level, kReads);
+  return send_lanes(launch, pc, recorded_lanes(launch), Hook::Prefetch, address, level, kReads);
 }
 
 HOOK warpline_copy(void* launch, Word pc, Word source, unsigned destination, unsigned size) {
-  const unsigned lanes = __activemask();
+  const unsigned lanes = recorded_lanes(launch);
   send_lanes(launch, pc, lanes, Hook::CopySource, source, size, kReads);
   return send_lanes(launch, pc, lanes, Hook::CopyDestination, destination, size, kWrites);
 }
 
 HOOK warpline_matrix(void* launch, Word pc, unsigned address, unsigned, unsigned flags, unsigned count, const void*) {
-  return send_lanes(launch, pc, __activemask(), Hook::Matrix, address, count, flags);
+  return send_lanes(launch, pc, recorded_lanes(launch), Hook::Matrix, address, count, flags);
 }
 
 HOOK warpline_bulk_load(void* launch, Word pc, Word source, unsigned, unsigned, unsigned units_and_mask, unsigned) {

@@ -24,7 +24,7 @@ namespace {
 struct Call {
   Ring* ring = nullptr;
   const void* hook_data = nullptr;
-  std::uint32_t tag = 0;
+  std::uint32_t tag = 1;  // never 0, so that the low half of hook_data is not
   std::vector<std::uint64_t> launch_keys;
   Sanitizer_StreamHandle stream = nullptr;
 };

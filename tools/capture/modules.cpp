@@ -11,7 +11,6 @@ extern "C" __attribute__((visibility("hidden"))) const char warpline_hooks[];
 namespace warpline::injected {
 namespace {
 
-// Not REMOTE_SHARED_MEMORY_ACCESS: with that hook, some of cuBLAS's kernels fault.
 constexpr std::pair<Sanitizer_InstructionId, const char*> kHooks[] = {
     {SANITIZER_INSTRUCTION_GLOBAL_MEMORY_ACCESS, "warpline_global"},
     {SANITIZER_INSTRUCTION_SHARED_MEMORY_ACCESS, "warpline_shared"},
