@@ -18,3 +18,5 @@ target_link_libraries(warpline_sim
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
   PRIVATE LibLZMA::LibLZMA ZLIB::ZLIB ${ZSTD_LIBRARY} ${CMAKE_DL_LIBS})
 warpline_embed(warpline_sim preset_files ${PROJECT_SOURCE_DIR}/configs/*.json)
+warpline_embed(warpline_sim lesson_files
+  ${PROJECT_SOURCE_DIR}/traces/lessons/*.pattern ${PROJECT_SOURCE_DIR}/traces/lessons/*.csv)

@@ -1,6 +1,7 @@
 #include "tools/warpline/command.h"
 
 #include <spdlog/spdlog.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <boost/program_options/parsers.hpp>
@@ -8,6 +9,7 @@
 #include <cerrno>
 #include <cmath>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 
 #include "sim/base/error.h"
@@ -125,6 +127,11 @@ void print(std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
     fail("cannot write the output ({}); make room, or send it elsewhere", std::strerror(errno));
   }
+}
+
+bool wants_colour() {
+  const char* forbidden = std::getenv("NO_COLOR");
+  return isatty(STDOUT_FILENO) != 0 && (forbidden == nullptr || *forbidden == '\0');
 }
 
 void warn(std::string_view text) { spdlog::warn("warning: {}", printable_lines(text)); }

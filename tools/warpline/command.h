@@ -60,6 +60,9 @@ std::string help_text(const Command& command);
 // Writes results to standard output; throws if it is full.
 void print(std::string_view text);
 
+// Whether standard output is a terminal, and NO_COLOR does not forbid colour.
+bool wants_colour();
+
 // Writes one message to standard error.
 void warn(std::string_view text);
 void inform(std::string_view text);

@@ -8,6 +8,8 @@ namespace warpline::cli {
 
 // Each is defined in the file of its name.
 Command run_command();
+Command explain_command();
+Command lesson_command();
 Command convert_command();
 Command info_command();
 Command capture_command();
@@ -18,6 +20,8 @@ Command config_command();
 inline std::vector<Command> all_commands() {
   std::vector<Command> commands;
   commands.push_back(run_command());
+  commands.push_back(explain_command());
+  commands.push_back(lesson_command());
   commands.push_back(convert_command());
   commands.push_back(info_command());
   commands.push_back(capture_command());

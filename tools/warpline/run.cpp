@@ -1,4 +1,6 @@
 #include "sim/base/error.h"
+#include "sim/base/files.h"
+#include "sim/html_report/html_report.h"
 #include "sim/report/csv_report.h"
 #include "sim/report/json_report.h"
 #include "sim/report/text_report.h"
@@ -24,6 +26,12 @@ int run_main(const Arguments& arguments) {
       .cold = arguments.has("cold"), .select = chosen_kernels(arguments), .progress = progress.callback()};
   const auto dram_trace = chosen_dram_trace(arguments, input.config);
   if (dram_trace) options.observers.push_back(dram_trace.get());
+  std::optional<OutputFile> page;
+  std::optional<Recorder> recorder;
+  if (const auto file = arguments.text("html")) {
+    page.emplace(*file);
+    recorder.emplace(input.config, options);
+  }
   const RunResult result = simulate(*input.source, input.config, options);
   progress.erase();
   if (result.kernels.empty()) {
@@ -31,6 +39,11 @@ int run_main(const Arguments& arguments) {
     fail_for_no_kernel(arguments, path);
   }
   if (dram_trace) dram_trace->commit();
+  if (page) {
+    page->write(run_html(result, *recorder, path, progress.callback()));
+    page->commit();
+    progress.erase();
+  }
 
   if (arguments.has("json")) {
     print(json_text(run_json(result)));
@@ -53,14 +66,16 @@ Command run_command() {
               "warps, L1, L2 and DRAM. Reports on the kernel, then on its instructions and arrays, those "
               "that waste most first.",
           .examples = {"warpline run copy.pattern", "warpline run app.wlt --kernel gemm --set l2.size=25MiB --json"},
-          .options = options_of({config_options(),
-                                 input_options(),
-                                 {{"cold", "", "Empty L2 before each kernel, as Nsight Compute does"},
-                                  {"warm", "", "Keep L2's contents between kernels (the default)"},
-                                  {"top", "N", "Instructions and arrays to list for each kernel (default 10)"},
-                                  {"json", "", "Print everything as JSON"},
-                                  {"csv", "", "Print everything as one table"}},
-                                 dram_trace_options()}),
+          .options =
+              options_of({config_options(),
+                          input_options(),
+                          {{"cold", "", "Empty L2 before each kernel, as Nsight Compute does"},
+                           {"warm", "", "Keep L2's contents between kernels (the default)"},
+                           {"top", "N", "Instructions and arrays to list for each kernel (default 10)"},
+                           {"json", "", "Print everything as JSON"},
+                           {"csv", "", "Print everything as one table"},
+                           {"html", "FILE", "Also write a page with charts, pictures and advice, which opens offline"}},
+                          dram_trace_options()}),
           .least_operands = 1,
           .most_operands = 1,
           .main = run_main};

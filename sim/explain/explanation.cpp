@@ -1,0 +1,61 @@
+#include "sim/explain/explanation.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "sim/report/summary.h"
+
+namespace warpline {
+
+ExplainedKernel explain_recording(Recording recording, const Config& config, const ExplainOptions& options) {
+  ExplainedKernel kernel = {.launch = recording.launch, .instructions = instructions_of(recording, config)};
+  if (options.advises) kernel.advice = advise(recording, kernel.instructions, config, options.wanted, options.progress);
+  if (options.wanted)
+    std::erase_if(kernel.instructions, [&](const Instruction& one) { return !options.wanted(one.site()); });
+  kernel.result = std::move(recording.result);
+  kernel.activity = std::move(recording.activity);
+  return kernel;
+}
+
+Explanation explain(Source& source, const Config& config, const ExplainOptions& options) {
+  std::size_t launches = 0;
+  RunOptions run = {.cold = true, .select = options.select, .progress = options.progress};
+  run.run_kernel = [&](Simulator& simulator, const KernelPtr& kernel) {
+    if (options.wanted && std::ranges::none_of(kernel->sites(), options.wanted)) return KernelResult{};
+    ++launches;
+    return simulator.run(*kernel);
+  };
+  Recorder recorder(config, run);
+  Explanation explanation = {.config = config, .notes = run_notes(simulate(source, config, run))};
+  for (Recording& recording : recorder.take()) {
+    ExplainedKernel kernel = explain_recording(std::move(recording), config, options);
+    if (!kernel.instructions.empty()) explanation.kernels.push_back(std::move(kernel));
+  }
+  const std::string others = note_on_other_launches(explanation.kernels.size(), launches);
+  if (!others.empty()) explanation.notes.push_back(others);
+  return explanation;
+}
+
+std::string note_on_other_launches(std::size_t explained, std::size_t launches) {
+  if (explained == launches) return "";
+  return fmt::format(
+      "This explains {} of {} launches: the slowest of each kernel that accesses memory, for at most {} kernels. "
+      "Choose "
+      "others with --kernel.",
+      explained, format_count(launches), Recorder::kMostKernels);
+}
+
+std::pair<const ExplainedKernel*, const Instruction*> counterpart(const Explanation& other,
+                                                                  const ExplainedKernel& kernel,
+                                                                  const Instruction& instruction) {
+  for (const ExplainedKernel& candidate : other.kernels) {
+    if (candidate.result.launch.name != kernel.result.launch.name) continue;
+    for (const Instruction& one : candidate.instructions) {
+      if (one.site() == instruction.site()) return {&candidate, &one};
+    }
+  }
+  return {};
+}
+
+}  // namespace warpline

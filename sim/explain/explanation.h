@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/explain/advice.h"
+
+namespace warpline {
+
+struct ExplainedKernel {
+  std::size_t launch = 0;  // its place in RunResult::kernels
+  KernelResult result;
+  Activity activity;
+  std::vector<Instruction> instructions;  // costliest first
+  std::optional<Advice> advice;
+};
+
+struct ExplainOptions {
+  std::function<bool(const Launch&)> select;
+  std::function<bool(const Site&)> wanted;  // the instructions to explain; all if empty
+  bool advises = true;
+  ProgressCallback progress;
+};
+
+ExplainedKernel explain_recording(Recording recording, const Config& config, const ExplainOptions& options = {});
+
+struct Explanation {
+  Config config;
+  std::vector<ExplainedKernel> kernels;
+  std::vector<std::string> notes;
+};
+
+// Simulates each kernel with an empty L2, and explains the slowest launch of each of the slowest kernels.
+Explanation explain(Source& source, const Config& config, const ExplainOptions& options = {});
+
+// Empty if every launch is explained.
+std::string note_on_other_launches(std::size_t explained, std::size_t launches);
+
+// The same instruction of the same kernel in an explanation on another GPU; nulls if it has none.
+std::pair<const ExplainedKernel*, const Instruction*> counterpart(const Explanation& other,
+                                                                  const ExplainedKernel& kernel,
+                                                                  const Instruction& instruction);
+
+}  // namespace warpline

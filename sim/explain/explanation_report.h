@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+
+#include "sim/explain/explanation.h"
+
+namespace warpline {
+
+struct ExplanationStyle {
+  std::size_t top = 3;  // instructions of each kernel
+  bool colour = false;
+  bool is_expression = false;           // so its kernel has no name and its instructions no place worth printing
+  std::span<const Explanation> beside;  // the same input on GPUs to set side by side
+};
+
+// For an 80-column terminal.
+std::string explanation_text(const Explanation& explanation, const ExplanationStyle& style = {});
+
+// What `explain --json` prints.
+std::string explanation_json(const Explanation& explanation, const ExplanationStyle& style = {});
+
+// "Block 3, warp 1": which request a picture shows.
+std::string request_label(const Request& request);
+
+// "simulated", or "a bound".
+std::string_view evidence_of(const Fix& fix);
+
+// How to make the fix, and for a bound what it leaves out.
+std::string fix_paragraph(const Fix& fix);
+
+}  // namespace warpline

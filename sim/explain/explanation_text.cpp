@@ -1,0 +1,132 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "sim/base/text.h"
+#include "sim/base/text_table.h"
+#include "sim/explain/explanation_report.h"
+#include "sim/explain/text_pictures.h"
+#include "sim/explain/words.h"
+#include "sim/report/summary.h"
+
+namespace warpline {
+namespace {
+
+std::string heading(const std::string& title, bool colour) {
+  const std::string line = shorten(title, 80);
+  return colour ? "\n\x1b[1m" + line + "\x1b[0m\n" : "\n" + line + "\n";
+}
+
+std::string gpus_table(const ExplainedKernel& kernel, const Instruction& instruction,
+                       std::span<const Explanation> gpus) {
+  const bool shared = instruction.site().space == Space::Shared;
+  TextTable table("llrrrr");
+  table.add_row({"GPU", "access", shared ? "passes" : "moved", shared ? "" : "over-fetch", "cycles", "kernel"});
+  for (const Explanation& gpu : gpus) {
+    const auto [its_kernel, same] = counterpart(gpu, kernel, instruction);
+    if (same == nullptr) {
+      table.add_row({gpu.config.name, "not among its slowest kernels", "-", "-", "-", "-"});
+      continue;
+    }
+    const Access& access = same->access;
+    table.add_row({gpu.config.name, access.name,
+                   shared ? std::to_string(access.passes) : fmt::format("{} B", access.moved),
+                   shared ? "" : fmt::format("{:.3g}x", access.overfetch()),
+                   fmt::format("{:.0f}", same->request().done - same->request().ready),
+                   format_seconds(its_kernel->result.seconds)});
+  }
+  return "\n" + table.render();
+}
+
+std::string instruction_text(const ExplainedKernel& kernel, const Instruction& instruction, const Config& config,
+                             const ExplanationStyle& style) {
+  const Access& access = instruction.access;
+  std::string text =
+      heading(style.is_expression ? site_label(instruction.site()) : instruction_label(instruction), style.colour);
+  text += wrap(access.sentence + " " + access.cost, "  ");
+  text +=
+      fmt::format("\n  {}:\n", request_label(instruction.request())) + lanes_text(instruction, config, style.colour);
+  text += "\n" + journey_text(instruction, config, style.colour);
+  text += "\n" + wrap(instruction_totals(instruction), "  ");
+  if (!style.beside.empty()) text += gpus_table(kernel, instruction, style.beside);
+  return text;
+}
+
+std::string others_text(std::span<const Instruction> others) {
+  constexpr std::size_t kMostListed = 10;
+  if (others.empty()) return "";
+  TextTable table("ll");
+  table.add_row({"Not drawn (--top, --line)", "access"});
+  for (const Instruction& one : others.first(std::min(others.size(), kMostListed))) {
+    table.add_row({instruction_label(one), one.access.name});
+  }
+  return "\n" + table.render() +
+         (others.size() > kMostListed ? fmt::format("  and {} more\n", others.size() - kMostListed) : "");
+}
+
+std::string note_lines(const std::vector<std::string>& notes, const char* prefix) {
+  std::string text;
+  for (const std::string& note : notes) text += wrap(printable(note), prefix);
+  return text.empty() ? text : "\n" + text;
+}
+
+std::string advice_text(const Advice& advice, bool colour) {
+  if (advice.fixes.empty()) return "\n" + wrap(why_no_advice(advice));
+  std::string text = heading("Fixes, best first", colour);
+  for (std::size_t place = 0; place < advice.fixes.size(); ++place) {
+    const Fix& fix = advice.fixes[place];
+    TextTable table("lrrr");
+    for (std::vector<std::string>& row : before_and_after(advice, fix)) table.add_row(std::move(row));
+    text += (place > 0 ? "\n" : "") +
+            wrap(fmt::format("{} ({})", fix.title, evidence_of(fix)), fmt::format("{:>3}. ", place + 1));
+    text += wrap(fix_paragraph(fix), "     ") + table.render(7);
+  }
+  return text + note_lines(advice.notes, "  Note: ");
+}
+
+std::string explained_kernel_text(const ExplainedKernel& kernel, const Config& config, const ExplanationStyle& style) {
+  const KernelResult& result = kernel.result;
+  std::string text;
+  if (!style.is_expression) {
+    text += heading("Kernel: " + result.launch.name, style.colour);
+    text += wrap(fmt::format("{}, limited by {}", format_seconds(result.seconds), describe(result.limit)), "  ");
+  }
+  const std::span<const Instruction> all = kernel.instructions;
+  const std::size_t drawn = std::min(style.top, all.size());
+  for (const Instruction& one : all.first(drawn)) text += instruction_text(kernel, one, config, style);
+  text += others_text(all.subspan(drawn));
+  if (kernel.advice) text += advice_text(*kernel.advice, style.colour);
+  std::vector<std::string> notes = result.notes;
+  if (result.total.bulk_requests > 0) {
+    notes.push_back(fmt::format("Bulk copies ({}) have no lanes to draw; 'warpline run' reports them.",
+                                counted(result.total.bulk_requests, "request")));
+  }
+  return text + note_lines(notes, "  Note: ");
+}
+
+}  // namespace
+
+std::string request_label(const Request& request) {
+  return fmt::format("Block {}, warp {}", request.block, request.warp);
+}
+
+std::string_view evidence_of(const Fix& fix) { return fix.is_bound() ? "a bound" : "simulated"; }
+
+std::string fix_paragraph(const Fix& fix) {
+  return fix.is_bound() ? fmt::format("{} The bound leaves out {}.", fix.how, fix.leaves_out) : fix.how;
+}
+
+std::string explanation_text(const Explanation& explanation, const ExplanationStyle& style) {
+  std::string text = wrap(printable(config_label(explanation.config)) + ", with an empty L2", "GPU: ");
+  for (const ExplainedKernel& kernel : explanation.kernels)
+    text += explained_kernel_text(kernel, explanation.config, style);
+  std::vector<std::string> notes = explanation.notes;
+  for (const Explanation& gpu : style.beside) {
+    for (const std::string& note : gpu.notes) {
+      if (std::ranges::count(notes, note) == 0) notes.push_back(note);
+    }
+  }
+  return text + note_lines(notes, "Note: ");
+}
+
+}  // namespace warpline

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "sim/explain/activity.h"
+#include "sim/explain/request.h"
+#include "sim/model/simulator.h"
+
+namespace warpline {
+
+// One launch, with what it takes to explain it.
+struct Recording {
+  std::size_t launch = 0;  // its place in RunResult::kernels
+  KernelPtr kernel;
+  KernelResult result;
+  std::vector<std::vector<Request>> samples;  // by site, in order of block and warp
+  Activity activity;
+};
+
+// Records the slowest launch of each of the slowest few kernels. Its memory does not grow with the run.
+class Recorder : private Observer {
+ public:
+  static constexpr std::size_t kMostKernels = 8;
+
+  // Watches the run that `options` describe, so it must outlive that run. Set RunOptions::run_kernel first.
+  Recorder(const Config& config, RunOptions& options);
+  Recorder(const Recorder&) = delete;
+  Recorder& operator=(const Recorder&) = delete;
+
+  // In order of launch.
+  std::vector<Recording> take() { return std::move(kept_); }
+
+ private:
+  void begin(const KernelPtr& kernel);
+  void end(const KernelResult& result);
+  Request* place_for_sample(const RequestEvent& event);
+
+  void kernel_started(const Kernel& kernel, const Occupancy& occupancy, double cycle) override;
+  void request(const RequestEvent& event) override;
+  void l1_lookup(const LookupEvent& event) override;
+  void l2_lookup(const LookupEvent& event) override;
+  void transaction(const TransactionEvent& event) override;
+  void dram(const DramEvent& event) override;
+
+  struct Draw {
+    std::uint64_t seen = 0;
+    bool has_first = false;  // the grid's first request, which is always kept
+  };
+
+  Bytes l1_unit_;
+  std::vector<Recording> kept_;
+  std::size_t launches_ = 0;
+  Recording current_;
+  std::span<const Site> sites_;
+  std::vector<Draw> draws_;
+  std::size_t samples_each_ = 0;
+  double first_cycle_ = -1;
+  Request pending_;
+};
+
+}  // namespace warpline

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "sim/config/config.h"
+#include "sim/model/observer.h"
+
+namespace warpline {
+
+// One execution of an instruction by one warp, as the simulation saw it.
+struct Request {
+  std::uint64_t block = 0;
+  std::uint32_t warp = 0;
+  LaneMask mask = 0;
+  LaneAddresses addresses{};
+  double ready = 0;  // when the warp wanted to issue it
+  double done = 0;
+  Bytes moved = 0;            // between the warp and L1
+  Bytes unit = kSectorBytes;  // the least that its path moves
+  bool cached = false;        // it is a load that L1 keeps
+  bool in_read_only_cache = false;
+  std::vector<TransactionEvent> transactions;
+};
+
+}  // namespace warpline

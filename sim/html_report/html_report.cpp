@@ -1,0 +1,187 @@
+#include "sim/html_report/html_report.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "sim/base/text.h"
+#include "sim/explain/explanation_report.h"
+#include "sim/html/page.h"
+#include "sim/html_report/kernel_charts.h"
+#include "sim/html_report/request_pictures.h"
+#include "sim/html_report/source_view.h"
+#include "sim/html_report/terms.h"
+#include "sim/report/summary.h"
+
+namespace warpline {
+namespace {
+
+constexpr std::size_t kMostListedLaunches = 200;
+constexpr Bytes kPictureBudget = 10 * kMiB;  // shared among the kernels
+
+// Type grows with the window, so that the page reads from the back of a room.
+constexpr std::string_view kReportStyle = R"(
+html { font-size: clamp(15px, 1.15vw, 24px); }
+body { font-size: 1rem; }
+h2 { border-top: 2px solid var(--rule); padding-top: 1rem; } h3 { font-size: 1.1rem; margin: 1.6rem 0 .5rem; }
+.picture, .chart { width: 100%; } .picture { max-width: 66rem; }
+dfn { font-style: normal; font-weight: 600; }
+.source { width: 100%; } .source td { padding-block: .05rem; border: 0; }
+.code, summary code { font: .87rem/1.5 ui-monospace, monospace; } .code { white-space: pre-wrap; overflow-wrap: anywhere; width: 100%; min-width: 20rem; }
+.source tr:has(.cost) { background: var(--panel); }
+.cost { background: linear-gradient(#d55e0066, #d55e0066) no-repeat right; }
+.fixes li { margin-bottom: 1rem; } .fixes p { margin: .2rem 0; }
+details { border-bottom: 1px solid var(--rule); padding: .35rem 0; }
+summary { cursor: pointer; overflow-wrap: anywhere; }
+button { font: inherit; padding: .15rem .8rem; }
+)";
+
+constexpr std::string_view kReportScript = R"(<script>
+for (const instruction of document.querySelectorAll('details')) {
+  const samples = [...instruction.querySelectorAll('.sample')];
+  for (const button of instruction.querySelectorAll('button')) {
+    button.onclick = () => {
+      const shown = samples.findIndex(sample => !sample.hidden);
+      const next = (shown + Number(button.value) + samples.length) % samples.length;
+      samples.forEach((sample, index) => { sample.hidden = index !== next; });
+    };
+  }
+}
+for (const link of document.querySelectorAll('.source a')) {
+  link.onclick = () => { document.getElementById(link.hash.slice(1)).open = true; };
+}
+</script>
+)";
+
+std::string kernel_name(const KernelResult& kernel) { return shorten(kernel.launch.name, 300); }
+
+std::string notes_html(const std::vector<std::string>& notes) {
+  std::string text;
+  for (const std::string& note : notes) text += html::element("p", shorten(note, 1000), "note");
+  return text;
+}
+
+std::string launches_html(const RunResult& run, const std::vector<Recording>& recordings) {
+  if (run.kernels.size() < 2) return "";
+  std::string text = "<p>Explained below:";
+  for (const Recording& recording : recordings) {
+    text += fmt::format(
+        R"( <a href="#launch{}">{}</a>)", recording.launch + 1,
+        html::escape(fmt::format("{}. {}", recording.launch + 1, shorten(recording.result.launch.name, 60))));
+  }
+  std::vector<std::vector<std::string>> rows = {{"Launch", "Kernel", "time", "used", "DRAM", "limited by"}};
+  for (const KernelResult& kernel : std::span(run.kernels).first(std::min(run.kernels.size(), kMostListedLaunches))) {
+    const std::optional<double> used = figure("efficiency", kernel.total);
+    const std::string_view limit = describe(kernel.limit);
+    rows.push_back({std::to_string(rows.size()), shorten(kernel.launch.name, 60), format_seconds(kernel.seconds),
+                    used ? fmt::format("{:.0f}%", *used) : "",
+                    format_bytes(static_cast<double>(kernel.total.dram_sectors() * kSectorBytes)),
+                    std::string(limit.substr(0, limit.find(':')))});
+  }
+  text += "</p>" + html::table("rlrrrl", rows) + define_terms({"Used", "DRAM"});
+  if (run.kernels.size() > kMostListedLaunches) {
+    text += notes_html({fmt::format("These are the first {} of {} launches; --csv lists all.", kMostListedLaunches,
+                                    format_count(run.kernels.size()))});
+  }
+  const std::string others = note_on_other_launches(recordings.size(), run.kernels.size());
+  return others.empty() ? text : text + notes_html({others});
+}
+
+std::string advice_html(const Advice& advice) {
+  if (advice.fixes.empty()) return html::element("p", why_no_advice(advice));
+  std::string text = "<ol class=\"fixes\">";
+  for (const Fix& fix : advice.fixes) {
+    text += fmt::format("<li>{} ({}){}{}</li>\n", html::element("b", fix.title), evidence_of(fix),
+                        html::element("p", fix_paragraph(fix)), html::table("lrrr", before_and_after(advice, fix)));
+  }
+  return text + "</ol>" + notes_html(advice.notes) + define_terms({"Simulated", "Bound"});
+}
+
+std::string sample_html(const Instruction& instruction, std::size_t index, std::size_t place, std::size_t places,
+                        const Config& config) {
+  const Request& request = instruction.samples[index];
+  const Access access = name_access(request, instruction.site(), config, instruction.context);
+  const Journey journey = follow(request, instruction.site(), config);
+  const std::string which = fmt::format("Sample {} of {}. {}.", place + 1, places, request_label(request));
+  return fmt::format("<div class=\"sample\"{}><p>{} {}</p>{}{}{}</div>\n", place == 0 ? "" : " hidden",
+                     html::element("b", which), html::escape(access.sentence + " " + access.cost),
+                     svg::element(draw_lanes(instruction, request, config), access.sentence),
+                     html::element("p", journey.sentence),
+                     journey.legs.empty() ? "" : svg::element(draw_journey(journey), journey.sentence));
+}
+
+// The typical request comes first.
+std::string instruction_html(const Instruction& instruction, const std::string& id, bool is_open, std::size_t samples,
+                             const Config& config) {
+  std::string text =
+      fmt::format("<details id=\"{}\"{}><summary>{} {}</summary>{}", id, is_open ? " open" : "",
+                  html::element("code", shorten(instruction_label(instruction), 160)),
+                  html::element("b", instruction.access.name), html::element("p", instruction_totals(instruction)));
+  if (samples > 1) text += R"(<button value="-1">Previous request</button> <button value="1">Next request</button>)";
+  for (std::size_t place = 0; place < samples; ++place) {
+    text +=
+        sample_html(instruction, (instruction.typical + place) % instruction.samples.size(), place, samples, config);
+  }
+  return text + "</details>\n";
+}
+
+std::string kernel_html(const ExplainedKernel& kernel, const Config& config, const std::filesystem::path& input,
+                        Bytes budget) {
+  const KernelResult& result = kernel.result;
+  const auto id_of = [&](std::uint32_t site) { return fmt::format("launch{}-site{}", kernel.launch + 1, site); };
+  std::string pictures;
+  std::set<std::uint32_t> drawn;
+  for (const Instruction& one : kernel.instructions) {
+    if (pictures.size() > budget) break;
+    const std::size_t samples = pictures.size() < budget / 3 ? one.samples.size() : 1;
+    pictures += instruction_html(one, id_of(one.result.index), drawn.empty(), samples, config);
+    drawn.insert(one.result.index);
+  }
+  if (drawn.size() < kernel.instructions.size()) {
+    pictures +=
+        notes_html({fmt::format("{} cheaper instructions are not drawn, to keep this page small; 'warpline explain' "
+                                "draws any of them with --line or --pc.",
+                                format_count(kernel.instructions.size() - drawn.size()))});
+  }
+
+  std::string text =
+      fmt::format("<section id=\"launch{}\">{}", kernel.launch + 1, html::element("h2", kernel_name(result)));
+  text += html::element(
+      "p",
+      fmt::format("{} ({} cycles), limited by {}. Grid {}, block {}; an SM holds {} of the blocks at once.",
+                  format_seconds(result.seconds), format_count(result.cycles), describe(result.limit),
+                  format_dim(result.launch.grid), format_dim(result.launch.block), result.occupancy.blocks_per_sm));
+  text += define_terms({"SM", "Block", "Cycle"}) + notes_html(result.notes);
+  text += "<h3>Where the bytes go</h3>" + memory_chart(result);
+  text += "<h3>Advice, best first</h3>" + advice_html(kernel.advice.value_or(Advice{}));
+  text += "<h3>Cost of each line</h3>" +
+          source_view(result, input, [&](std::uint32_t site) { return drawn.contains(site) ? id_of(site) : ""; });
+  if (!pictures.empty()) {
+    text += "<h3>Lanes of each instruction, costliest first</h3>" +
+            define_terms({"Warp", "Sector", "Line", "Coalesced", "Over-fetch", "Transaction", "Crossbar", "Pass"}) +
+            pictures;
+  }
+  return text + "<h3>Over time and across the chip</h3>" + activity_charts(kernel, config) + "</section>\n";
+}
+
+}  // namespace
+
+std::string run_html(const RunResult& result, Recorder& recorder, const std::filesystem::path& input,
+                     const ProgressCallback& progress) {
+  const Config& config = result.config;
+  std::vector<Recording> recordings = recorder.take();
+  std::string body = html::element("p", fmt::format("Predicted for {}{}.", config_label(config),
+                                                    config.gpu.name.empty() ? "" : " (" + config.gpu.name + ")"));
+  body += notes_html(run_notes(result)) + launches_html(result, recordings);
+  if (recordings.empty()) body += "<p>No kernel accesses memory.</p>";
+  for (Recording& recording : recordings) {
+    body += kernel_html(explain_recording(std::move(recording), config, {.progress = progress}), config, input,
+                        kPictureBudget / recordings.size());
+  }
+  const std::string name = input == "-" ? "standard input" : input.filename().string();
+  return html::page("Memory report: " + name, body + std::string(kReportScript),
+                    std::string(kReportStyle) + std::string(svg::kStyle));
+}
+
+}  // namespace warpline

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "sim/explain/recorder.h"
+
+namespace warpline {
+
+// One page that opens offline, for a run that `recorder` watched. It simulates the fixes that it proposes. However long
+// the run, the page stays under about 12 MiB.
+std::string run_html(const RunResult& result, Recorder& recorder, const std::filesystem::path& input,
+                     const ProgressCallback& progress = {});
+
+}  // namespace warpline

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "sim/explain/explanation.h"
+#include "sim/explain/journey.h"
+#include "sim/html_report/svg.h"
+
+namespace warpline {
+
+// A request's lanes over sectors and lines, or over the banks of shared memory.
+svg::Drawing draw_lanes(const Instruction& instruction, const Request& request, const Config& config);
+
+// A bar through time for each transaction.
+svg::Drawing draw_journey(const Journey& journey);
+
+// A file for a slide: the costliest instruction of the first kernel, its lanes and its best fix.
+std::string explanation_svg(const Explanation& explanation);
+
+}  // namespace warpline

@@ -1,0 +1,157 @@
+#include <algorithm>
+#include <filesystem>
+
+#include "sim/base/error.h"
+#include "sim/base/files.h"
+#include "sim/base/text.h"
+#include "sim/explain/explanation_report.h"
+#include "sim/html_report/request_pictures.h"
+#include "sim/pattern/expression.h"
+#include "tools/warpline/commands.h"
+#include "tools/warpline/common_options.h"
+#include "tools/warpline/progress.h"
+
+namespace warpline::cli {
+namespace {
+
+bool is_index_expression(const std::string& operand) {
+  std::error_code unreadable;
+  return operand.find('[') != std::string::npos && !std::filesystem::exists(operand, unreadable);
+}
+
+// "256", "16x16" or "16,16".
+Dim3 chosen_dimensions(const Arguments& arguments, const std::string& option, Dim3 dimensions) {
+  const std::optional<std::string> given = arguments.text(option);
+  if (!given) return dimensions;
+  std::string text = to_lower(*given);
+  std::ranges::replace(text, 'x', ',');
+  std::vector<std::uint32_t> sizes;
+  for (const std::string_view part : split(text, ',')) {
+    const double size = parse_number(trim(part)).value_or(0);
+    if (size < 1 || size > 2147483647 || size != static_cast<std::uint32_t>(size) || sizes.size() == 3) {
+      fail("--{} '{}' is not a size; write up to three whole numbers, as 256 or 16x16", option, shorten(*given, 60));
+    }
+    sizes.push_back(static_cast<std::uint32_t>(size));
+  }
+  sizes.resize(3, 1);
+  return {sizes[0], sizes[1], sizes[2]};
+}
+
+std::unique_ptr<Source> open_to_explain(const Arguments& arguments, const std::string& operand, const Config& config) {
+  const InputOptions input = chosen_input_options(arguments, config.sm.warp_size);
+  if (!is_index_expression(operand)) return open_input(operand, input);
+  const ExpressionOptions defaults;
+  return open_expression(operand, {.type = arguments.text("type").value_or(defaults.type),
+                                   .block = chosen_dimensions(arguments, "block", defaults.block),
+                                   .grid = chosen_dimensions(arguments, "grid", defaults.grid),
+                                   .shared = arguments.has("shared"),
+                                   .pattern = {input.defines, input.warp_size}});
+}
+
+std::function<bool(const Site&)> chosen_instructions(const Arguments& arguments) {
+  const std::optional<std::uint64_t> pc = arguments.whole_number("pc", 0, std::uint64_t{1} << 53U);
+  const std::optional<std::string> place = arguments.text("line");
+  if (!pc && !place) return {};
+  const std::size_t colon = place.value_or("").rfind(':');
+  const std::string file = colon == std::string::npos ? "" : place->substr(0, colon);
+  const std::optional<double> line = place ? parse_number(place->substr(colon + 1)) : std::nullopt;
+  if (place && line.value_or(0) < 1)
+    fail("--line '{}' is not a line; write it as 12 or kernel.cu:12", shorten(*place, 60));
+  return [pc, line, name = std::filesystem::path(file).filename()](const Site& site) {
+    return has_lanes(site.kind) && (!pc || site.pc == *pc) && (!line || site.line == *line) &&
+           (name.empty() || std::filesystem::path(site.file).filename() == name);
+  };
+}
+
+std::vector<Config> gpus_side_by_side(const Arguments& arguments, const std::string& operand) {
+  std::vector<Config> gpus;
+  const std::optional<std::string> list = arguments.text("gpus");
+  if (!list) return gpus;
+  if (operand == "-")
+    fail("--gpus reads the input once for each GPU, so it cannot be standard input; save it to a file");
+  for (const std::string_view name : split(*list, ','))
+    gpus.push_back(with_settings(load_config(std::string(trim(name))), arguments));
+  return gpus;
+}
+
+OpenedInput open_first(const Arguments& arguments, const std::string& operand, const std::vector<Config>& gpus) {
+  if (!is_index_expression(operand)) {
+    for (const char* option : {"type", "block", "grid", "shared"}) {
+      if (arguments.has(option))
+        fail("--{} describes an index expression, but '{}' is taken as a file; leave it out", option,
+             shorten(operand, 60));
+    }
+    if (gpus.empty() || arguments.has("config")) return open_with_config(arguments, operand);
+  }
+  const Config config = gpus.empty() || arguments.has("config") ? chosen_config(arguments) : gpus.front();
+  return {open_to_explain(arguments, operand, config), config};
+}
+
+[[noreturn]] void fail_for_nothing_to_explain(const Arguments& arguments, const std::string& operand) {
+  if (arguments.has("line") || arguments.has("pc")) {
+    fail("{}: no access runs at that {}; 'warpline run' lists those that do", operand,
+         arguments.has("line") ? "--line" : "--pc");
+  }
+  if (arguments.has("kernel")) fail_for_no_kernel(arguments, operand);
+  fail("{}: no lane accesses global, local or shared memory, so there is nothing to draw; try 'warpline run'", operand);
+}
+
+int explain_main(const Arguments& arguments) {
+  const std::string operand = arguments.operands().front();
+  ExplanationStyle style = {.colour = wants_colour(), .is_expression = is_index_expression(operand)};
+  style.top = arguments.whole_number("top", 1, 1000000).value_or(style.top);
+  ProgressLine progress;
+  ExplainOptions options = {.select = chosen_kernels(arguments),
+                            .wanted = chosen_instructions(arguments),
+                            .advises = !arguments.has("no-fixes"),
+                            .progress = progress.callback()};
+  const std::vector<Config> gpus = gpus_side_by_side(arguments, operand);
+  const OpenedInput input = open_first(arguments, operand, gpus);
+  const Explanation explanation = explain(*input.source, input.config, options);
+  if (explanation.kernels.empty()) fail_for_nothing_to_explain(arguments, operand);
+
+  options.advises = false;
+  std::vector<Explanation> beside;
+  beside.reserve(gpus.size());
+  for (const Config& gpu : gpus) beside.push_back(explain(*open_to_explain(arguments, operand, gpu), gpu, options));
+  style.beside = beside;
+  progress.erase();
+  if (const auto file = arguments.text("svg")) write_file(*file, explanation_svg(explanation));
+  print(arguments.has("json") ? explanation_json(explanation, style) : explanation_text(explanation, style));
+  return 0;
+}
+
+}  // namespace
+
+Command explain_command() {
+  return {.name = "explain",
+          .summary = "Draw an access, say what it wastes, and try fixes",
+          .usage = "INPUT|'EXPRESSION' [OPTIONS]",
+          .description =
+              "For each kernel's costliest instructions: names the access, draws a warp's lanes over sectors and lines "
+              "or over banks, and follows the request through time. Then it simulates fixes, and ranks those that "
+              "help. Each kernel starts with an empty L2.\n"
+              "An EXPRESSION indexes arrays as CUDA does, and each thread evaluates it once. i, t, tid and idx are the "
+              "thread's number in the grid.",
+          .examples = {"warpline explain 'a[threadIdx.x * 2]' --gpus fermi,kepler,h100",
+                       "warpline explain 'tile[threadIdx.x * N]' -D N=32 --shared",
+                       "warpline explain app.wlt --kernel gemm --line 42"},
+          .options = options_of({{{"line", "[FILE:]N", "Only the instructions of this source line"},
+                                  {"pc", "ADDRESS", "Only the instruction at this address, as 0x1a0"},
+                                  {"top", "N", "Instructions to draw for each kernel (default 3)"},
+                                  {"gpus", "NAME,...", "Set these presets or config files side by side"},
+                                  {"no-fixes", "", "Try no fixes, each of which is another simulation"},
+                                  {"json", "", "Print JSON"},
+                                  {"svg", "FILE", "Also save the first picture, for a slide"},
+                                  {"type", "TYPE", "An expression's element type (default float)"},
+                                  {"block", "X[xY[xZ]]", "An expression's threads in a block (default 256)"},
+                                  {"grid", "X[xY[xZ]]", "An expression's blocks (default 1)"},
+                                  {"shared", "", "An expression's arrays are in shared memory"}},
+                                 config_options(),
+                                 input_options()}),
+          .least_operands = 1,
+          .most_operands = 1,
+          .main = explain_main};
+}
+
+}  // namespace warpline::cli
