@@ -2,16 +2,12 @@
 
 #include <fmt/core.h>
 
-#include <map>
-
 #include "sim/base/csv.h"
 #include "sim/base/text.h"
 #include "sim/report/summary.h"
 
 namespace warpline {
 namespace {
-
-using Cells = std::map<std::string, std::string>;
 
 std::vector<std::string> column_names() {
   std::vector<std::string> names = {"launch",  "kernel",        "scope",  "name",    "location",  "pc",      "kind",
@@ -27,10 +23,10 @@ std::vector<std::string> column_names() {
   return names;
 }
 
-Cells kernel_cells(const KernelResult& kernel, const RunResult& result) {
+CsvCells kernel_cells(const KernelResult& kernel, const RunResult& result) {
   std::vector<std::string> notes = run_notes(result);
   notes.insert(notes.end(), kernel.notes.begin(), kernel.notes.end());
-  Cells cells = {{"scope", "kernel"},
+  CsvCells cells = {{"scope", "kernel"},
                  {"name", kernel.launch.name},
                  {"grid", format_dim(kernel.launch.grid)},
                  {"block", format_dim(kernel.launch.block)},
@@ -52,24 +48,21 @@ Cells kernel_cells(const KernelResult& kernel, const RunResult& result) {
 
 }  // namespace
 
-std::string run_csv(const RunResult& result) {
-  const std::vector<std::string> columns = column_names();
+std::string run_csv(const RunResult& result, const CsvAddition& addition) {
+  std::vector<std::string> columns = column_names();
+  columns.insert(columns.end(), addition.columns.begin(), addition.columns.end());
   std::string text = csv_row(columns);
   for (std::size_t launch = 0; launch < result.kernels.size(); ++launch) {
     const KernelResult& kernel = result.kernels[launch];
-    const auto add_row = [&](Cells cells, const Counters& counters) {
-      cells["launch"] = std::to_string(launch + 1);
-      cells["kernel"] = kernel.launch.name;
-      cells["config"] = config_label(result.config);
+    std::vector<CsvCells> rows;
+    const auto add_row = [&](CsvCells cells, const Counters& counters) {
       for (const Figure& figure : summary_figures()) {
         if (const auto value = figure.of(counters)) cells[std::string(figure.name)] = fmt::format("{}", *value);
       }
       for (const CounterInfo& counter : kCounters) {
         cells[std::string(counter.name)] = std::to_string(counters.*counter.field);
       }
-      std::vector<std::string> row(columns.size());
-      for (std::size_t column = 0; column < columns.size(); ++column) row[column] = cells[columns[column]];
-      text += csv_row(row);
+      rows.push_back(std::move(cells));
     };
     add_row(kernel_cells(kernel, result), kernel.total);
     for (const SiteResult& site : kernel.sites) {
@@ -84,6 +77,15 @@ std::string run_csv(const RunResult& result) {
     }
     for (const ArrayResult& array : kernel.arrays) {
       add_row({{"scope", "array"}, {"name", array.name}, {"space", std::string(name_of(array.space))}}, array.counters);
+    }
+    if (addition.fill) addition.fill(launch, rows);
+    for (CsvCells& cells : rows) {
+      cells["launch"] = std::to_string(launch + 1);
+      cells["kernel"] = kernel.launch.name;
+      cells["config"] = config_label(result.config);
+      std::vector<std::string> row(columns.size());
+      for (std::size_t column = 0; column < columns.size(); ++column) row[column] = cells[columns[column]];
+      text += csv_row(row);
     }
   }
   return text;

@@ -167,7 +167,7 @@ std::string kernel_text(const KernelResult& kernel, std::size_t top) {
   return text + notes_text(kernel.notes, "  Note: ");
 }
 
-std::string run_text(const RunResult& result, std::size_t top) {
+std::string run_text(const RunResult& result, std::size_t top, const std::function<std::string(std::size_t)>& addition) {
   const std::string& gpu = result.config.gpu.name;
   std::string text = wrap(printable(config_label(result.config) + (gpu.empty() ? "" : " (" + gpu + ")")), "GPU: ");
   double seconds = 0;
@@ -177,6 +177,7 @@ std::string run_text(const RunResult& result, std::size_t top) {
     const std::string number = result.kernels.size() > 1 ? fmt::format(" {}", launch + 1) : "";
     text += "\n" + shorten(fmt::format("Kernel{}: {}", number, kernel.launch.name), kWidth) + "\n";
     text += kernel_text(kernel, top);
+    if (addition) text += addition(launch);
     seconds += kernel.seconds;
     total += kernel.total;
   }

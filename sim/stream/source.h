@@ -54,6 +54,7 @@ struct SourceInfo {
   Device device;       // known once the source is open
   // Warnings about the input as a whole. Reading may add more.
   std::vector<std::string> notes;
+  std::vector<std::string> files;  // all that it reads, if it is made of several
 };
 
 // A program's launches and memory operations, in order.

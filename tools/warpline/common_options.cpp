@@ -59,9 +59,12 @@ InputOptions chosen_input_options(const Arguments& arguments, std::uint32_t warp
   return options;
 }
 
-// POSIX expressions, because std::regex overflows the stack on the long names of templated kernels.
 std::function<bool(const Launch&)> chosen_kernels(const Arguments& arguments) {
-  const std::optional<std::string> pattern = arguments.text("kernel");
+  return kernels_matching(arguments.text("kernel"));
+}
+
+// POSIX expressions, because std::regex overflows the stack on the long names of templated kernels.
+std::function<bool(const Launch&)> kernels_matching(const std::optional<std::string>& pattern) {
   if (!pattern) return [](const Launch&) { return true; };
   auto compiled = std::make_unique<regex_t>();
   if (const int error = regcomp(compiled.get(), pattern->c_str(), REG_EXTENDED | REG_NOSUB); error != 0) {

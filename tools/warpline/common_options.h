@@ -33,6 +33,9 @@ InputOptions chosen_input_options(const Arguments& arguments, std::uint32_t warp
 // Accepts the launches that --kernel matches; all without it.
 std::function<bool(const Launch&)> chosen_kernels(const Arguments& arguments);
 
+// The same for an expression from elsewhere.
+std::function<bool(const Launch&)> kernels_matching(const std::optional<std::string>& pattern);
+
 struct OpenedInput {
   std::unique_ptr<Source> source;
   Config config;

@@ -8,6 +8,7 @@
 #include "tools/warpline/common_options.h"
 #include "tools/warpline/dram_trace_options.h"
 #include "tools/warpline/progress.h"
+#include "tools/warpline/run_analyses.h"
 
 namespace warpline::cli {
 namespace {
@@ -19,7 +20,8 @@ int run_main(const Arguments& arguments) {
   if (arguments.has("cold") && arguments.has("warm")) fail("--cold and --warm contradict each other; give one");
   const std::uint64_t top = arguments.whole_number("top", 0, 1000000).value_or(kDefaultTop);
   const std::string path = arguments.operands().front();
-  const OpenedInput input = open_with_config(arguments, path);
+  OpenedInput input = open_with_config(arguments, path);
+  input.source = with_marks(std::move(input.source), chosen_marks(arguments));
 
   ProgressLine progress;
   RunOptions options = {
@@ -32,6 +34,7 @@ int run_main(const Arguments& arguments) {
     page.emplace(*file);
     recorder.emplace(input.config, options);
   }
+  Analyzer analyzer(input.config, chosen_analyses(arguments), options);
   const RunResult result = simulate(*input.source, input.config, options);
   progress.erase();
   if (result.kernels.empty()) {
@@ -46,11 +49,11 @@ int run_main(const Arguments& arguments) {
   }
 
   if (arguments.has("json")) {
-    print(json_text(run_json(result)));
+    print(json_text(with_analyses(run_json(result), analyzer, result)));
   } else if (arguments.has("csv")) {
-    print(run_csv(result));
+    print(run_csv(result, analysis_csv(analyzer, result)));
   } else {
-    print(run_text(result, top));
+    print(run_text(result, top, analysis_text(analyzer, result, top)));
   }
   return 0;
 }
@@ -69,6 +72,8 @@ Command run_command() {
           .options =
               options_of({config_options(),
                           input_options(),
+ mark_options(),
+ analysis_options(),
                           {{"cold", "", "Empty L2 before each kernel, as Nsight Compute does"},
                            {"warm", "", "Keep L2's contents between kernels (the default)"},
                            {"top", "N", "Instructions and arrays to list for each kernel (default 10)"},

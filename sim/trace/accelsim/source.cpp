@@ -21,8 +21,12 @@ using ListedCommand = std::variant<fs::path, Event>;
 
 class TraceSource : public Source {
  public:
-  TraceSource(std::deque<ListedCommand> commands, std::vector<std::string> notes, const ReadOptions& options)
+  TraceSource(std::deque<ListedCommand> commands, std::vector<std::string> notes, const ReadOptions& options, const std::string& list = "")
       : commands_(std::move(commands)), info_{.format = "accelsim", .notes = std::move(notes)}, options_(options) {
+    if (!list.empty()) info_.files.push_back(list);
+    for (const ListedCommand& command : commands_) {
+      if (const auto* path = std::get_if<fs::path>(&command)) info_.files.push_back(path->string());
+    }
     // The first header that can be read tells the GPU.
     for (const ListedCommand& command : commands_) {
       const auto* path = std::get_if<fs::path>(&command);
@@ -154,7 +158,7 @@ std::unique_ptr<Source> open_command_list(InputStream input, const fs::path& fol
   }
   if (unknown > 0)
     notes.push_back(fmt::format("unknown commands ignored: {}; the first is {}", unknown, first_unknown));
-  return std::make_unique<TraceSource>(std::move(commands), std::move(notes), options);
+  return std::make_unique<TraceSource>(std::move(commands), std::move(notes), options, input.name());
 }
 
 std::unique_ptr<Source> open_folder(const fs::path& folder, const ReadOptions& options) {

@@ -1,0 +1,46 @@
+#include "sim/analysis/analysis.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "sim/analysis/shadows.h"
+#include "sim/analysis/working_sets.h"
+
+namespace warpline {
+
+std::string_view name_of(MissClass miss_class) {
+  constexpr std::array kNames = {"bypassed",  "invalidated", "sector",  "first_touch",
+                                 "elsewhere", "capacity",    "conflict"};
+  return kNames.at(static_cast<std::size_t>(miss_class));
+}
+
+std::uint64_t MissCounts::total() const { return std::accumulate(sectors.begin(), sectors.end(), std::uint64_t{0}); }
+
+const CurvePoint& MissCurve::at(Bytes size) const {
+  const auto above = std::ranges::upper_bound(points, size, {}, &CurvePoint::size);
+  return points.at(std::max<std::ptrdiff_t>(above - points.begin(), 1) - 1);
+}
+
+Analyzer::Analyzer(const Config& config, AnalysisChoice choice, RunOptions& options) : choice_(choice) {
+  if (choice.miss_classes || choice.miss_curves) {
+    l1_ = std::make_unique<L1Shadow>(config);
+    l2_ = std::make_unique<L2Shadow>(config);
+    options.observers.insert(options.observers.end(), {l1_.get(), l2_.get()});
+  }
+  if (choice.working_sets) {
+    working_sets_ = std::make_unique<WorkingSets>();
+    options.observers.push_back(working_sets_.get());
+  }
+  if (!choice.any()) return;
+  options.run_kernel = [this, run = options.run_kernel](Simulator& simulator, const KernelPtr& kernel) {
+    KernelResult result = run ? run(simulator, kernel) : simulator.run(*kernel);
+    KernelAnalysis& analysis = kernels_.emplace_back();
+    if (l1_) analysis.levels = {l1_->finish(result), l2_->finish(result)};
+    if (working_sets_) analysis.arrays = working_sets_->finish(result, simulator);
+    return result;
+  };
+}
+
+Analyzer::~Analyzer() = default;
+
+}  // namespace warpline

@@ -1,0 +1,150 @@
+// The JSON and CSV of analysis_report.h.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "sim/analysis/analysis_report.h"
+
+namespace warpline {
+namespace {
+
+constexpr std::array kLevelKeys = {"l1", "l2"};
+
+MissCounts misses_of_site(const LevelAnalysis& level, const SiteResult& site) {
+  const auto found = level.misses_by_site.find(site.index);
+  return found == level.misses_by_site.end() ? MissCounts{} : found->second;
+}
+
+// Of one instruction, or with null of the kernel.
+Json classes_json(const KernelAnalysis& analysis, const SiteResult* site) {
+  Json json;
+  for (std::size_t level = 0; level < kLevelKeys.size(); ++level) {
+    const LevelAnalysis& its = analysis.levels[level];
+    const MissCounts counts = site != nullptr ? misses_of_site(its, *site) : its.misses;
+    for (std::size_t kind = 0; kind < kMissClasses; ++kind) {
+      json[kLevelKeys[level]][std::string(name_of(static_cast<MissClass>(kind)))] = counts.sectors[kind];
+    }
+  }
+  return json;
+}
+
+Json sizes_json(const ArrayFootprint& array) {
+  return {{"working_set", array.working_set},
+          {"written", array.written},
+          {"in_l2", array.in_l2},
+          {"in_l2_twice", array.in_l2_twice}};
+}
+
+Json curve_point_json(const CurvePoint& point, const MissCurve& curve) {
+  const double reads = static_cast<double>(std::max<std::uint64_t>(curve.reads, 1));
+  return {{"size", point.size},
+          {"misses", point.misses},
+          {"miss_rate", 100 * static_cast<double>(point.misses) / reads},
+          {"fetched_bytes", point.fetched * kSectorBytes}};
+}
+
+Json curve_json(const MissCurve& curve) {
+  Json json = {{"reads", curve.reads},
+               {"knee", curve.knee ? Json(*curve.knee) : Json()},
+               {"simulated", curve_point_json(curve.simulated, curve)},
+               {"points", Json::array()}};
+  for (const CurvePoint& point : curve.points) json["points"].push_back(curve_point_json(point, curve));
+  return json;
+}
+
+void add_cells(CsvCells& cells, const std::string& prefix, const Json& object) {
+  for (const auto& member : object.items()) cells[prefix + member.key()] = member.value().dump();
+}
+
+void add_class_cells(CsvCells& cells, const Json& classes) {
+  for (const char* level : kLevelKeys) add_cells(cells, fmt::format("{}_miss_", level), classes[level]);
+}
+
+void add_array_cells(std::vector<CsvCells>& rows, const KernelAnalysis& analysis, const KernelResult& kernel) {
+  for (const ArrayFootprint& array : analysis.arrays) {
+    const auto known = std::ranges::find_if(kernel.arrays, [&](const ArrayResult& other) {
+      return other.name == array.name && other.space == array.space && other.base == array.base;
+    });
+    std::size_t row = 1 + kernel.sites.size() + (known - kernel.arrays.begin());
+    if (known == kernel.arrays.end()) {
+      row = rows.size();
+      rows.push_back({{"scope", "array"}, {"name", array.name}, {"space", std::string(name_of(array.space))}});
+    }
+    add_cells(rows[row], "", sizes_json(array));
+  }
+}
+
+void add_curve_rows(std::vector<CsvCells>& rows, const KernelAnalysis& analysis) {
+  for (std::size_t level = 0; level < kLevelKeys.size(); ++level) {
+    const MissCurve& curve = analysis.levels[level].curve;
+    if (curve.knee) rows.front()[fmt::format("{}_knee", kLevelKeys[level])] = std::to_string(*curve.knee);
+    for (const CurvePoint& point : curve.points) {
+      rows.push_back({{"scope", "curve"}, {"name", kLevelKeys[level]}});
+      add_cells(rows.back(), "curve_", curve_point_json(point, curve));
+    }
+  }
+}
+
+std::vector<std::string> analysis_columns(const AnalysisChoice& choice) {
+  std::vector<std::string> columns;
+  const auto add = [&](const std::string& prefix, const Json& object) {
+    for (const auto& member : object.items()) columns.push_back(prefix + member.key());
+  };
+  if (choice.miss_classes) {
+    for (const char* level : kLevelKeys) add(fmt::format("{}_miss_", level), classes_json({}, nullptr)[level]);
+  }
+  if (choice.working_sets) add("", sizes_json({}));
+  if (choice.miss_curves) {
+    columns.insert(columns.end(), {"l1_knee", "l2_knee"});
+    add("curve_", curve_point_json({}, {}));
+  }
+  return columns;
+}
+
+void add_analysis(Json& json, const AnalysisChoice& choice, const KernelAnalysis& analysis,
+                  const KernelResult& kernel) {
+  if (choice.miss_classes) {
+    json["miss_classes"] = classes_json(analysis, nullptr);
+    for (std::size_t site = 0; site < kernel.sites.size(); ++site) {
+      json["instructions"][site]["miss_classes"] = classes_json(analysis, &kernel.sites[site]);
+    }
+  }
+  if (choice.working_sets) {
+    Json arrays = Json::array();
+    for (const ArrayFootprint& array : analysis.arrays) {
+      arrays.push_back({{"name", array.name}, {"space", name_of(array.space)}, {"size", array.size}});
+      arrays.back().update(sizes_json(array));
+    }
+    json["working_sets"] = std::move(arrays);
+  }
+  if (choice.miss_curves) {
+    json["miss_curves"] = {{"l1", curve_json(analysis.levels[0].curve)}, {"l2", curve_json(analysis.levels[1].curve)}};
+  }
+}
+
+}  // namespace
+
+Json with_analyses(Json run, const Analyzer& analyzer, const RunResult& result) {
+  for (std::size_t launch = 0; launch < analyzer.kernels().size(); ++launch) {
+    add_analysis(run["kernels"][launch], analyzer.choice(), analyzer.kernels()[launch], result.kernels.at(launch));
+  }
+  return run;
+}
+
+CsvAddition analysis_csv(const Analyzer& analyzer, const RunResult& result) {
+  if (!analyzer.choice().any()) return {};
+  return {analysis_columns(analyzer.choice()), [&](std::size_t launch, std::vector<CsvCells>& rows) {
+            const KernelAnalysis& analysis = analyzer.kernels().at(launch);
+            const KernelResult& kernel = result.kernels[launch];
+            if (analyzer.choice().miss_classes) {
+              add_class_cells(rows.front(), classes_json(analysis, nullptr));
+              for (std::size_t site = 0; site < kernel.sites.size(); ++site) {
+                add_class_cells(rows[1 + site], classes_json(analysis, &kernel.sites[site]));
+              }
+            }
+            add_array_cells(rows, analysis, kernel);
+            if (analyzer.choice().miss_curves) add_curve_rows(rows, analysis);
+          }};
+}
+
+}  // namespace warpline

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+#include "sim/analysis/analysis.h"
+#include "sim/base/json.h"
+#include "sim/report/csv_report.h"
+
+namespace warpline {
+
+// What the chosen analyses add to the report of a run, in each format. The functions keep references to both arguments.
+
+// For run_text().
+std::function<std::string(std::size_t launch)> analysis_text(const Analyzer& analyzer, const RunResult& result, std::size_t top);
+
+// For run_csv().
+CsvAddition analysis_csv(const Analyzer& analyzer, const RunResult& result);
+
+// `run` is what run_json() gave.
+Json with_analyses(Json run, const Analyzer& analyzer, const RunResult& result);
+
+}  // namespace warpline

@@ -1,0 +1,147 @@
+// The text of analysis_report.h.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "sim/analysis/analysis_report.h"
+#include "sim/base/text.h"
+#include "sim/base/text_table.h"
+#include "sim/report/summary.h"
+
+namespace warpline {
+namespace {
+
+std::string in_bytes(Bytes bytes) { return format_bytes(static_cast<double>(bytes)); }
+
+double percent_of(std::uint64_t part, std::uint64_t whole) {
+  return 100 * static_cast<double>(part) / static_cast<double>(std::max<std::uint64_t>(whole, 1));
+}
+
+std::string classes_table(const KernelAnalysis& analysis) {
+  constexpr std::array kRows = {std::pair(MissClass::FirstTouch, "first touch"),
+                                std::pair(MissClass::Capacity, "capacity"),
+                                std::pair(MissClass::Conflict, "conflict"),
+                                std::pair(MissClass::Sector, "sector of a present line"),
+                                std::pair(MissClass::Elsewhere, "only in another SM or L2 half"),
+                                std::pair(MissClass::Invalidated, "invalidated by a write"),
+                                std::pair(MissClass::Bypassed, "bypassed the cache")};
+  const MissCounts& l1 = analysis.levels[0].misses;
+  const MissCounts& l2 = analysis.levels[1].misses;
+  TextTable table("lrrrr");
+  table.add_row({"Why reads miss", "L1 sectors", "share", "L2 sectors", "share"});
+  for (const auto& [kind, label] : kRows) {
+    if ((kind == MissClass::Bypassed || kind == MissClass::Invalidated) && l1[kind] + l2[kind] == 0) continue;
+    table.add_row({label, format_count(l1[kind]), fmt::format("{:.1f}%", percent_of(l1[kind], l1.total())),
+                   format_count(l2[kind]), fmt::format("{:.1f}%", percent_of(l2[kind], l2.total()))});
+  }
+  return "\n" + table.render();
+}
+
+std::string site_classes_table(const KernelAnalysis& analysis, const KernelResult& kernel, std::size_t top) {
+  const auto chief_cause = [](const LevelAnalysis& level, const SiteResult& site) -> std::string {
+    const auto found = level.misses_by_site.find(site.index);
+    if (found == level.misses_by_site.end()) return "-";
+    const auto& sectors = found->second.sectors;
+    const auto* most = std::ranges::max_element(sectors);
+    return fmt::format("{:.0f}% {}", percent_of(*most, found->second.total()),
+                       name_of(static_cast<MissClass>(most - sectors.begin())));
+  };
+  TextTable table("lrr");
+  table.add_row({"Chief cause", "in L1", "in L2"});
+  std::size_t rows = 0;
+  for (const SiteResult& site : kernel.sites) {
+    const std::string l1 = chief_cause(analysis.levels[0], site);
+    const std::string l2 = chief_cause(analysis.levels[1], site);
+    if ((l1 != "-" || l2 != "-") && ++rows <= top) {
+      table.add_row({location_of(site.site) + " " + site_label(site.site), l1, l2});
+    }
+  }
+  return rows > 1 && top > 0 ? "\n" + table.render() : "";
+}
+
+std::string working_sets_table(const KernelAnalysis& analysis, std::size_t top) {
+  TextTable table("lrrrrr");
+  table.add_row({"Working sets", "size", "touched", "written", "in L2 at end", "held twice"});
+  const auto add = [&](const ArrayFootprint& array) {
+    table.add_row({array.name, array.size > 0 ? in_bytes(array.size) : "-", in_bytes(array.working_set),
+                   in_bytes(array.written), in_bytes(array.in_l2), in_bytes(array.in_l2_twice)});
+  };
+  const std::size_t count = analysis.arrays.size();
+  ArrayFootprint all = {.name = count > top ? fmt::format("all {} (--top)", count) : "all"};
+  for (std::size_t row = 0; row < count; ++row) {
+    const ArrayFootprint& array = analysis.arrays[row];
+    if (row < top) add(array);
+    all.size += array.size;
+    all.working_set += array.working_set;
+    all.written += array.written;
+    all.in_l2 += array.in_l2;
+    all.in_l2_twice += array.in_l2_twice;
+  }
+  if (count != 1 || top == 0) add(all);
+  return "\n" + table.render();
+}
+
+// The simulated size, the knee, and each doubling around them.
+std::set<Bytes> sizes_to_show(const MissCurve& curve) {
+  constexpr Bytes kShownBelow = 8;
+  const Bytes knee = curve.knee.value_or(curve.simulated.size);
+  std::set<Bytes> sizes = {curve.simulated.size, knee};
+  if (!curve.knee) return sizes;
+  const Bytes from = std::min(knee, curve.simulated.size) / kShownBelow;
+  const Bytes to = std::max(knee, curve.simulated.size) * 2;
+  const CurvePoint* previous = nullptr;
+  for (const CurvePoint& point : curve.points) {
+    if (!std::has_single_bit(point.size) || point.size < from || point.size > to) continue;
+    const bool repeats = previous != nullptr && point.size > knee && point.fetched == previous->fetched;
+    if (!repeats) sizes.insert(point.size);
+    previous = &point;
+  }
+  return sizes;
+}
+
+std::string curve_table(const MissCurve& curve, const char* level, const char* fetched_label) {
+  constexpr double kBarWidth = 20;
+  if (curve.points.empty()) return fmt::format("\n  {} has no miss curve: it is off, or nothing reads it.\n", level);
+  const std::set<Bytes> sizes = sizes_to_show(curve);
+  const std::uint64_t most = curve.at(*sizes.begin()).fetched;
+  TextTable table("rrrll");
+  table.add_row({fmt::format("{} size", level), "misses", fetched_label});
+  for (const Bytes size : sizes) {
+    const CurvePoint& point = curve.at(size);
+    std::vector<std::string> remarks;
+    if (size == curve.knee) remarks.emplace_back("knee");
+    if (size == curve.simulated.size) remarks.emplace_back("simulated");
+    table.add_row({in_bytes(size), fmt::format("{:.1f}%", percent_of(point.misses, curve.reads)),
+                   in_bytes(point.fetched * kSectorBytes),
+                   std::string(std::lround(kBarWidth * percent_of(point.fetched, most) / 100), '#'),
+                   join(remarks, ", ")});
+  }
+  const std::string flat = fmt::format("No size from {} to {} changes the traffic much. ",
+                                       in_bytes(curve.points.front().size), in_bytes(curve.points.back().size));
+  return "\n" + table.render() +
+         wrap(fmt::format("{}The curve is of an ideal LRU cache; the simulated one missed {:.1f}% and read {}.",
+                          curve.knee ? "" : flat, percent_of(curve.simulated.misses, curve.reads),
+                          in_bytes(curve.simulated.fetched * kSectorBytes)),
+              "  ");
+}
+
+}  // namespace
+
+std::function<std::string(std::size_t)> analysis_text(const Analyzer& analyzer, const RunResult& result, std::size_t top) {
+  if (!analyzer.choice().any()) return {};
+  return [&analyzer, &result, top](std::size_t launch) {
+    const AnalysisChoice& choice = analyzer.choice();
+    const KernelAnalysis& analysis = analyzer.kernels().at(launch);
+    std::string text;
+    if (choice.miss_classes) text += classes_table(analysis) + site_classes_table(analysis, result.kernels[launch], top);
+    if (choice.working_sets) text += working_sets_table(analysis, top);
+    if (choice.miss_curves) {
+      text += curve_table(analysis.levels[0].curve, "L1", "from L2");
+      text += curve_table(analysis.levels[1].curve, "L2", "from DRAM");
+    }
+    return text;
+  };
+}
+
+}  // namespace warpline

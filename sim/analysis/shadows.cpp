@@ -1,0 +1,142 @@
+#include "sim/analysis/shadows.h"
+
+#include <algorithm>
+
+namespace warpline {
+namespace {
+
+// A curve ends at these sizes, or at kCurveReach times the simulated one. That bounds the shadows' memory.
+constexpr Bytes kL1CurveEnd = 2 * kMiB;
+constexpr Bytes kL2CurveEnd = 512 * kMiB;
+constexpr Bytes kCurveReach = 4;
+
+bool is_atomic_site(const Site& site) { return site.kind == Kind::Atomic || site.kind == Kind::Reduction; }
+
+}  // namespace
+
+void L1Shadow::kernel_started(const Kernel& kernel, const Occupancy& occupancy, double /*cycle*/) {
+  const Bytes line_size = config_.l1.line_size;
+  sites_ = kernel.sites();
+  lines_ = {occupancy.l1_size / line_size, config_.readonly.size / line_size};
+  fetches_ = 0;
+  level_ = ShadowLevel(config_.sm.count * (lines_[1] > 0 ? 2 : 1),
+                       std::max(kL1CurveEnd, kCurveReach * occupancy.l1_size) / line_size, {lines_[0], lines_[1]});
+}
+
+void L1Shadow::l1_lookup(const LookupEvent& event) {
+  if (event.write) return write(event);
+  const std::size_t cache = event.cache + (event.secondary ? config_.sm.count : 0);
+  StackedLine* stacked = event.allocates ? &level_->use(cache, event.line) : nullptr;
+  level_->classify(cache, event, stacked != nullptr ? stacked->lacks : Lacks{}, lines_[event.secondary ? 1 : 0]);
+  fetches_ += count_sectors(event.missing);
+  for_each_lane(event.wanted, [&](unsigned sector) {
+    // What passes L1 by, or goes to the read-only cache, fares the same with any L1.
+    const Lack fixed = ((event.missing >> sector) & 1U) != 0 ? level_->lacking_everywhere() : 0;
+    const Lack lack = stacked == nullptr || event.secondary ? fixed : stacked->lacks[sector];
+    if (!event.prefetch) level_->count_read(lack);
+    level_->count_fetch(lack);
+  });
+  if (stacked != nullptr) level_->fill(cache, event.line, *stacked, event.wanted);
+}
+
+void L1Shadow::write(const LookupEvent& event) {
+  const L1Config& l1 = config_.l1;
+  const unsigned fill_shift = log2_of(std::min(l1.sector_size, l1.line_size) / kSectorBytes);
+  const Site& site = sites_[event.site];
+  const L1WritePolicy policy = site.space == Space::Local ? l1.local_write_policy : l1.write_policy;
+  if (event.allocates || event.missing == 0) {
+    level_->fill(event.cache, event.line, level_->use(event.cache, event.line), ~widen(~event.wanted, fill_shift));
+  } else if (is_atomic_site(site)) {
+    level_->invalidate(event.cache, event.line, widen(event.wanted, fill_shift));
+  } else if (event.line_present || policy != L1WritePolicy::Around) {
+    level_->invalidate(event.cache, event.line, sectors_of_line(l1.line_size));
+  }
+}
+
+LevelAnalysis L1Shadow::finish(const KernelResult& result) {
+  return level_->finish(config_.l1.line_size, result.occupancy.l1_size, fetches_);
+}
+
+L2Shadow::L2Shadow(const Config& config)
+    : config_(config.l2),
+      map_(config_),
+      lines_(std::uint64_t{map_.sets()} * config_.ways / config_.partitions),
+      largest_(std::max(kL2CurveEnd / config_.line_size / config_.partitions, kCurveReach * lines_)),
+      level_(empty_level()) {}
+
+ShadowLevel L2Shadow::empty_level() const { return ShadowLevel(config_.partitions, largest_, {lines_}); }
+
+void L2Shadow::kernel_started(const Kernel& kernel, const Occupancy& /*occupancy*/, double /*cycle*/) {
+  sites_ = kernel.sites();
+}
+
+void L2Shadow::l2_filled(Address base, Bytes size) {
+  if (size == 0 || !config_.on()) return;
+  const std::uint64_t last = (base + std::min(size - 1, ~base)) / config_.line_size;
+  // Of a longer range only the end remains.
+  const std::uint64_t count = std::min(last - base / config_.line_size + 1, largest_ * config_.partitions);
+  for (std::uint64_t line = last + 1 - count; line <= last; ++line) {
+    write(map_.home(line), line * config_.line_size, sectors_of_line(config_.line_size), true);
+  }
+}
+
+void L2Shadow::l2_lookup(const LookupEvent& event) {
+  if (!event.write) {
+    // Whether a read goes on to the other partition depends on the size, so read() follows it there itself.
+    if (!event.secondary) read(event);
+    return;
+  }
+  if (is_atomic_site(sites_[event.site])) {
+    for (const Lack lack : fetch(event.cache, event, level_.use(event.cache, event.line))) level_.count_fetch(lack);
+  }
+  const bool at_home = event.cache == map_.home(event.line / config_.line_size);
+  write(event.cache, event.line, event.wanted, at_home && !event.secondary);
+}
+
+void L2Shadow::write(std::uint32_t partition, Address line, SectorMask sectors, bool makes_copy_stale) {
+  level_.fill(partition, line, level_.use(partition, line), sectors);
+  if (makes_copy_stale && config_.partitions > 1) level_.invalidate(1 - partition, line, sectors);
+}
+
+void L2Shadow::read(const LookupEvent& event) {
+  StackedLine& near = level_.use(event.cache, event.line);
+  level_.classify(event.cache, event, near.lacks, lines_);
+  for_each_lane(event.prefetch ? 0 : event.wanted, [&](unsigned sector) {
+    const bool missed_together = event.joined && ((near.unasked >> sector) & 1U) != 0;
+    level_.count_read(std::max(near.lacks[sector], missed_together ? near.unasked_lack : Lack{0}));
+  });
+  Lacks from_dram = fetch(event.cache, event, near);
+  if (const std::uint32_t home = map_.home(event.line / config_.line_size); home != event.cache) {
+    const Lacks at_home = fetch(home, event, level_.use(home, event.line));
+    std::ranges::transform(from_dram, at_home, from_dram.begin(), std::ranges::min);
+  }
+  for (const Lack lack : from_dram) {
+    if (lack != 0) level_.count_fetch(lack);
+  }
+}
+
+Lacks L2Shadow::fetch(std::uint32_t partition, const LookupEvent& event, StackedLine& stacked) {
+  const Bytes unit = std::min(std::max<Bytes>(config_.fetch_size, sites_[event.site].l2_fetch), config_.line_size);
+  Lacks fetched{};
+  SectorMask held = event.wanted;
+  stacked.unasked &= ~event.wanted;
+  for_each_lane(event.wanted, [&](unsigned asked) {
+    const Lack miss = stacked.lacks[asked];
+    if (miss == 0) return;
+    for_each_lane(widen(1U << asked, log2_of(unit / kSectorBytes)), [&](unsigned sector) {
+      fetched[sector] = std::max(fetched[sector], std::min(miss, stacked.lacks[sector]));
+      if (stacked.lacks[sector] <= miss) held |= 1U << sector;
+    });
+    stacked.unasked_lack = miss;
+  });
+  stacked.unasked |= held & ~event.wanted;
+  level_.fill(partition, event.line, stacked, held);
+  return fetched;
+}
+
+LevelAnalysis L2Shadow::finish(const KernelResult& result) {
+  return level_.finish(config_.line_size * config_.partitions, result.l2_size,
+                       result.total.dram_read_sectors - result.total.dram_fill_sectors);
+}
+
+}  // namespace warpline

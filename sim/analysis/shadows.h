@@ -1,0 +1,59 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "sim/analysis/shadow_level.h"
+#include "sim/model/l2_map.h"
+
+namespace warpline {
+
+// These two repeat each lookup of the simulated caches in ideal ones, by the rules of their level.
+
+class L1Shadow : public Observer {
+ public:
+  explicit L1Shadow(Config config) : config_(std::move(config)) {}
+
+  void kernel_started(const Kernel& kernel, const Occupancy& occupancy, double cycle) override;
+  void l1_lookup(const LookupEvent& event) override;
+
+  LevelAnalysis finish(const KernelResult& result);
+
+ private:
+  void write(const LookupEvent& event);
+
+  Config config_;
+  std::span<const Site> sites_;
+  std::array<std::uint64_t, 2> lines_{};  // of L1, and of the separate read-only cache
+  std::uint64_t fetches_ = 0;
+  std::optional<ShadowLevel> level_;
+};
+
+class L2Shadow : public Observer {
+ public:
+  explicit L2Shadow(const Config& config);
+
+  void kernel_started(const Kernel& kernel, const Occupancy& occupancy, double cycle) override;
+  void l2_emptied() override { level_ = empty_level(); }
+  void l2_filled(Address base, Bytes size) override;
+  void l2_lookup(const LookupEvent& event) override;
+
+  LevelAnalysis finish(const KernelResult& result);
+
+ private:
+  ShadowLevel empty_level() const;
+  void read(const LookupEvent& event);
+  void write(std::uint32_t partition, Address line, SectorMask sectors, bool makes_copy_stale);
+
+  // Brings in what a miss on `wanted` would, and returns for each sector the sizes at which it is fetched.
+  Lacks fetch(std::uint32_t partition, const LookupEvent& event, StackedLine& stacked);
+
+  L2Config config_;
+  L2Map map_;
+  std::uint64_t lines_;    // of one partition
+  std::uint64_t largest_;  // the same, at the end of the curve
+  std::span<const Site> sites_;
+  ShadowLevel level_;
+};
+
+}  // namespace warpline
