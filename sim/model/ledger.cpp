@@ -42,7 +42,7 @@ void Ledger::release(Address base) { allocations_.erase(base); }
 
 const Allocation* Ledger::find(std::string_view name) const {
   for (const auto& entry : allocations_) {
-    if (entry.second.name == name) return &entry.second;
+    if (name_of(entry.second) == name) return &entry.second;
   }
   return nullptr;
 }

@@ -18,17 +18,18 @@ const Config& validated(const Config& config) {
   return config;
 }
 
-Allocation persisting_range(const std::string& window, const Ledger& ledger) {
-  if (window.empty()) return {};
-  if (const Allocation* array = ledger.find(window)) return *array;
+// "0x7f0000+4MiB". Any other window is an array's name.
+std::optional<Allocation> window_range(const std::string& window) {
   const auto parts = split(window, '+');
   const auto base = parts.size() == 2 ? parse_size(trim(parts[0])) : std::nullopt;
   const auto size = parts.size() == 2 ? parse_size(trim(parts[1])) : std::nullopt;
-  if (!base || !size) {
-    fail("l2.persist_window: no array is named '{}'; give the name that the report shows, or a range as 0x7f0000+4MiB",
-         shorten(window, 60));
-  }
-  return {window, *base, *size};
+  return base && size ? std::optional(Allocation{window, *base, *size}) : std::nullopt;
+}
+
+// An array may be allocated after the first kernels, and until then nothing persists.
+Allocation persisting_range(const std::string& window, const Ledger& ledger) {
+  const Allocation* array = window.empty() ? nullptr : ledger.find(window);
+  return array != nullptr ? *array : window_range(window).value_or(Allocation{});
 }
 
 void find_limit(KernelResult& result, const std::array<Ticks, kResources>& busiest, Ticks active, Ticks launch) {
@@ -145,7 +146,10 @@ RunResult simulate(Source& source, const Config& config, const RunOptions& optio
   for (Observer* observer : options.observers) simulator.watch(*observer);
   simulator.on_progress(options.progress);
   RunResult result = {config};
+  const std::string& window = config.l2.persist_window;
+  bool window_exists = window.empty() || window_range(window);
   while (const std::optional<Event> event = source.next()) {
+    if (const auto* array = std::get_if<Allocation>(&*event)) window_exists |= name_of(*array) == window;
     std::visit(
         [&]<typename Type>(const Type& happening) {
           if constexpr (std::is_same_v<Type, KernelPtr>) {
@@ -158,6 +162,10 @@ RunResult simulate(Source& source, const Config& config, const RunOptions& optio
           }
         },
         *event);
+  }
+  if (!window_exists) {
+    fail("l2.persist_window: no array is named '{}'; give the name that the report shows, or a range as 0x7f0000+4MiB",
+         shorten(window, 60));
   }
   result.source = source.info();
   return result;

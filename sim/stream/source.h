@@ -16,6 +16,9 @@ struct Allocation {
   Bytes size = 0;
 };
 
+// Its name, or its address as "0x7f0000".
+std::string name_of(const Allocation& allocation);
+
 struct Free {
   Address base = 0;
 };
