@@ -11,7 +11,8 @@ namespace warpline {
 // What the chosen analyses add to the report of a run, in each format. The functions keep references to both arguments.
 
 // For run_text().
-std::function<std::string(std::size_t launch)> analysis_text(const Analyzer& analyzer, const RunResult& result, std::size_t top);
+std::function<std::string(std::size_t launch)> analysis_text(const Analyzer& analyzer, const RunResult& result,
+                                                             std::size_t top);
 
 // For run_csv().
 CsvAddition analysis_csv(const Analyzer& analyzer, const RunResult& result);

@@ -128,13 +128,15 @@ std::string curve_table(const MissCurve& curve, const char* level, const char* f
 
 }  // namespace
 
-std::function<std::string(std::size_t)> analysis_text(const Analyzer& analyzer, const RunResult& result, std::size_t top) {
+std::function<std::string(std::size_t)> analysis_text(const Analyzer& analyzer, const RunResult& result,
+                                                      std::size_t top) {
   if (!analyzer.choice().any()) return {};
   return [&analyzer, &result, top](std::size_t launch) {
     const AnalysisChoice& choice = analyzer.choice();
     const KernelAnalysis& analysis = analyzer.kernels().at(launch);
     std::string text;
-    if (choice.miss_classes) text += classes_table(analysis) + site_classes_table(analysis, result.kernels[launch], top);
+    if (choice.miss_classes)
+      text += classes_table(analysis) + site_classes_table(analysis, result.kernels[launch], top);
     if (choice.working_sets) text += working_sets_table(analysis, top);
     if (choice.miss_curves) {
       text += curve_table(analysis.levels[0].curve, "L1", "from L2");

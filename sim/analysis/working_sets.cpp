@@ -1,7 +1,5 @@
 #include "sim/analysis/working_sets.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <set>
 
@@ -83,7 +81,7 @@ std::vector<ArrayFootprint> WorkingSets::finish(const KernelResult& result, cons
   }
   for (const auto& [base, idle] : allocations_) {
     if (listed.contains(base)) continue;
-    arrays.push_back({idle.name.empty() ? fmt::format("{:#x}", base) : idle.name, Space::Global, base, idle.size});
+    arrays.push_back({name_of(idle), Space::Global, base, idle.size});
   }
   const auto measure = [&arrays](const SectorSet& set, Bytes ArrayFootprint::*field) {
     const OrderedSectors sectors(set);

@@ -108,8 +108,7 @@ class MarkedSource : public Source {
   const SourceInfo& info() const override {
     info_ = inner_->info();
     for (const Mark& mark : marks_) {
-      if (mark.treatment == Treatment::None) continue;
-      info_.notes.push_back(fmt::format("Accesses of {} are marked {}.", mark.target, name_of(mark.treatment)));
+      if (mark.treatment != Treatment::None) info_.notes.push_back(note_of(mark));
     }
     return info_;
   }
@@ -121,9 +120,8 @@ class MarkedSource : public Source {
     } else if (auto* kernel = std::get_if<KernelPtr>(&*event)) {
       apply_marks(*kernel);
     } else if (const auto* array = std::get_if<Allocation>(&*event)) {
-      Allocation& live = arrays_[array->base] = *array;
-      if (live.name.empty()) live.name = fmt::format("{:#x}", live.base);
-      names_.insert(live.name);
+      arrays_[array->base] = *array;
+      names_.insert(name_of(*array));
     } else if (const auto* freed = std::get_if<Free>(&*event)) {
       arrays_.erase(freed->base);
     }
@@ -134,7 +132,7 @@ class MarkedSource : public Source {
   std::vector<Override> overrides_for(const Mark& mark) const {
     std::vector<Override> changes;
     for (const auto& [base, array] : arrays_) {
-      if (array.name == mark.target && array.size > 0) changes.push_back({mark.treatment, {}, base, array.size});
+      if (name_of(array) == mark.target && array.size > 0) changes.push_back({mark.treatment, {}, base, array.size});
     }
     if (const auto parts = split(mark.target, '+'); parts.size() == 2) {
       const std::optional<Bytes> base = parse_size(parts[0]);
@@ -190,6 +188,10 @@ Treatment parse_treatment(std::string_view name) {
     fail("'{}' is not a mark; give one of none, uncached, streaming, read_only", shorten(name, 60));
   }
   return static_cast<Treatment>(found - kTreatmentNames.begin());
+}
+
+std::string note_of(const Mark& mark) {
+  return fmt::format("Accesses of {} are marked {}.", mark.target, name_of(mark.treatment));
 }
 
 KernelPtr with_overrides(KernelPtr kernel, const std::vector<Override>& overrides) {

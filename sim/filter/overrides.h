@@ -43,6 +43,9 @@ struct Mark {
   Treatment treatment = Treatment::None;
 };
 
+// What the source's notes say of it.
+std::string note_of(const Mark& mark);
+
 // Later marks win. Throws at the end of the input if a mark has met no access that it could apply to.
 std::unique_ptr<Source> with_marks(std::unique_ptr<Source> source, const std::vector<Mark>& marks);
 

@@ -27,17 +27,17 @@ CsvCells kernel_cells(const KernelResult& kernel, const RunResult& result) {
   std::vector<std::string> notes = run_notes(result);
   notes.insert(notes.end(), kernel.notes.begin(), kernel.notes.end());
   CsvCells cells = {{"scope", "kernel"},
-                 {"name", kernel.launch.name},
-                 {"grid", format_dim(kernel.launch.grid)},
-                 {"block", format_dim(kernel.launch.block)},
-                 {"l1_size", std::to_string(kernel.occupancy.l1_size)},
-                 {"carveout", std::to_string(kernel.occupancy.carveout)},
-                 {"l2_size", std::to_string(kernel.l2_size)},
-                 {"blocks_per_sm", std::to_string(kernel.occupancy.blocks_per_sm)},
-                 {"cycles", std::to_string(kernel.cycles)},
-                 {"seconds", fmt::format("{}", kernel.seconds)},
-                 {"limited_by", std::string(name_of(kernel.limit))},
-                 {"notes", join(notes, " ")}};
+                    {"name", kernel.launch.name},
+                    {"grid", format_dim(kernel.launch.grid)},
+                    {"block", format_dim(kernel.launch.block)},
+                    {"l1_size", std::to_string(kernel.occupancy.l1_size)},
+                    {"carveout", std::to_string(kernel.occupancy.carveout)},
+                    {"l2_size", std::to_string(kernel.l2_size)},
+                    {"blocks_per_sm", std::to_string(kernel.occupancy.blocks_per_sm)},
+                    {"cycles", std::to_string(kernel.cycles)},
+                    {"seconds", fmt::format("{}", kernel.seconds)},
+                    {"limited_by", std::string(name_of(kernel.limit))},
+                    {"notes", join(notes, " ")}};
   for (std::size_t resource = 0; resource < kResources; ++resource) {
     const std::string name(name_of(static_cast<Limit>(resource)));
     cells[name + "_utilization"] = fmt::format("{:.4f}", kernel.utilization[resource]);

@@ -167,7 +167,8 @@ std::string kernel_text(const KernelResult& kernel, std::size_t top) {
   return text + notes_text(kernel.notes, "  Note: ");
 }
 
-std::string run_text(const RunResult& result, std::size_t top, const std::function<std::string(std::size_t)>& addition) {
+std::string run_text(const RunResult& result, std::size_t top,
+                     const std::function<std::string(std::size_t)>& addition) {
   const std::string& gpu = result.config.gpu.name;
   std::string text = wrap(printable(config_label(result.config) + (gpu.empty() ? "" : " (" + gpu + ")")), "GPU: ");
   double seconds = 0;

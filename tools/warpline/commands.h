@@ -10,6 +10,8 @@ namespace warpline::cli {
 Command run_command();
 Command explain_command();
 Command lesson_command();
+Command sweep_command();
+Command diff_command();
 Command convert_command();
 Command info_command();
 Command capture_command();
@@ -22,6 +24,8 @@ inline std::vector<Command> all_commands() {
   commands.push_back(run_command());
   commands.push_back(explain_command());
   commands.push_back(lesson_command());
+  commands.push_back(sweep_command());
+  commands.push_back(diff_command());
   commands.push_back(convert_command());
   commands.push_back(info_command());
   commands.push_back(capture_command());

@@ -72,8 +72,8 @@ Command run_command() {
           .options =
               options_of({config_options(),
                           input_options(),
- mark_options(),
- analysis_options(),
+                          mark_options(),
+                          analysis_options(),
                           {{"cold", "", "Empty L2 before each kernel, as Nsight Compute does"},
                            {"warm", "", "Keep L2's contents between kernels (the default)"},
                            {"top", "N", "Instructions and arrays to list for each kernel (default 10)"},

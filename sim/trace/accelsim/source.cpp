@@ -21,7 +21,8 @@ using ListedCommand = std::variant<fs::path, Event>;
 
 class TraceSource : public Source {
  public:
-  TraceSource(std::deque<ListedCommand> commands, std::vector<std::string> notes, const ReadOptions& options, const std::string& list = "")
+  TraceSource(std::deque<ListedCommand> commands, std::vector<std::string> notes, const ReadOptions& options,
+              const std::string& list = "")
       : commands_(std::move(commands)), info_{.format = "accelsim", .notes = std::move(notes)}, options_(options) {
     if (!list.empty()) info_.files.push_back(list);
     for (const ListedCommand& command : commands_) {

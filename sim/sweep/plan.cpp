@@ -1,0 +1,223 @@
+#include "sim/sweep/plan.h"
+
+#include <algorithm>
+
+#include "sim/base/error.h"
+#include "sim/base/text.h"
+#include "sim/base/version.h"
+#include "sim/config/config_json.h"
+#include "sim/config/keys.h"
+#include "sim/model/occupancy.h"
+#include "sim/pattern/pattern.h"
+#include "sim/report/json_report.h"
+#include "sim/stream/memory_kernel.h"
+#include "sim/sweep/metric.h"
+#include "sim/trace/io/input_stream.h"
+
+namespace warpline {
+
+std::unique_ptr<Source> InputCache::open(const std::string& path, const InputOptions& options) {
+  if (path != path_ || options.defines != options_.defines || options.warp_size != options_.warp_size) {
+    *this = {};
+    try {
+      const std::unique_ptr<Source> source = open_input(path, options);
+      while (std::optional<Event> event = source->next()) events_.push_back(std::move(*event));
+      info_ = source->info();
+    } catch (const Error& error) {
+      error_ = error.what();
+    }
+    path_ = path;
+    options_ = options;
+  }
+  if (!error_.empty()) throw Error(error_);
+  return std::make_unique<MemorySource>(events_, info_);
+}
+
+Plan::Plan(Study study, std::function<bool(const Launch&)> select)
+    : study_(std::move(study)), select_(std::move(select)), sweep_{study_.title, study_.metrics} {
+  for (const std::string& metric : study_.metrics) find_metric(metric);
+  for (const Variation& variation : study_.variations) add_axis(variation);
+  for (const std::string& path : study_.inputs) add_input(path);
+  refuse_unknown_constants();
+  sweep_.lay_out();
+  for (std::size_t input = 0; input < inputs_.size(); ++input) sweep_.inputs[input].baseline = find_baseline(input);
+  InputCache cache;
+  for (SweepPoint& point : sweep_.points) {
+    try {
+      check(point, cache);
+    } catch (const Error& error) {
+      point.error = error.what();
+    }
+  }
+}
+
+void Plan::add_axis(const Variation& variation) {
+  const Axis axis = make_axis(variation);
+  if (std::ranges::count(sweep_.axes, axis.name, &Axis::name) > 0) {
+    fail("{0} is varied twice; give its values in one list, as {0}=A,B", axis.name);
+  }
+  sweep_.axes.push_back(axis);
+  if (axis.kind != AxisKind::Config) return;
+  for (const AxisValue& value : axis.values) {
+    try {
+      configs_.emplace(value.text, with_settings(load_config(value.text)));
+    } catch (const Error& error) {
+      config_errors_[value.text] = error.what();
+    }
+  }
+}
+
+Config Plan::with_settings(Config config) const {
+  for (const auto& [key, value] : study_.settings) set_key(config, key, value);
+  return config;
+}
+
+void Plan::add_input(const std::string& path) {
+  std::error_code ignored;
+  if (path == "-" || std::filesystem::is_other(path, ignored)) {
+    fail("{}: a sweep reads its input many times, so it cannot be a pipe; save it to a file first", path);
+  }
+  Config config = with_settings(study_.config ? load_config(*study_.config) : config_for_device({}));
+  InputOptions options = {study_.defines, config.sm.warp_size, study_.salvage};
+  SourceInfo info;
+  try {
+    info = open_input(path, options)->info();
+  } catch (const Error& first) {
+    // A pattern may compile only once the varied constants have a value.
+    for (const Axis& axis : sweep_.axes) {
+      if (axis.kind == AxisKind::Constant) options.defines[axis.target] = axis.values.front().text;
+    }
+    try {
+      info = open_input(path, options)->info();
+    } catch (const Error&) {
+      throw Error(first);
+    }
+  }
+  if (!study_.config && info.device.compute_capability != 0) config = with_settings(config_for_device(info.device));
+
+  Input& input = inputs_.emplace_back(Input{InputFiles(info.files.empty() ? std::vector{path} : info.files), config});
+  sweep_.inputs.push_back({path, input.files.hash()});
+  if (info.format != "pattern") return;
+  InputStream text(path);
+  for (const auto& constant : pattern_constants(text.read_all(kGiB), path, {options.defines, options.warp_size})) {
+    input.constants[constant.name] = std::to_string(constant.value);
+  }
+}
+
+void Plan::refuse_unknown_constants() const {
+  std::vector<std::string> names = {"config"};
+  for (const Input& input : inputs_) {
+    for (const auto& constant : input.constants) names.push_back(constant.first);
+  }
+  for (const Axis& axis : sweep_.axes) {
+    if (axis.kind != AxisKind::Constant || std::count(names.begin() + 1, names.end(), axis.target) > 0) continue;
+    for (const ConfigKey& key : config_keys()) names.push_back(key.name);
+    fail("'{}' is neither a config key nor a constant of a pattern among the inputs; the nearest name is '{}'",
+         shorten(axis.target, 60), nearest_name(axis.target.substr(0, 60), names));
+  }
+}
+
+// On each axis: the value asked for, else the one that the input has with nothing varied, else the first.
+std::size_t Plan::find_baseline(std::size_t input) const {
+  const std::vector<Axis>& axes = sweep_.axes;
+  std::vector<std::optional<std::size_t>> asked(axes.size());
+  for (const auto& [name, value] : study_.baseline) {
+    const auto axis = std::ranges::find(axes, axis_named(name).name, &Axis::name);
+    if (axis == axes.end() || !axis->find(value)) {
+      fail("the baseline {}={} is not a point of the sweep; give one of the varied values", shorten(name, 60),
+           shorten(value, 60));
+    }
+    asked[axis - axes.begin()] = axis->find(value);
+  }
+  const Config* config = &inputs_[input].config;
+  for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+    if (axes[axis].kind != AxisKind::Config) continue;
+    const auto found = configs_.find(axes[axis].values[asked[axis].value_or(0)].text);
+    if (found != configs_.end()) config = &found->second;
+  }
+  std::vector<std::size_t> choice;
+  for (const Axis& axis : axes) {
+    std::optional<std::size_t> unvaried;
+    if (axis.kind == AxisKind::Key) unvaried = axis.find(value_text(find_key(axis.target), *config));
+    if (axis.kind == AxisKind::Mark) unvaried = axis.find(name_of(Treatment::None));
+    if (axis.kind == AxisKind::Constant && inputs_[input].constants.contains(axis.target)) {
+      unvaried = axis.find(inputs_[input].constants.at(axis.target));
+    }
+    choice.push_back(asked[choice.size()].value_or(unvaried.value_or(0)));
+  }
+  return sweep_.index_of(input, choice);
+}
+
+Plan::Setup Plan::setup_of(const SweepPoint& point) const {
+  Setup setup = {inputs_[point.input].config, {.defines = study_.defines, .salvage = study_.salvage}, study_.marks};
+  const auto for_each_value = [&](AxisKind kind, auto visit) {
+    for (std::size_t index = 0; index < sweep_.axes.size(); ++index) {
+      const Axis& axis = sweep_.axes[index];
+      if (axis.kind == kind) visit(axis.target, axis.values[point.choice[index]].text);
+    }
+  };
+  using Text = const std::string&;
+  for_each_value(AxisKind::Config, [&](Text, Text name) {
+    if (config_errors_.contains(name)) throw Error(config_errors_.at(name));
+    setup.config = configs_.at(name);
+  });
+  for_each_value(AxisKind::Key, [&](Text key, Text value) {
+    // A point that equals its preset is as validated as the preset.
+    if (value_text(find_key(key), setup.config) != value) set_key(setup.config, key, value);
+  });
+  for_each_value(AxisKind::Constant, [&](Text name, Text value) { setup.options.defines[name] = value; });
+  for_each_value(AxisKind::Mark, [&](Text target, Text hint) {
+    setup.marks.push_back({target, parse_treatment(hint)});
+  });
+  setup.options.warp_size = setup.config.sm.warp_size;
+  return setup;
+}
+
+// With the config and the release, all that decides a point's result.
+Json Plan::identity_of(const SweepPoint& point, const Setup& setup) const {
+  Json marks = Json::object();
+  for (const Mark& mark : setup.marks) {
+    // Their order matters, and the later of two wins.
+    marks.erase(mark.target);
+    marks[mark.target] = name_of(mark.treatment);
+  }
+  return {{"input_hash", sweep_.inputs[point.input].hash},
+          {"define", setup.options.defines},
+          {"mark", marks},
+          {"kernel", study_.kernel ? Json(*study_.kernel) : Json()},
+          {"cold", study_.cold},
+          {"salvage", study_.salvage}};
+}
+
+RunResult Plan::replay(const SweepPoint& point, const Setup& setup, InputCache& cache, RunOptions options) const {
+  const std::string& path = sweep_.inputs[point.input].name;
+  options.select = select_;
+  RunResult result = simulate(*with_marks(cache.open(path, setup.options), setup.marks), setup.config, options);
+  if (result.kernels.empty() && study_.kernel) {
+    fail("{}: no kernel matches '{}'; 'warpline info' lists them", path, shorten(*study_.kernel, 60));
+  }
+  if (result.kernels.empty()) fail("{}: it launches no kernel, so there is nothing to simulate", path);
+  return result;
+}
+
+// A run in which each kernel is only fitted onto the GPU.
+void Plan::check(SweepPoint& point, InputCache& cache) const {
+  const Setup setup = setup_of(point);
+  point.config_name = setup.config.name;
+  const auto fit = [&](Simulator& /*simulator*/, const KernelPtr& kernel) {
+    return KernelResult{.occupancy = occupancy_of(kernel->launch(), setup.config)};
+  };
+  replay(point, setup, cache, {.cold = true, .run_kernel = fit});
+  point.id = checksum_text(json_text(Json::array({version(), identity_of(point, setup), config_json(setup.config)})));
+}
+
+Json Plan::run(const SweepPoint& point, InputCache& cache) const {
+  const Setup setup = setup_of(point);
+  Json json = run_json(replay(point, setup, cache, {.cold = study_.cold}));
+  inputs_[point.input].files.refuse_if_changed();
+  json["point"] = {{"id", point.id}, {"input", sweep_.inputs[point.input].name}};
+  json["point"].update(identity_of(point, setup));
+  return json;
+}
+
+}  // namespace warpline

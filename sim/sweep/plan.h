@@ -1,0 +1,74 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/input/open_input.h"
+#include "sim/model/simulator.h"
+#include "sim/sweep/input_files.h"
+#include "sim/sweep/sweep.h"
+
+namespace warpline {
+
+// The input that one thread read last, so that a trace is parsed once and not for each point.
+class InputCache {
+ public:
+  std::unique_ptr<Source> open(const std::string& path, const InputOptions& options);
+
+ private:
+  std::string path_;
+  InputOptions options_;
+  std::vector<Event> events_;
+  SourceInfo info_;
+  std::string error_;
+};
+
+// A study, checked and ready to run.
+class Plan {
+ public:
+  // Checks every point. A fault of one point becomes its error; a fault of the whole study is thrown.
+  // `select` accepts the launches that study.kernel matches.
+  Plan(Study study, std::function<bool(const Launch&)> select);
+
+  Sweep& sweep() { return sweep_; }
+
+  // Simulates a point, and returns what `run --json` would print and a "point" that says what was run.
+  // Threads may call it at once, each with its own cache.
+  nlohmann::ordered_json run(const SweepPoint& point, InputCache& cache) const;
+
+ private:
+  struct Input {
+    InputFiles files;
+    Config config;  // unless "config" is varied
+    std::map<std::string, std::string> constants;
+  };
+
+  struct Setup {
+    Config config;
+    InputOptions options;
+    std::vector<Mark> marks;
+  };
+
+  void add_axis(const Variation& variation);
+  void add_input(const std::string& path);
+  void refuse_unknown_constants() const;
+  std::size_t find_baseline(std::size_t input) const;
+  Config with_settings(Config config) const;
+  Setup setup_of(const SweepPoint& point) const;
+  nlohmann::ordered_json identity_of(const SweepPoint& point, const Setup& setup) const;
+  RunResult replay(const SweepPoint& point, const Setup& setup, InputCache& cache, RunOptions options) const;
+  void check(SweepPoint& point, InputCache& cache) const;
+
+  Study study_;
+  std::function<bool(const Launch&)> select_;
+  Sweep sweep_;
+  std::vector<Input> inputs_;
+  std::map<std::string, Config> configs_;             // the values of a "config" axis
+  std::map<std::string, std::string> config_errors_;  // and those that could not be loaded
+};
+
+}  // namespace warpline

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/base/json.h"
+
+namespace warpline {
+
+// Null if it is empty.
+Json tidy_number(std::optional<double> value);
+
+// A flat object's keys, or its values, as a line of CSV. Null is an empty cell.
+std::string csv_header(const Json& row);
+std::string csv_values(const Json& row);
+
+}  // namespace warpline

@@ -1,0 +1,184 @@
+#include "tools/warpline/slurm.h"
+
+#include <algorithm>
+#include <boost/program_options/parsers.hpp>
+#include <chrono>
+#include <set>
+#include <thread>
+
+#include "sim/base/error.h"
+#include "sim/base/files.h"
+#include "sim/base/text.h"
+#include "sim/capture/process.h"
+#include "sim/sweep/runner.h"
+#include "tools/warpline/sweep_study.h"
+
+namespace warpline::cli {
+namespace {
+
+// Well under Slurm's default limit of 1000 tasks in an array.
+constexpr std::uint64_t kDefaultTasks = 256;
+
+// A point is given up after this many jobs that ended without any new result.
+constexpr int kMostFruitlessJobs = 3;
+
+// A controller may be busy or restarting for minutes.
+constexpr int kMostFailedQueries = 30;
+
+constexpr std::chrono::duration<double> kFirstPause(0.25);
+constexpr std::chrono::duration<double> kLongestPause(15);
+
+CommandLine chosen_sbatch_options(const Arguments& arguments) {
+  CommandLine words;
+  for (const std::string& text : arguments.all("sbatch")) {
+    for (const std::string& word : boost::program_options::split_unix(text)) {
+      if (word.starts_with("--array") || word.starts_with("-a") || word.starts_with("--wrap")) {
+        fail("--sbatch {}: the sweep makes its own array and script; use --tasks and --max-running", word);
+      }
+      words.push_back(word);
+    }
+  }
+  return words;
+}
+
+// The last line that is a job's id, with ";CLUSTER" if it went to another. Sites add warnings to sbatch's output.
+std::string job_in(std::string_view output) {
+  std::string job;
+  for (const std::string_view line : split(output, '\n')) {
+    const std::string_view id = trim(line.substr(0, line.find(';')));
+    if (!id.empty() && id.find_first_not_of("0123456789") == id.npos) job = trim(line);
+  }
+  return job;
+}
+
+class SlurmSweep {
+ public:
+  SlurmSweep(const Arguments& arguments, Sweep& sweep, const SweepFolder& folder)
+      : arguments_(arguments),
+        sweep_(sweep),
+        folder_(folder),
+        files_(absolute(folder.path()) / "slurm"),
+        options_(chosen_sbatch_options(arguments)),
+        tasks_(std::min<std::size_t>(arguments.whole_number("tasks", 1, kMostPoints).value_or(kDefaultTasks),
+                                     sweep.points.size())),
+        most_running_(arguments.whole_number("max-running", 1, kMostPoints)) {}
+
+  void run() {
+    for (const SweepPoint* point : waiting_points(sweep_)) folder_.forget_failure(*point);
+    create_directories(files_);
+    // An interrupted command leaves its job running.
+    if (exists(files_ / "job")) wait_for(job_in(read_text_file(files_ / "job")));
+    int fruitless = 0;
+    for (bool again = false; !waiting_points(sweep_).empty() && fruitless < kMostFruitlessJobs; again = true) {
+      const std::size_t before = waiting_points(sweep_).size();
+      wait_for(submit(again));
+      fruitless = waiting_points(sweep_).size() < before ? 0 : fruitless + 1;
+    }
+    for (SweepPoint* point : waiting_points(sweep_)) {
+      point->error = fmt::format(
+          "its task ended {} times with no result; see the logs in {}, and check that the nodes "
+          "share that folder and that --sbatch asks for enough time and memory",
+          kMostFruitlessJobs, files_.string());
+    }
+  }
+
+ private:
+  std::string script() const {
+    const CommandLine program = {std::filesystem::read_symlink("/proc/self/exe"), "sweep", "--out",
+                                 absolute(folder_.path())};
+    const std::string jobs =
+        arguments_.has("jobs") ? shell_line({*arguments_.text("jobs")}) : "\"${SLURM_CPUS_PER_TASK:-1}\"";
+    return fmt::format("#!/bin/sh\ncd {} || exit\nexec {} --shard \"$SLURM_ARRAY_TASK_ID/{}\" --jobs {} {}\n",
+                       shell_line({std::filesystem::current_path()}), shell_line(program), tasks_, jobs,
+                       shell_line(study_words(arguments_)));
+  }
+
+  // Returns the job's id.
+  std::string submit(bool again) const {
+    std::set<std::size_t> tasks;
+    for (const SweepPoint* point : waiting_points(sweep_)) tasks.insert((point - sweep_.points.data()) % tasks_ + 1);
+    std::string array;
+    for (const std::size_t task : tasks) {
+      if (!tasks.contains(task - 1)) {
+        array += fmt::format("{}{}", array.empty() ? "" : ",", task);
+      } else if (!tasks.contains(task + 1)) {
+        array += fmt::format("-{}", task);
+      }
+    }
+    if (most_running_) array += fmt::format("%{}", *most_running_);
+
+    write_file(files_ / "task.sh", script());
+    CommandLine command = {"sbatch", "--parsable", "--job-name=warpline", "--chdir=" + files_.string(),
+                           "--output=%A_%a.log"};
+    command.insert(command.end(), options_.begin(), options_.end());
+    command.insert(command.end(), {"--array=" + array, files_ / "task.sh"});
+    const ProcessResult result = run_and_collect(command);
+    const std::string job = job_in(result.output);
+    if (result.status != 0 || job.empty()) {
+      fail("sbatch refused the job; change --sbatch or --tasks. It said:\n{}", trim(result.output));
+    }
+    write_file(files_ / "job", job + '\n');
+    inform(fmt::format("submitted job {} with {} {}task{}", job, tasks.size(), again ? "lost " : "",
+                       tasks.size() == 1 ? "" : "s"));
+    return job;
+  }
+
+  // Empty if Slurm did not answer. Asking for one job by its id would fail once that job is forgotten.
+  static std::optional<std::size_t> tasks_left(const std::string& job, std::string& complaint) {
+    const std::size_t semicolon = job.find(';');
+    CommandLine command = {"squeue", "--me", "--all", "--array", "--noheader", "--format=%F"};
+    if (semicolon != job.npos) command.push_back("--clusters=" + job.substr(semicolon + 1));
+    const ProcessResult result = run_and_collect(command);
+    complaint = trim(result.output);
+    if (result.status != 0) return std::nullopt;
+    return std::ranges::count(split(result.output, '\n'), job.substr(0, semicolon), trim);
+  }
+
+  void wait_for(const std::string& job) {
+    if (job.empty()) return;
+    std::string shown;
+    int failed_queries = 0;
+    for (auto pause = kFirstPause;; pause = std::min(pause * 1.2, kLongestPause)) {
+      std::string complaint;
+      const std::optional<std::size_t> left = tasks_left(job, complaint);
+      failed_queries = left ? 0 : failed_queries + 1;
+      if (failed_queries == kMostFailedQueries) {
+        fail("squeue keeps failing ({}); run this command again later, and it will find job {}", complaint, job);
+      }
+      for (SweepPoint* point : waiting_points(sweep_)) {
+        folder_.load_result(*point);
+        folder_.load_failure(*point);
+      }
+      const std::size_t waiting = waiting_points(sweep_).size();
+      const std::string progress =
+          fmt::format("job {}: {} of {} points finished", job, sweep_.points.size() - waiting, sweep_.points.size());
+      if (std::exchange(shown, progress) != progress) inform(progress);
+      if (waiting == 0 || left == 0U) break;
+      std::this_thread::sleep_for(pause);
+    }
+    std::filesystem::remove(files_ / "job");
+  }
+
+  const Arguments& arguments_;
+  Sweep& sweep_;
+  const SweepFolder& folder_;
+  std::filesystem::path files_;  // the script, the logs and the running job's id
+  CommandLine options_;
+  std::size_t tasks_;
+  std::optional<std::uint64_t> most_running_;
+};
+
+}  // namespace
+
+std::vector<Option> slurm_options() {
+  return {{"slurm", "", "Run the points as a Slurm job array over the --out folder, and wait for it"},
+          {"sbatch", "OPTIONS", "Pass options to sbatch, as --sbatch='--time=30 --mem=4G'", true},
+          {"tasks", "N", "Tasks in the array (default: one for each point, up to 256)"},
+          {"max-running", "N", "Tasks that may run at once"}};
+}
+
+void run_on_slurm(const Arguments& arguments, Sweep& sweep, const SweepFolder& folder) {
+  SlurmSweep(arguments, sweep, folder).run();
+}
+
+}  // namespace warpline::cli
