@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "sim/trace/footprint.h"
+#include "sim/trace/sector_census.h"
 
 namespace warpline {
 namespace {
@@ -74,7 +74,7 @@ class Summarizer {
   }
 
   void add_range(Address first, Bytes size) {
-    constexpr Bytes kSector = Footprint::kSectorSize;
+    constexpr Bytes kSector = SectorCensus::kSectorSize;
     const std::uint64_t end = size == 0 ? 0 : first / kSector + divide_rounding_up(first % kSector + size, kSector);
     for (std::uint64_t sector = first / kSector; sector < end; ++sector) {
       if (sectors_.empty() || sectors_.back() != sector) sectors_.push_back(sector);
@@ -84,7 +84,7 @@ class Summarizer {
   std::span<const Site> sites_;
   std::vector<OperationCounts> counts_;  // by site
   KernelSummary summary_;
-  Footprint footprint_;
+  SectorCensus footprint_;
   std::vector<std::uint64_t> sectors_;
   std::pair<std::uint64_t, std::uint32_t> warp_;
   std::uint32_t previous_site_ = UINT32_MAX;

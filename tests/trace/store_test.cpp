@@ -2,7 +2,7 @@
 #include <thread>
 
 #include "sim/stream/memory_kernel.h"
-#include "sim/trace/footprint.h"
+#include "sim/trace/sector_census.h"
 #include "sim/trace/store/kernel_builder.h"
 #include "tests/trace/fixtures.h"
 
@@ -73,9 +73,9 @@ TEST(Store, ACursorCanLeaveABlockInTheMiddle) {
   EXPECT_EQ(again.records, first.records);
 }
 
-TEST(Footprint, IsExactUntilItMustSample) {
-  Footprint exact;
-  Footprint sampled(200);
+TEST(SectorCensus, IsExactUntilItMustSample) {
+  SectorCensus exact;
+  SectorCensus sampled(200);
   for (std::uint64_t i = 0; i < 20000; ++i) {
     exact.add(i % 10000 * 1024);
     sampled.add(i % 10000 * 1024);

@@ -61,7 +61,8 @@ class Words {
     std::array<std::uint8_t, 256> values{};
     values.fill(0xFF);
     for (std::uint8_t digit = 0; digit < 16; ++digit) {
-      values["0123456789abcdef"[digit]] = values["0123456789ABCDEF"[digit]] = digit;
+      values[digit < 10 ? '0' + digit : 'a' + digit - 10] = digit;
+      if (digit >= 10) values['A' + digit - 10] = digit;
     }
     return values;
   }();

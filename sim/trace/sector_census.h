@@ -10,12 +10,12 @@ namespace warpline {
 
 // Counts distinct 32-byte sectors in bounded memory: exactly while they lie in few enough pages, then from a sample
 // of the pages.
-class Footprint {
+class SectorCensus {
  public:
   static constexpr Bytes kSectorSize = 32;
 
   // The default is exact for 16 GiB of contiguous memory, and needs about 75 MB.
-  explicit Footprint(std::size_t most_pages = 1U << 18) : most_pages_(most_pages) {}
+  explicit SectorCensus(std::size_t most_pages = 1U << 18) : most_pages_(most_pages) {}
 
   void add(std::uint64_t sector);
 

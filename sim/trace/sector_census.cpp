@@ -1,10 +1,10 @@
-#include "sim/trace/footprint.h"
+#include "sim/trace/sector_census.h"
 
 #include <bit>
 
 namespace warpline {
 
-void Footprint::add(std::uint64_t sector) {
+void SectorCensus::add(std::uint64_t sector) {
   const std::uint64_t page = sector / kPageSectors;
   if (page != last_page_) {
     while (pages_.size() > most_pages_) {
@@ -17,14 +17,14 @@ void Footprint::add(std::uint64_t sector) {
   if (last_sectors_ != nullptr) last_sectors_->set(sector % kPageSectors);
 }
 
-Bytes Footprint::bytes() const {
+Bytes SectorCensus::bytes() const {
   Bytes sectors = 0;
   for (const auto& entry : pages_) sectors += entry.second.count();
   return sectors * kSectorSize << halvings_;
 }
 
 // Multiples of the golden ratio spread evenly, whatever the stride between pages.
-bool Footprint::sampled(std::uint64_t page) const {
+bool SectorCensus::sampled(std::uint64_t page) const {
   return static_cast<unsigned>(std::countl_zero((page + 1) * 0x9E3779B97F4A7C15)) >= halvings_;
 }
 
