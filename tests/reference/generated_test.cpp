@@ -1,0 +1,116 @@
+// The reference pages and schemas that follow from the declarations of keys and counters.
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+#include <utility>
+
+#include "sim/base/files.h"
+#include "sim/config/keys.h"
+#include "sim/report/json_report.h"
+#include "sim/report/summary.h"
+#include "tests/support/workspace.h"
+
+namespace warpline::test {
+namespace {
+
+void expect_current(const char* file, const std::string& text) {
+  if (std::getenv("WARPLINE_REGENERATE") != nullptr) write_file(source_path(file), text);
+  EXPECT_TRUE(read_text_file(source_path(file)) == text)
+      << file << " is out of date; run WARPLINE_REGENERATE=1 tools/test -R reference";
+}
+
+Json closed_object(Json properties) {
+  return {{"type", "object"}, {"additionalProperties", false}, {"properties", std::move(properties)}};
+}
+
+std::string schema_text(const char* title, const Json& body) {
+  Json schema = {{"$schema", "https://json-schema.org/draft/2020-12/schema"}, {"title", title}};
+  schema.update(body);
+  return json_text(schema);
+}
+
+Json schema_of(const ConfigKey& key) {
+  Json schema = {{"description", key.meaning + (key.unit.empty() ? "" : " (" + key.unit + ")")}};
+  switch (key.type) {
+    case KeyType::Switch:
+      schema["type"] = "boolean";
+      break;
+    case KeyType::Choice:
+      schema["enum"] = key.choices();
+      break;
+    case KeyType::Text:
+      schema["type"] = key.unit.empty() ? Json("string") : Json::array({"string", "array"});
+      break;
+    case KeyType::Size:
+      schema.update({{"type", {"integer", "string"}}, {"minimum", 0}, {"maximum", number_json(key.most)}});
+      break;
+    case KeyType::Whole:
+    case KeyType::Number:
+      schema.update({{"type", key.type == KeyType::Whole ? "integer" : "number"},
+                     {"minimum", number_json(key.least)},
+                     {"maximum", number_json(key.most)}});
+  }
+  return schema;
+}
+
+std::string section_of(const ConfigKey& key) { return key.name.substr(0, key.name.find('.')); }
+
+TEST(Generated, TheConfigSchemaHasEveryKey) {
+  Json members = {{"$schema", {{"type", "string"}}},
+                  {"extends", {{"description", "A preset or a file; h100 if absent"}, {"type", "string"}}}};
+  for (const ConfigKey& key : config_keys()) {
+    const std::string section = section_of(key);
+    if (!members.contains(section)) members[section] = closed_object(Json::object());
+    members[section]["properties"][key.name.substr(section.size() + 1)] = schema_of(key);
+  }
+  expect_current("docs/schemas/config.schema.json", schema_text("A warpline config", closed_object(members)));
+}
+
+TEST(Generated, TheCountersSchemaHasEveryCounterAndFigure) {
+  Json summary;
+  for (const Figure& figure : summary_figures()) {
+    summary[std::string(figure.name)] = {{"description", figure.meaning}, {"type", {"number", "null"}}};
+  }
+  Json counters;
+  for (const CounterInfo& counter : kCounters) {
+    counters[std::string(counter.name)] = {{"description", counter.meaning}, {"type", "integer"}};
+  }
+  expect_current(
+      "docs/schemas/counters.schema.json",
+      schema_text("What warpline counts for a kernel, an instruction or an array",
+                  {{"$defs", {{"summary", closed_object(summary)}, {"counters", closed_object(counters)}}}}));
+}
+
+TEST(Generated, ThePageOfKeysHasEveryKey) {
+  std::string page =
+      "# Config keys\n\n"
+      "Generated from `sim/config/keys.cpp`. `warpline config NAME` prints a preset's values, and\n"
+      "[Configs](configs.md) says how to change them.\n";
+  std::string section;
+  for (const ConfigKey& key : config_keys()) {
+    if (std::exchange(section, section_of(key)) != section_of(key)) {
+      page += fmt::format("\n## {}\n\n| Key | Meaning | Values |\n|---|---|---|\n", section);
+    }
+    const bool has_unit = key.type == KeyType::Number && !key.unit.empty();
+    page += fmt::format("| `{}` | {} | {}{} |\n", key.name, key.meaning, key.range(), has_unit ? " " + key.unit : "");
+  }
+  expect_current("docs/config-keys.md", page);
+}
+
+TEST(Generated, ThePageOfCountersHasEveryCounterAndFigure) {
+  const auto table = [](const auto& rows) {
+    std::string text = "| Name | Meaning |\n|---|---|\n";
+    for (const auto& row : rows) text += fmt::format("| `{}` | {} |\n", row.name, row.meaning);
+    return text;
+  };
+  expect_current("docs/counters.md",
+                 "# Counters\n\n"
+                 "What [`run --json` and `--csv`](reports.md) give for each kernel, instruction and array. A sector "
+                 "is 32 bytes.\nGenerated from `sim/report/summary.cpp` and `sim/model/counters.h`.\n\n"
+                 "## summary\n\n" +
+                     table(summary_figures()) + "\n## counters\n\n" + table(kCounters));
+}
+
+}  // namespace
+}  // namespace warpline::test
