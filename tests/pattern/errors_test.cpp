@@ -24,6 +24,7 @@ TEST(PatternErrors, GiveThePlaceAndShowTheLine) {
 
 TEST(PatternErrors, SuggestTheNearestName) {
   EXPECT_THAT(body_error("a[threadidx.x] = 1;"), AllOf(HasSubstr(":4:3: unknown name"), HasSubstr("'threadIdx'")));
+  EXPECT_THAT(body_error("a[width] = 1;"), testing::Not(HasSubstr("did you mean")));
   EXPECT_THAT(body_error("flaot x = 1;"), HasSubstr("'float'"));
   EXPECT_THAT(body_error("__synthreads();"), HasSubstr("'__syncthreads'"));
   EXPECT_THAT(pattern_error("const int STRIDE = 1, N = 2; kernel k<<<1, 1>>> {}", {{{"strde", "2"}}}),
@@ -85,6 +86,7 @@ TEST(PatternErrors, RefuseALaunchThatNoGpuCouldRun) {
 
 TEST(PatternLimits, StopLoopsThatDoNotEnd) {
   EXPECT_THAT(body_error("for (int k = 0; k < 8;) a[k] = 1;"), HasSubstr("never ends"));
+  EXPECT_THAT(body_error("#pragma unroll 2\nfor (int k = 0; t < 8; k++) a[0] = 1;"), HasSubstr("never ends"));
   EXPECT_THAT(body_error("for (;;) a[t] = 1;"), HasSubstr("never ends"));
   // The steps that the branch skips count too, which makes this quick.
   EXPECT_THAT(body_error("for (int k = 0; k >= 0; k++) if (k < 0) {" + repeated("a[k] = 1;", 2000) + "}"),

@@ -94,6 +94,13 @@ TEST(PastedKernel, InlinesHelpersWithEarlyReturnsAndReferences) {
             for_threads([](int t) { return 1 + t % 2; }));
 }
 
+TEST(PastedKernel, WorksOutConstantsWithItsOwnFunctions) {
+  EXPECT_EQ(values_of("N", "",
+                      "constexpr int power_above(int n) { for (int p = 1;; p *= 2) if (p >= n) return p; }"
+                      "const int N = power_above(100);")[0],
+            128);
+}
+
 TEST(PastedKernel, InstantiatesTemplatesAndKeepsSmallTilesInRegisters) {
   const Streams run = run_pattern(R"(
     namespace tiles { template <int N, typename T> __device__ void clear(T* sums) { for (int j = 0; j < N; j++) sums[j] = 0; } }

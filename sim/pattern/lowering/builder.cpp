@@ -169,7 +169,8 @@ void Builder::begin_routine() {
   facts_.assign(1, {});
   computed_.clear();
   op_count_ = 0;
-  open({.code = Code::Scope});
+  blocks_.push_back({++blocks_opened_});
+  emit({.code = Code::Scope});
 }
 
 Routine Builder::end_routine() {
@@ -181,6 +182,7 @@ Routine Builder::end_routine() {
 }
 
 void Builder::open(Op marker) {
+  if (depth() == 0) module_.source.fail_at(marker.at, "outside a kernel, write this without break or switch");
   if (depth() > 4 * kMaxNesting) module_.source.fail_at(marker.at, "this is nested too deep; call fewer functions");
   blocks_.push_back({++blocks_opened_, marker.code == Code::Loop});
   emit(marker);
@@ -195,7 +197,7 @@ void Builder::close() {
   emit({.code = Code::End});
   const Block closed = std::move(blocks_.back());
   blocks_.pop_back();
-  if (depth() == 0) module_.source.fail_at(closed.ops[0].at, "outside a kernel this must be a simple constant");
+
   blocks_.back().ops.insert(blocks_.back().ops.end(), closed.ops.begin(), closed.ops.end());
 }
 

@@ -145,10 +145,11 @@ Value Lowering::inline_body(const Function& function) {
   if (result.type.name == "auto") source_.fail_at(result.at, "name the type that '{}' returns", result.name);
   const Place returned = new_variable(&function, result.name, type, result.at, builder_.here());
   frame_.result = returned;
-  builder_.open({.code = Code::Scope, .at = result.at});
+  const bool is_in_routine = builder_.depth() > 0;
+  if (is_in_routine) builder_.open({.code = Code::Scope, .at = result.at});
   frame_.return_depth = builder_.depth();
   statement(function.body);
-  builder_.close();
+  if (is_in_routine) builder_.close();
   return load(returned);
 }
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <bit>
+#include <iterator>
 
 #include "sim/base/text.h"
 #include "sim/pattern/lowering/lowering.h"
@@ -32,6 +33,18 @@ void Lowering::bind(const std::string& name, Position at, const Symbol& symbol) 
   source_.fail_at(at, "'{}' is already declared here; choose another name", name);
 }
 
+// Empty unless the nearest name has nearly the same letters.
+std::string Lowering::suggestion(const std::string& name, const std::vector<std::string>& candidates) {
+  const std::string nearest = nearest_name(name, candidates);
+  std::string a = to_lower(name);
+  std::string b = to_lower(nearest);
+  std::sort(a.begin(), a.end());
+  std::sort(b.begin(), b.end());
+  std::string different;
+  std::set_symmetric_difference(a.begin(), a.end(), b.begin(), b.end(), std::back_inserter(different));
+  return different.size() * 2 <= name.size() ? fmt::format(" (did you mean '{}'?)", nearest) : "";
+}
+
 void Lowering::unknown(std::string_view what, const std::string& name, Position at, bool is_type) const {
   const NameSet builtin = is_type ? types_.builtin_names() : NameSet{"threadIdx", "blockIdx", "blockDim", "gridDim"};
   std::vector<std::string> candidates(builtin.begin(), builtin.end());
@@ -41,11 +54,10 @@ void Lowering::unknown(std::string_view what, const std::string& name, Position 
     }
   }
   const std::string shown = shorten(name, 64);
-  source_.fail_at(at, "unknown {} '{}'; {} (the nearest is '{}')", what, shown,
+  source_.fail_at(at, "unknown {} '{}'{}; {}", what, shown, suggestion(shown, candidates),
                   is_type                 ? "define it, or record the real program with `warpline capture`"
                   : module_.is_expression ? fmt::format("give it a value, as in -D {}=1024", shown)
-                                          : fmt::format("declare it, as in `const int {} = 1024;`", shown),
-                  nearest_name(shown, candidates));
+                                          : fmt::format("declare it, as in `const int {} = 1024;`", shown));
 }
 
 const Type* Lowering::resolve(const TypeSyntax& syntax) {

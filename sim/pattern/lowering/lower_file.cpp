@@ -75,7 +75,7 @@ std::vector<PatternConstant> Lowering::lower_file() {
       const Expr value = Parser(source_, std::move(macro.value), {}).parse_lone_expression();
       if (is_plain(value)) constants.push_back({macro.name, constant_integer(value, "a macro")});
     } catch (const Error&) {
-      builder_.abandon();  // the macro is something else: a type, or a piece of code
+      recover(macro.at);  // the macro is something else: a type, or a piece of code
     }
   }
   constants.insert(constants.end(), constants_.begin(), constants_.end());
@@ -94,6 +94,13 @@ void Lowering::file_item(const Stmt& item) {
   }
 }
 
+// Goes on after an error outside a kernel. Wording it may have searched every name.
+void Lowering::recover(Position at) {
+  frame_ = {};
+  builder_.abandon();
+  spend(at, scopes_[0].size() / 4);
+}
+
 // A pasted file declares things for its host code too, so a declaration's fault is raised only if its name is used.
 void Lowering::file_declaration(const Stmt& item) {
   const auto is_ours = [&](const Declaration& declaration) {
@@ -108,8 +115,7 @@ void Lowering::file_declaration(const Stmt& item) {
   try {
     declare(item);
   } catch (const Error&) {
-    frame_ = {};
-    builder_.abandon();
+    recover(item.at);
     const Symbol faulty{.fault = std::current_exception()};
     if (is_type) {
       scopes_[0].emplace(item.name, faulty);

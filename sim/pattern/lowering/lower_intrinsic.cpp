@@ -74,8 +74,8 @@ constexpr std::array<DataFunctions, 14> kDataFunctions = {{
     {1, "long", "double_as_longlong clock clock64"},
     {1, "float", "half2float bfloat162float int_as_float uint_as_float int2float_rn low2float high2float"},
     {1, "double", "longlong_as_double"},
-    {1, "half", "float2half float2half_rn float2bfloat16"},
-    {1, "half2", "float22half2_rn floats2half2_rn float2half2_rn"},
+    {1, "half", "float2half float2half_rn float2bfloat16 low2half high2half"},
+    {1, "half2", "float22half2_rn floats2half2_rn float2half2_rn halves2half2 half2half2"},
     {1, "float2", "half22float2"},
 }};
 
@@ -249,9 +249,8 @@ Value Lowering::intrinsic(const Expr& call) {
   for (const auto& entry : kIntegerFunctions) known.push_back(entry.first);
   const std::string shown = shorten(call.text, 64);
   source_.fail_at(call.at,
-                  "unknown function '{}' (the nearest is '{}'); paste its definition, or record the real "
-                  "program with `warpline capture`",
-                  shown, nearest_name(shown, known));
+                  "unknown function '{}'{}; paste its definition, or record the real program with `warpline capture`",
+                  shown, suggestion(shown, known));
 }
 
 }  // namespace warpline::pattern

@@ -18,6 +18,11 @@ void Lowering::loop(const Stmt& loop) {
   for (const Stmt& start : loop.children[0].children) statement(start);
   const std::vector<Object*> counters(live_.begin() + first_counter, live_.end());
 
+  if (builder_.depth() == 0) {  // in a function that works out a constant
+    if (loop.tests_last) iteration(loop, counters);
+    while (!frame_.has_returned && builder_.known(loop_condition(loop)) == 1) iteration(loop, counters);
+    return;
+  }
   const bool has_count = !loop.unroll.operands.empty();
   std::int64_t copies = loop.unroll.empty() ? 1 : kDefaultUnroll;
   if (has_count) copies = constant_integer(loop.unroll.operands[0], "the count after #pragma unroll");
@@ -127,6 +132,8 @@ void Lowering::overlapped_loop(const Stmt& loop, std::int64_t copies, std::span<
     if (loop_condition(loop, true) != condition && lessons_.rolled.insert(&loop).second) learnt_ = true;
     iteration(loop, counters);
   }
+  // The plain loop reports a condition that never changes.
+  if (!learnt_ && builder_.depth_of(all_hold) < builder_.depth()) learnt_ = lessons_.rolled.insert(&loop).second;
   close_loop();
 }
 

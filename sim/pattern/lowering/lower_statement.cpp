@@ -8,6 +8,7 @@ namespace warpline::pattern {
 void Lowering::statement(const Stmt& statement) {
   const NestingGuard guard(nesting_, kMaxLoweringDepth, source_, statement.at);
   spend(statement.at);
+  if (frame_.has_returned) return;
   switch (statement.kind) {
     case Stmt::Kind::Block: {
       const Names names(*this);
@@ -82,12 +83,15 @@ void Lowering::leave(const Stmt& statement) {
   const std::size_t depth = statement.breaks      ? frame_.break_depth
                             : statement.continues ? frame_.continue_depth
                                                   : frame_.return_depth;
-  if (depth == 0) source_.fail_at(statement.at, "this is not inside a loop; use `return` to end the thread");
+  frame_.has_returned = statement.returns && builder_.depth() == 0;
+  if (depth == 0 && !frame_.has_returned)
+    source_.fail_at(statement.at, "this is not inside a loop; use `return` to end the thread");
   if (!statement.value.empty()) {
     if (frame_.result_type == nullptr) source_.fail_at(statement.at, "a kernel returns no value; write `return;`");
     const Value value = initial_value(frame_.result_type, statement.value);
     if (frame_.result) store(*frame_.result, value);
   }
+  if (frame_.has_returned) return;
   builder_.emit({.code = Code::Leave, .number = static_cast<std::int64_t>(depth) - 1, .at = statement.at});
 }
 

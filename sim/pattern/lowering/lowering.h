@@ -40,6 +40,7 @@ class Lowering {
     std::size_t return_depth = 1;       // builder depths; 0 for none
     std::size_t break_depth = 0;
     std::size_t continue_depth = 0;
+    bool has_returned = false;  // outside kernels, where a function is simply run
   };
   struct Lessons {
     std::set<std::pair<const Stmt*, const void*>> changed_by_loop;
@@ -84,6 +85,7 @@ class Lowering {
   // lower_file.cpp
   void file_item(const Stmt& item);
   void file_declaration(const Stmt& item);
+  void recover(Position at);
   void file_variable(const Declaration& declaration);
   void launch(const Stmt& item);
   Dim3 launch_size(const Expr& size, bool is_grid);
@@ -96,6 +98,7 @@ class Lowering {
   void spend(Position at, std::uint64_t steps = 1);
   const Symbol* find(const std::string& name) const;
   void bind(const std::string& name, Position at, const Symbol& symbol);
+  static std::string suggestion(const std::string& name, const std::vector<std::string>& candidates);
   [[noreturn]] void unknown(std::string_view what, const std::string& name, Position at, bool is_type) const;
   const Type* resolve(const TypeSyntax& syntax);
   const Type* declared_type(const Declaration& declaration);
