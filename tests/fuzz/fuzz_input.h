@@ -41,8 +41,8 @@ int read_fuzzed_source(Open open) {
       const auto* kernel = std::get_if<KernelPtr>(&*event);
       if (kernel == nullptr) continue;
       summarize(**kernel);
-      static const Config config = small_gpu();
-      Simulator(config).run(**kernel);
+      static Simulator simulator(small_gpu());  // checking a config costs more than most inputs do
+      simulator.run(**kernel);
     }
   } catch (const Error&) {
   }
