@@ -9,7 +9,7 @@ namespace {
 
 bool is_always_seen(const SassInstruction& instruction) {
   const auto site = decode_sass_opcode(instruction.opcode);
-  if (!site || instruction.predicated || site->space == Space::Constant) return false;
+  if (!site || instruction.predicated || instruction.frame_offset || site->space == Space::Constant) return false;
   // A copy has a predicate among its operands too.
   return (has_lanes(site->kind) && site->kind != Kind::AsyncCopy) || site->kind == Kind::Barrier;
 }
@@ -36,8 +36,8 @@ const CodePath& CodePaths::between(std::uint32_t from, std::uint32_t to) {
     const SassInstruction& instruction = code_[way[position]];
     if (instruction.waits_for != 0)
       path.waits.push_back({position, instruction.waits_for, instruction.may_stay_pending});
-    const bool fences = instruction.mnemonic() == "MEMBAR" && !instruction.predicated;
-    if (fences && !path.fence && position < path.length) path.fence = way[position];
+    const bool unhooked = (instruction.mnemonic() == "MEMBAR" || instruction.frame_offset) && !instruction.predicated;
+    if (unhooked && !path.unhooked && position < path.length) path.unhooked = way[position];
   }
   return paths_to_[to].emplace_back(from, std::move(path)).second;
 }

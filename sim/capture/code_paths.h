@@ -19,7 +19,7 @@ struct CodePath {
 
   std::uint32_t length = 0;
   std::vector<Wait> waits;             // those of the instruction at its end too
-  std::optional<std::uint32_t> fence;  // the first on the way; no hook reports them
+  std::optional<std::uint32_t> unhooked;  // the first fence or register spill on the way; no hook reports them
 };
 
 // Only memory instructions are seen running, so between two of them we take the shortest way through the code that

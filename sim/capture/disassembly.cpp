@@ -79,6 +79,11 @@ class ListingParser {
       instruction.waits_for = 1U << leading_number(text_between(operands, "SB", ","), 10) % kScoreboards;
       instruction.may_stay_pending = leading_number(text_between(operands, "0x", ","), 16);
     }
+    const std::string_view address = text_between(operands, "[", "]");
+    const bool is_local = instruction.mnemonic() == "LDL" || instruction.mnemonic() == "STL";
+    if (is_local && (address == "R1" || address.starts_with("R1+0x"))) {
+      instruction.frame_offset = leading_number(text_between(address, "+0x", "]"), 16);
+    }
     code_.push_back(std::move(instruction));
     operands_.push_back(operands);
   }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,6 +22,7 @@ struct SassInstruction {
   std::uint8_t raises = kScoreboards;     // kScoreboards for none
   std::uint8_t waits_for = 0;             // a bit for each scoreboard
   std::uint8_t may_stay_pending = 0;      // of the results that it waits for
+  std::optional<std::uint32_t> frame_offset;  // of a local access at a fixed place, as a register spill is
   std::string file;
   std::uint32_t line = 0;
 

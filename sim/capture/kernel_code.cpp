@@ -100,12 +100,15 @@ KernelCode::Place KernelCode::place_of(std::uint64_t offset, const HookedRequest
   return entry->second = add_site(std::move(site), instruction);
 }
 
-KernelCode::Place KernelCode::fence_at(std::uint32_t instruction) {
+KernelCode::Place KernelCode::unhooked_at(std::uint32_t instruction) {
   constexpr unsigned kNoHook = 15;
-  const SassInstruction& fence = paths_.code()[instruction];
-  const auto [entry, is_new] = places_.try_emplace(std::uint64_t{fence.offset} * 16 + kNoHook);
-  if (is_new) entry->second = add_site({.pc = fence.offset, .kind = Kind::Fence, .opcode = fence.opcode}, instruction);
-  return entry->second;
+  const SassInstruction& origin = paths_.code()[instruction];
+  const auto [entry, is_new] = places_.try_emplace(std::uint64_t{origin.offset} * 16 + kNoHook);
+  if (!is_new) return entry->second;
+  Site site = decode_sass_opcode(origin.opcode).value_or(Site{});
+  site.pc = origin.offset;
+  spills_ = spills_ || origin.frame_offset;
+  return entry->second = add_site(std::move(site), instruction);
 }
 
 KernelCode::Place KernelCode::add_site(Site site, std::uint32_t instruction) {
@@ -149,6 +152,7 @@ std::vector<std::string> KernelCode::notes() const {
   std::vector<std::string> notes;
   if (!missing.empty())
     notes.push_back(fmt::format("Capture cannot see {}: they are missing.", join(missing, ", or ")));
+  if (spills_) notes.emplace_back("Capture cannot see its register spills. They are inferred from the code, and some may be missing.");
   if (ran_outside_) notes.push_back(fmt::format("Accesses in functions that were not inlined lack {}.", kWhatIsLost));
   if (paths_.code().size() > 1 && paths_.code()[1].offset != 16) {
     notes.emplace_back("Dependences on loads are not recorded below compute capability 7.0.");

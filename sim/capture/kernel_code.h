@@ -25,7 +25,7 @@ class KernelCode {
 
   // Adds a site when an instruction is first seen running. `offset` counts from the kernel's start.
   Place place_of(std::uint64_t offset, const HookedRequest& request);
-  Place fence_at(std::uint32_t instruction);
+  Place unhooked_at(std::uint32_t instruction);
 
   const std::vector<Site>& sites() const { return sites_; }
   CodePaths& paths() { return paths_; }
@@ -43,6 +43,7 @@ class KernelCode {
   std::unordered_map<std::uint64_t, Place> places_;
   std::map<std::string, std::vector<std::string>> sources_;
   bool ran_outside_ = false;
+  bool spills_ = false;
 };
 
 }  // namespace warpline

@@ -67,6 +67,9 @@ void LaunchRecorder::add(const HookedRequest& request) {
   const Kind kind = code_->sites()[place.site].kind;
   if ((warp.barrier.mask & request.mask()) != 0) pass_barrier(warp);
 
+  const bool predicated = place.instruction != CodePaths::kOutside && code_->paths().code()[place.instruction].predicated;
+  warp.active_lanes = predicated ? warp.running_lanes : request.mask();
+
   if (has_lanes(kind)) {
     add_access(warp, place, request);
   } else if (kind == Kind::Barrier || kind == Kind::BarrierArrive) {
@@ -161,8 +164,10 @@ void LaunchRecorder::append(Warp& warp, KernelCode::Place place, Record record, 
 
 void LaunchRecorder::follow_code(Warp& warp, std::uint32_t instruction, Record& record) {
   const CodePath* path = &code_->paths().between(warp.previous, instruction);
-  while (path->fence) {
-    append(warp, code_->fence_at(*path->fence), {.mask = record.mask});
+  while (path->unhooked) {
+    const std::optional<std::uint32_t> spilled_at = code_->paths().code()[*path->unhooked].frame_offset;
+    requests_ += spilled_at ? 1 : 0;
+    append(warp, code_->unhooked_at(*path->unhooked), {.mask = warp.active_lanes, .base = spilled_at.value_or(0)});
     path = &code_->paths().between(warp.previous, instruction);
   }
   warp.previous = instruction;

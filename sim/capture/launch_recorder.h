@@ -44,6 +44,7 @@ class LaunchRecorder {
     std::uint64_t block = 0;
     std::uint32_t number = 0;
     std::uint32_t running_lanes = 0;
+    std::uint32_t active_lanes = 0;  // on the way to its latest request, as far as that shows
     std::uint32_t previous = CodePaths::kEntry;
     Loads memory;
     Loads shared;

@@ -34,6 +34,12 @@ std::vector<std::string> known_differences(const ComparisonReport& report) {
           "What is still dirty in L2 when a kernel ends is not among its DRAM writes.");
   note_if(compared("gpu__time_duration.sum") && report.format == CounterFormat::NsightCompute,
           "ncu slows the GPU to its base clock unless given --clock-control none.");
+  const auto lower_than_measured = [](const KernelPair& pair) {
+    const auto difference = metric_measure("smsp__inst_executed_op_shared_ld.sum").difference(pair);
+    return difference && difference->error < 0;
+  };
+  note_if(std::ranges::any_of(pairs, lower_than_measured),
+          "The GPU's count of shared requests includes those in which no lane is active. Compare the passes.");
   note_if(compared("gld_transactions"), "gld_transactions counts sectors only from Volta on.");
   note_if(report.has_rounded_units, "Values in scaled units keep only two decimals; give ncu --print-units base.");
   note_if(std::ranges::any_of(pairs, [](const KernelPair& pair) { return pair.launches > 1; }),

@@ -23,7 +23,7 @@ std::string signed_error_text(double error) {
   return std::abs(error) < 100 ? fmt::format("{:+.1f}", error) : fmt::format("{:+.0f}", error);
 }
 
-// Within one input a kernel goes by its name; in a suite, by its file as well.
+// Within one input a kernel goes by its number and name; in a suite, by its file as well.
 std::vector<std::string> pair_names(const std::vector<KernelPair>& pairs) {
   std::map<std::string, std::size_t> kernels_of;
   for (const KernelPair& pair : pairs) ++kernels_of[pair.input];
@@ -32,7 +32,7 @@ std::vector<std::string> pair_names(const std::vector<KernelPair>& pairs) {
     const std::string file = std::filesystem::path(pair.input).filename().string();
     const std::string stem = file.substr(0, file.find('.'));
     const std::string kernel = bare_kernel_name(pair.name);
-    names.push_back(kernels_of.size() == 1        ? kernel
+    names.push_back(kernels_of.size() == 1 ? fmt::format("{} {}", names.size() + 1, kernel)
                     : kernels_of[pair.input] == 1 ? stem
                                                   : fmt::format("{}:{}", stem, kernel));
   }

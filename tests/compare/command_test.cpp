@@ -78,6 +78,13 @@ TEST_F(CompareCommand, RefusesWhatItCannotCompare) {
   }
 }
 
+TEST_F(CompareCommand, CapturedTracesHaveTheGlobalRequestsAndSectorsOfTheHardware) {
+  const Outcome outcome = workspace_.warpline({"compare", source_path("traces/captured/h100.csv").string(), "--only", "spmv", "--only", "reduce",
+                                               "--tolerance", "global_counts=0"});
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(outcome.out, HasSubstr("exact on 2 of 2"));
+}
+
 TEST(Suite, FewerRequestsThanThePatternHasMeanThatTheCompilerChangedIt) {
   const std::string prefix = "l1tex__t_requests_pipe_lsu_mem_global_op_";
   const KernelPair merged{.predicted = {{prefix + "ld.sum", 8}}, .measured = {{prefix + "ld.sum", 2}}};

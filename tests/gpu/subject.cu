@@ -67,6 +67,17 @@ __global__ void generic(float* data, unsigned shared_lanes) {
   asm volatile("st.f32 [%0], 0f00000000;" ::"l"(target + threadIdx.x) : "memory");
 }
 
+// More live values than two full blocks an SM leave registers for.
+__global__ void __launch_bounds__(1024, 2) spill(float* data) {
+  constexpr int kValues = 48;
+  float values[kValues];
+#pragma unroll
+  for (int i = 0; i < kValues; ++i) values[i] = __ldcv(&data[i * kCount + thread_number()]);
+  __syncthreads();
+#pragma unroll
+  for (int i = 0; i < kValues; ++i) data[i * kCount + thread_number()] = values[kValues - 1 - i];
+}
+
 __global__ void sweep(const float* data, float* out, int steps) {
   float sum = 0;
 #pragma unroll 1
@@ -152,6 +163,8 @@ int main(int argc, char** argv) {
     special<<<kBlocks, kThreads>>>(data);
   } else if (what == "generic") {
     for (const unsigned shared_lanes : {0U, ~0U, 0xF0U}) generic<<<1, 32>>>(data, shared_lanes);
+  } else if (what == "spill") {
+    spill<<<kBlocks, kThreads>>>(data);
   } else if (what == "graph") {
     run_graph(data);
   } else if (what == "threads") {
