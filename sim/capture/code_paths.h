@@ -18,7 +18,7 @@ struct CodePath {
   };
 
   std::uint32_t length = 0;
-  std::vector<Wait> waits;             // those of the instruction at its end too
+  std::vector<Wait> waits;                // those of the instruction at its end too
   std::optional<std::uint32_t> unhooked;  // the first fence or register spill on the way; no hook reports them
 };
 

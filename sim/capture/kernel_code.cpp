@@ -152,7 +152,9 @@ std::vector<std::string> KernelCode::notes() const {
   std::vector<std::string> notes;
   if (!missing.empty())
     notes.push_back(fmt::format("Capture cannot see {}: they are missing.", join(missing, ", or ")));
-  if (spills_) notes.emplace_back("Capture cannot see its register spills. They are inferred from the code, and some may be missing.");
+  if (spills_)
+    notes.emplace_back(
+        "Capture cannot see its register spills. They are inferred from the code, and some may be missing.");
   if (ran_outside_) notes.push_back(fmt::format("Accesses in functions that were not inlined lack {}.", kWhatIsLost));
   if (paths_.code().size() > 1 && paths_.code()[1].offset != 16) {
     notes.emplace_back("Dependences on loads are not recorded below compute capability 7.0.");

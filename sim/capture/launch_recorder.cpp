@@ -67,7 +67,8 @@ void LaunchRecorder::add(const HookedRequest& request) {
   const Kind kind = code_->sites()[place.site].kind;
   if ((warp.barrier.mask & request.mask()) != 0) pass_barrier(warp);
 
-  const bool predicated = place.instruction != CodePaths::kOutside && code_->paths().code()[place.instruction].predicated;
+  const bool predicated =
+      place.instruction != CodePaths::kOutside && code_->paths().code()[place.instruction].predicated;
   warp.active_lanes = predicated ? warp.running_lanes : request.mask();
 
   if (has_lanes(kind)) {

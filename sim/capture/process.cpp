@@ -36,10 +36,19 @@ pid_t spawn(CommandLine command, const Environment& added, int output, int error
   posix_spawn_file_actions_init(&actions);
   if (output != STDOUT_FILENO) posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
   if (errors != STDERR_FILENO) posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
+  // We ignore this signal for our own writes; the program should not inherit that.
+  sigset_t restored;
+  sigemptyset(&restored);
+  sigaddset(&restored, SIGXFSZ);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setsigdefault(&attributes, &restored);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
   pid_t child = 0;
-  const int error = posix_spawnp(&child, command.at(0).c_str(), &actions, nullptr, c_strings(command).data(),
+  const int error = posix_spawnp(&child, command.at(0).c_str(), &actions, &attributes, c_strings(command).data(),
                                  c_strings(variables).data());
   posix_spawn_file_actions_destroy(&actions);
+  posix_spawnattr_destroy(&attributes);
   if (error != 0) {
     fail("cannot run '{}' ({}); check its name, and write ./ before a program in this folder", command[0],
          std::strerror(error));

@@ -32,7 +32,7 @@ std::vector<std::string> pair_names(const std::vector<KernelPair>& pairs) {
     const std::string file = std::filesystem::path(pair.input).filename().string();
     const std::string stem = file.substr(0, file.find('.'));
     const std::string kernel = bare_kernel_name(pair.name);
-    names.push_back(kernels_of.size() == 1 ? fmt::format("{} {}", names.size() + 1, kernel)
+    names.push_back(kernels_of.size() == 1        ? fmt::format("{} {}", names.size() + 1, kernel)
                     : kernels_of[pair.input] == 1 ? stem
                                                   : fmt::format("{}:{}", stem, kernel));
   }

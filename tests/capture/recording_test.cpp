@@ -91,8 +91,9 @@ TEST_F(Recording, AFenceOnTheWayBecomesARecord) {
 }
 
 TEST_F(Recording, RegisterSpillsAreInferredFromTheCodeUnlessAHookSawThem) {
-  const auto records = record({"STL [R1], R0", "STL.64 [R1+0x18], R2", "LDL.LU R2, [R1+0x18] +0", "@P0 STG.E [R2], R0 ?0", "EXIT"},
-                              {{0x00, Hook::Local, 0xFFFB00, 0, ~0U, kWrites}, {.offset = 0x30, .mask = 1, .access = kWrites}});
+  const auto records =
+      record({"STL [R1], R0", "STL.64 [R1+0x18], R2", "LDL.LU R2, [R1+0x18] +0", "@P0 STG.E [R2], R0 ?0", "EXIT"},
+             {{0x00, Hook::Local, 0xFFFB00, 0, ~0U, kWrites}, {.offset = 0x30, .mask = 1, .access = kWrites}});
   EXPECT_THAT(kinds_of(records), ElementsAre(Kind::Store, Kind::Store, Kind::Load, Kind::Store, Kind::Exit));
   EXPECT_EQ(records[1].site.space, Space::Local);
   EXPECT_EQ(records[1].site.width, 8);
@@ -108,7 +109,11 @@ TEST_F(Recording, ReplaysTheBufferOfARealGpu) {
   const std::string listing = read_text_file(source_path("tests/capture/mixed.sass"));
   CaptureServer server(workspace_.path("t.wlt"), options_with_listing(listing));
   const FakeLibrary library(server);
-  library.begin(kernel, {.first_pc = 0x7F0CDB7AE900, .key = wire::launch_key(0, 2), .grid = {8, 1, 1}, .block = {128, 1, 1}, .registers = 24});
+  library.begin(kernel, {.first_pc = 0x7F0CDB7AE900,
+                         .key = wire::launch_key(0, 2),
+                         .grid = {8, 1, 1},
+                         .block = {128, 1, 1},
+                         .registers = 24});
   library.send(wire::Type::Requests, words);
   const auto records = finish(server);
 
@@ -116,8 +121,8 @@ TEST_F(Recording, ReplaysTheBufferOfARealGpu) {
   EXPECT_EQ(kernel_->block_count(), 8);
   EXPECT_EQ(kernel_->launch().dynamic_shared, 2048);
   using enum Kind;
-  ASSERT_THAT(kinds_of(records), ElementsAre(AsyncCopy, Store, CommitCopies, WaitCopies, Load, Store, Store, Store, Store, Load,
-                                             Store, Barrier, Atomic, Fence, Load, Load, Store, Exit));
+  ASSERT_THAT(kinds_of(records), ElementsAre(AsyncCopy, Store, CommitCopies, WaitCopies, Load, Store, Store, Store,
+                                             Store, Load, Store, Barrier, Atomic, Fence, Load, Load, Store, Exit));
   EXPECT_EQ(records[0].site.level, CacheLevel::L2Only);
   EXPECT_EQ(records[9].site.space, Space::Local);
   EXPECT_EQ(records[12].addresses[6] - records[12].addresses[0], 6 * 6 * sizeof(int));

@@ -79,8 +79,8 @@ TEST_F(CompareCommand, RefusesWhatItCannotCompare) {
 }
 
 TEST_F(CompareCommand, CapturedTracesHaveTheGlobalRequestsAndSectorsOfTheHardware) {
-  const Outcome outcome = workspace_.warpline({"compare", source_path("traces/captured/h100.csv").string(), "--only", "spmv", "--only", "reduce",
-                                               "--tolerance", "global_counts=0"});
+  const Outcome outcome = workspace_.warpline({"compare", source_path("traces/captured/h100.csv").string(), "--only",
+                                               "spmv", "--only", "reduce", "--tolerance", "global_counts=0"});
   EXPECT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_THAT(outcome.out, HasSubstr("exact on 2 of 2"));
 }

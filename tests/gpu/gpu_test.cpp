@@ -164,7 +164,8 @@ TEST_F(Gpu, MeasuresAProgram) {
 TEST_F(Gpu, RegisterSpillsMatchTheCounters) {
   const Json report = compare(fmt::format("--measure -- {} spill", subject_));
   for (const char* operation : {"ld", "st"}) {
-    const Json& sectors = report["kernels"][0]["metrics"][fmt::format("l1tex__t_sectors_pipe_lsu_mem_local_op_{}.sum", operation)];
+    const Json& sectors =
+        report["kernels"][0]["metrics"][fmt::format("l1tex__t_sectors_pipe_lsu_mem_local_op_{}.sum", operation)];
     EXPECT_GT(sectors["measured"], 0);
     EXPECT_EQ(sectors["predicted"], sectors["measured"]);
   }

@@ -49,6 +49,10 @@ bool is_guarded(std::string_view function) {
   return std::ranges::any_of(kPrefixes, [&](std::string_view prefix) { return function.starts_with(prefix); });
 }
 
+bool launches_a_kernel(std::string_view function) {
+  return function.starts_with("cuLaunch") && !function.starts_with("cuLaunchHost");
+}
+
 template <typename Data>
 const Data& as(const void* data) {
   return *static_cast<const Data*>(data);
@@ -104,11 +108,11 @@ class Injection {
       mutex_.lock();
       ++guarded_depth;
       if (function.starts_with("cuStreamBeginCapture") || function.starts_with("cuGraphAdd")) modules_.patch_for_good();
-      if (!function.starts_with("cuLaunch") || call.symbolName == nullptr) return;
+      if (!launches_a_kernel(function) || call.symbolName == nullptr) return;
       if (link_.wants(wire::Type::Foresee, call.symbolName)) return modules_.expect(call.symbolName);
       if (tags_in_use_.empty()) modules_.unpatch_all();
     } else if (guarded_depth > 0) {
-      if (function.starts_with("cuLaunch")) modules_.expect("");
+      if (launches_a_kernel(function)) modules_.expect("");
       mutex_.unlock();
       if (--guarded_depth == 0) finish();
     }
