@@ -29,14 +29,15 @@ struct GpuConfig {
   std::uint32_t compute_capability = 0;
   double clock_mhz = 1000;
   double launch_latency = 4000;
+  double code_latency = 0;
   double block_interval = 1.2;
+  double dispatch_round = 0;
   std::uint32_t seed = 1;
 };
 
 struct SmConfig {
   std::uint32_t count = 1;
   std::uint32_t clusters = 1;
-  std::uint32_t cluster_run = 1;
   std::uint32_t warp_size = 32;
   std::uint32_t max_warps = 64;
   std::uint32_t max_blocks = 32;
@@ -58,7 +59,8 @@ struct SharedConfig {
   std::vector<Bytes> sizes = {48 * kKiB};
   Bytes reserved = 0;
   Bytes unit = 256;
-  double headroom = 1;
+  std::uint32_t headroom = 1;
+  Bytes headroom_limit = 0;
   std::uint32_t banks = 32;
   Bytes bank_width = 4;
   bool pairs_lanes = true;

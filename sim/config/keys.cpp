@@ -22,8 +22,10 @@ void declare_gpu(KeyBuilder& key, const GpuConfig& gpu) {
             "90 for 9.0; finds the nearest preset for a captured trace");
   key.number("clock_mhz", gpu.clock_mhz, "MHz", 1, 1e5, "The SM clock, in whose cycles all times are given");
   key.number("launch_latency", gpu.launch_latency, "cycles", 0, kLongest, "What an empty kernel takes");
+  key.number("code_latency", gpu.code_latency, "cycles", 0, kLongest, "The part of that in which blocks are placed but wait for their first instruction");
   key.number("block_interval", gpu.block_interval, "cycles", 0, kLongest,
              "Between the starts of two blocks, over the whole GPU");
+  key.number("dispatch_round", gpu.dispatch_round, "cycles", 0, kLongest, "SMs that get room within this time take the next blocks in the order of their clusters");
   key.whole("seed", gpu.seed, 0, 4294967295, "Seed of the random replacement policy");
 }
 
@@ -32,7 +34,6 @@ void declare_sm(KeyBuilder& key, const SmConfig& sm) {
   key.whole("count", sm.count, 1, 1024, "Streaming multiprocessors, or compute units");
   key.whole("clusters", sm.clusters, 1, 1024,
             "Groups of SMs (GPCs) that share a read merger and sit on one L2 partition");
-  key.whole("cluster_run", sm.cluster_run, 1, 1024, "SMs of one cluster that get blocks one after another");
   key.whole("warp_size", sm.warp_size, 1, 64, "Lanes of a warp");
   key.whole("max_warps", sm.max_warps, 1, 256, "Warps resident on an SM");
   key.whole("max_blocks", sm.max_blocks, 1, 256, "Blocks resident on an SM");
@@ -59,8 +60,8 @@ void declare_shared(KeyBuilder& key, const SharedConfig& shared) {
   key.sizes("sizes", shared.sizes, 64 * kMiB, "The sizes that an SM's shared memory can take");
   key.size("reserved", shared.reserved, 0, kMiB, SizeRule::Any, "What the system adds to each block");
   key.size("unit", shared.unit, 1, kMiB, SizeRule::Any, "A block's shared memory is rounded up to a multiple of this");
-  key.number("headroom", shared.headroom, "", 1, 16,
-             "How many times the resident blocks' need an automatic carve-out makes room for");
+  key.whole("headroom", shared.headroom, 1, 16, "An automatic carve-out makes room for this many times the resident blocks");
+  key.size("headroom_limit", shared.headroom_limit, 0, 64 * kMiB, SizeRule::Any, "The largest carve-out that headroom alone can bring");
   key.whole("banks", shared.banks, 1, 128, "Banks; consecutive 4-byte words lie in consecutive banks");
   key.size("bank_width", shared.bank_width, 4, 16, SizeRule::PowerOfTwo, "What a bank delivers in one pass");
   key.flag("pairs_lanes", shared.pairs_lanes, "Whether wide loads take half the passes when lanes share in pairs");

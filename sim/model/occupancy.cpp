@@ -13,6 +13,8 @@ namespace {
 constexpr Bytes kLeastCacheDivisor = 16;
 constexpr Bytes kMostUnaskedDivisor = 8;
 
+constexpr std::uint64_t kLargestBlock = 1024;  // threads
+
 [[noreturn]] void refuse_launch(const Launch& launch, const Config& config, const std::string& reason) {
   fail("{}kernel {} cannot run on {}: {}", launch.origin.empty() ? "" : launch.origin + ": ", shorten(launch.name, 60),
        config.name, reason);
@@ -26,6 +28,20 @@ std::uint64_t blocks_by_registers(const Launch& launch, const SmConfig& sm) {
 
 bool shares_l1(const Config& config) { return config.shared.in_l1 && config.l1.on(); }
 
+// What the driver asks for when the program has no preference, as a scan of launches on an H100 shows it.
+Bytes drivers_wish(const Launch& launch, const Config& config, Bytes per_block, std::uint64_t blocks) {
+  const SharedConfig& shared = config.shared;
+  if (per_block == 0) return 0;
+  const Bytes need = per_block * std::min(blocks, shared.sizes.back() / per_block);
+  const bool is_largest_block = launch.block.count() >= kLargestBlock || blocks_by_registers(launch, config.sm) == 1;
+  if (is_largest_block) return need;
+  // With no shared memory of its own, a kernel gets the headroom twice, and its registers are not considered.
+  const bool has_own = launch.static_shared + launch.dynamic_shared > 0;
+  const std::uint64_t room_for =
+      shared.headroom * (has_own ? blocks : shared.headroom * (config.sm.max_warps / launch.warps_per_block()));
+  return std::max(need, std::min(per_block * std::min<std::uint64_t>(room_for, config.sm.max_blocks), shared.headroom_limit));
+}
+
 Bytes choose_carveout(const Launch& launch, const Config& config, Bytes per_block, std::uint64_t blocks) {
   const bool has_own = launch.static_shared + launch.dynamic_shared > 0;
   if (config.l1.carveout != kAutomatic) return config.l1.carveout;
@@ -34,7 +50,7 @@ Bytes choose_carveout(const Launch& launch, const Config& config, Bytes per_bloc
 
   const Bytes array = config.l1.size;
   const Bytes ceiling = has_own ? array - array / kLeastCacheDivisor : array / kMostUnaskedDivisor;
-  Bytes wanted = static_cast<Bytes>(static_cast<double>(per_block * blocks) * config.shared.headroom);
+  Bytes wanted = drivers_wish(launch, config, per_block, blocks);
   if (launch.carveout_percent) wanted = std::max(sizes.back() * *launch.carveout_percent / 100, per_block);
 
   Bytes chosen = 0;

@@ -42,16 +42,20 @@ Scheduler::Scheduler(const Kernel& kernel, const Config& config, const Occupancy
       warps_(places_.size() * warps_per_block_),
       sms_(config.sm.count),
       issue_ports_(std::size_t{config.sm.count} * config.sm.schedulers),
-      wheel_(warps_.size() + sms_.size() + places_.size(), start / kCycle),
+      wheel_(warps_.size() + sms_.size() + places_.size() + 1, start / kCycle),
       instruction_time_(ticks(config.sm.instruction_latency)),
       issue_time_(ticks(config.sm.issue_interval)),
+      code_ready_(start + ticks(std::min(config.gpu.code_latency, config.gpu.launch_latency))),
       now_(start),
-      end_(start),
+      end_(code_ready_),
       next_progress_(kRecordsBetweenProgress) {
+  // A grid with fewer blocks than SMs is spread over all clusters.
+  const std::size_t across = std::min(places_.size(), sms_.size());
   for (std::uint32_t id = 0; id < warps_.size(); ++id) {
     const std::uint32_t place = id / warps_per_block_;
+    places_[place].sm = static_cast<std::uint32_t>(place % across * sms_.size() / across);
     warps_[id].place = place;
-    warps_[id].who = {place % config.sm.count, place / config.sm.count * warps_per_block_ + id % warps_per_block_};
+    warps_[id].who = {places_[place].sm, place / config.sm.count * warps_per_block_ + id % warps_per_block_};
   }
   for (std::uint32_t slot = 0; slot < occupancy.warps_per_sm; ++slot) {
     port_of_slot_.push_back(slot % config.sm.schedulers);
@@ -61,7 +65,7 @@ Scheduler::Scheduler(const Kernel& kernel, const Config& config, const Occupancy
 Ticks Scheduler::run() {
   const auto first_sm = static_cast<std::uint32_t>(warps_.size());
   const auto first_place = static_cast<std::uint32_t>(first_sm + sms_.size());
-  for (std::uint32_t place = 0; place < places_.size(); ++place) sleep(first_place + place, now_);
+  for (std::uint32_t place = 0; place < places_.size(); ++place) start_block(place);
 
   std::uint64_t epoch = now_ / kSettleInterval;
   for (std::uint32_t sleeper = wheel_.pop(); sleeper != kNobody; sleeper = wheel_.pop()) {
@@ -75,8 +79,10 @@ Ticks Scheduler::run() {
       wake(sleeper);
     } else if (sleeper < first_place) {
       serve_queue(sleeper - first_sm);
+    } else if (sleeper < first_place + places_.size()) {
+      offer_place(sleeper - first_place);
     } else {
-      start_block(sleeper - first_place);
+      dispatch_round();
     }
     if (records_ >= next_progress_) report_progress();
   }
@@ -88,8 +94,22 @@ void Scheduler::report_progress() {
   if (progress_) progress_({kernel_.launch(), blocks_done_, kernel_.block_count(), records_});
 }
 
+void Scheduler::offer_place(std::uint32_t place) {
+  if (free_places_.empty()) {
+    sleep(static_cast<std::uint32_t>(warps_.size() + sms_.size() + places_.size()), now_ + ticks(config_.gpu.dispatch_round));
+  }
+  free_places_.push_back(place);
+}
+
+// Neighbouring blocks therefore tend to share a cluster, and with it an L2 partition.
+void Scheduler::dispatch_round() {
+  std::ranges::sort(free_places_, {}, [this](std::uint32_t place) { return std::pair(places_[place].sm, place); });
+  for (const std::uint32_t place : free_places_) start_block(place);
+  free_places_.clear();
+}
+
 void Scheduler::start_block(std::uint32_t place_index) {
-  const std::uint32_t sm = place_index % config_.sm.count;
+  const std::uint32_t sm = places_[place_index].sm;
   const std::optional<std::uint64_t> block = order_.next(sm);
   if (!block) return;
   Place& place = places_[place_index];
@@ -98,7 +118,7 @@ void Scheduler::start_block(std::uint32_t place_index) {
   place.block = *block;
   place.barriers.start(warps_per_block_);
 
-  const Ticks dispatched = dispatcher_.book(now_, ticks(config_.gpu.block_interval));
+  const Ticks dispatched = std::max(code_ready_, dispatcher_.book(now_, ticks(config_.gpu.block_interval)));
   const Ticks warp_interval = ticks(config_.sm.warp_interval);
   for (std::uint32_t id = place_index * warps_per_block_; id < (place_index + 1) * warps_per_block_; ++id) {
     Warp& warp = warps_[id];

@@ -44,6 +44,7 @@ class Scheduler {
   // Room for one block on an SM.
   struct Place {
     std::unique_ptr<BlockCursor> cursor;
+    std::uint32_t sm = 0;
     std::uint64_t block = 0;
     Ticks finished = 0;
     Barriers barriers;
@@ -55,6 +56,8 @@ class Scheduler {
     Resource warp_starts;
   };
 
+  void offer_place(std::uint32_t place);
+  void dispatch_round();
   void start_block(std::uint32_t place);
   void wake(std::uint32_t id);
   void serve_queue(std::uint32_t sm);
@@ -84,12 +87,14 @@ class Scheduler {
   std::vector<Resource> issue_ports_;
   std::vector<std::uint32_t> port_of_slot_;
   Resource dispatcher_;
-  // Its sleepers are the warps, then the SMs' pipelines, then the places.
+  // Its sleepers are the warps, then the SMs' pipelines, then the places, then the dispatcher.
   TimingWheel wheel_;
   std::vector<std::uint32_t> released_;
+  std::vector<std::uint32_t> free_places_;  // in this round of the dispatcher
 
   Ticks instruction_time_;
   Ticks issue_time_;
+  Ticks code_ready_;
   Ticks now_;
   Ticks end_;
   Ticks pipeline_waits_ = 0;

@@ -9,7 +9,7 @@
 namespace warpline {
 
 // A number for each of eight ways. The compiler turns its operators into SSE2 or NEON instructions.
-using WayVector = std::int16_t __attribute__((vector_size(16), may_alias));
+using WayVector = std::int16_t __attribute__((vector_size(16)));
 constexpr std::uint32_t kWaysInVector = 8;
 
 // Bit n is set where way n of a comparison is true.
