@@ -15,9 +15,7 @@ class Crossbar {
 
   void restart();
 
-  void preload(std::uint32_t sm, std::uint64_t line) const {
-    l2_.preload((line << l1_shift_) >> l2_shift_, links_[sm].partition);
-  }
+  std::uint32_t partition_of(std::uint32_t sm) const { return links_[sm].partition; }
 
   // `stream` is for the prefetcher.
   Ticks read(Trip& trip, std::uint64_t line, SectorMask sectors, std::uint64_t stream);

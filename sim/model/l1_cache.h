@@ -31,7 +31,8 @@ class L1Cache {
   void clear();
   void settle(Ticks now) { tags_.settle(now); }
 
-  void preload(std::uint32_t sm, std::uint64_t line) const { tags_.preload(set_of(sm, line)); }
+  const TagArray& tags() const { return tags_; }
+  std::uint32_t set_of(std::uint32_t sm, std::uint64_t line) const { return sm * sets_ + index_(line); }
 
   // `stream` is for the prefetchers.
   LoadOutcome load(Trip& trip, std::uint64_t line, SectorMask sectors, std::uint64_t stream);
@@ -51,7 +52,6 @@ class L1Cache {
     SectorMask prefetched;
   };
 
-  std::uint32_t set_of(std::uint32_t sm, std::uint64_t line) const { return sm * sets_ + index_(line); }
   Line& hold(Trip& trip, std::uint32_t set, std::uint32_t& way, std::uint64_t line);
   Ticks fill(Trip& trip, Line& held, SectorMask missing, bool was_present, std::uint64_t stream);
   bool use_prefetched(std::uint32_t set, std::uint32_t way, SectorMask sectors);

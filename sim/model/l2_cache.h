@@ -24,8 +24,23 @@ class L2Cache {
   void persist(Address base, Bytes size);
   Ticks hit_latency() const { return hit_latency_; }
 
-  void preload(std::uint64_t line, std::uint32_t near) const {
-    tags_.preload(map_.set(line, near, map_.home(line) != near));
+  // The set in the SM's own partition, and that in the line's home, which may be the same.
+  struct Sets {
+    std::uint32_t near;
+    std::uint32_t home;
+  };
+
+  // As TagArray's, for the host's cache.
+  Sets preload_sets(std::uint64_t line, std::uint32_t near) const {
+    const std::uint32_t home = map_.home(line);
+    const Sets sets = {map_.set(line, near, home != near), map_.set(line, home, false)};
+    tags_.preload_set(sets.near);
+    tags_.preload_set(sets.home);
+    return sets;
+  }
+  void preload_lines(std::uint64_t line, Sets sets) const {
+    tags_.preload_line(sets.near, line);
+    tags_.preload_line(sets.home, line);
   }
 
   Ticks read(Trip& trip, std::uint32_t near, std::uint64_t line, SectorMask sectors);

@@ -15,7 +15,7 @@ constexpr unsigned kLocalSmShift = 40;
 constexpr Bytes kLargestBulkCopy = 16 * kMiB;
 
 // From this many lines on, asking the host for their tags ahead of time pays.
-constexpr std::uint32_t kPreloadFrom = 4;
+constexpr std::uint32_t kPreloadFrom = 3;
 
 L1Config read_only_config(const Config& config) {
   L1Config cache = config.l1;
@@ -37,6 +37,7 @@ MemorySystem::MemorySystem(const Config& config, Ledger& ledger, const Observers
       coalescer_(config.l1),
       shared_banks_(config.shared),
       pipelines_(config.sm.count),
+      preloader_(config, crossbar_, l2_),
       line_shift_(log2_of(config.l1.line_size)),
       request_time_(ticks(config.l1.request_interval)),
       line_time_(ticks(1 / config.l1.lines_per_cycle)),
@@ -56,6 +57,7 @@ void MemorySystem::start_kernel(const Occupancy& occupancy) {
     l1_.emplace(config_, config_.l1, occupancy.l1_size, false, crossbar_, ledger_, observers_);
   }
   if (read_only_) read_only_->clear();
+  preloader_.clear();
   l2_.restart();
   crossbar_.restart();
   std::ranges::fill(pipelines_, Resource{});
@@ -151,8 +153,9 @@ Ticks MemorySystem::for_each_line(const Coalesced& request, bool write, Visit vi
   const std::uint64_t line_numbers = ~Address{0} >> line_shift_;
   if (footprint.count >= kPreloadFrom) {
     for (std::uint32_t index = 0; index < footprint.count; ++index) {
-      l1_->preload(trip_.sm, (request.first_line + footprint.lines[index].line) & line_numbers);
+      expect(trip_.sm, (request.first_line + footprint.lines[index].line) << line_shift_);
     }
+    preload();
   }
   Resource& pipeline = pipelines_[trip_.sm];
   const Ticks start = std::max(trip_.now, pipeline.free_at);

@@ -6,6 +6,7 @@
 
 #include "sim/model/coalescer.h"
 #include "sim/model/l1_cache.h"
+#include "sim/model/preloader.h"
 #include "sim/model/shared_banks.h"
 
 namespace warpline {
@@ -39,6 +40,10 @@ class MemorySystem {
   void settle(Ticks now);
   L2Cache& l2() { return l2_; }
 
+  // Say which addresses are about to be accessed, then preload(). Only the host's caches notice.
+  void expect(std::uint32_t sm, Address address) { preloader_.add(*l1_, sm, address); }
+  void preload() { preloader_.run(*l1_); }
+
   // When the SM's pipeline can take another instruction.
   Ticks free_at(std::uint32_t sm) const { return pipelines_[sm].free_at; }
 
@@ -71,6 +76,7 @@ class MemorySystem {
   Coalescer coalescer_;
   SharedBanks shared_banks_;
   std::vector<Resource> pipelines_;
+  Preloader preloader_;
   Trip trip_;
   std::uint64_t transactions_ = 0;
 

@@ -56,9 +56,7 @@ Scheduler::Scheduler(const Kernel& kernel, const Config& config, const Occupancy
     places_[place].sm = static_cast<std::uint32_t>(place % across * sms_.size() / across);
     warps_[id].place = place;
     warps_[id].who = {places_[place].sm, place / config.sm.count * warps_per_block_ + id % warps_per_block_};
-  }
-  for (std::uint32_t slot = 0; slot < occupancy.warps_per_sm; ++slot) {
-    port_of_slot_.push_back(slot % config.sm.schedulers);
+    warps_[id].port = places_[place].sm * config.sm.schedulers + warps_[id].who.slot % config.sm.schedulers;
   }
 }
 
@@ -69,12 +67,11 @@ Ticks Scheduler::run() {
 
   std::uint64_t epoch = now_ / kSettleInterval;
   for (std::uint32_t sleeper = wheel_.pop(); sleeper != kNobody; sleeper = wheel_.pop()) {
-    now_ = wheel_.cycle() * kCycle;
+    if (std::exchange(now_, wheel_.cycle() * kCycle) != wheel_.cycle() * kCycle) look_ahead();
     if (now_ / kSettleInterval != epoch) {
       epoch = now_ / kSettleInterval;
       memory_.settle(now_);
     }
-    if (const std::uint32_t next = wheel_.peek(); next < first_sm) __builtin_prefetch(&warps_[next]);
     if (sleeper < first_sm) {
       wake(sleeper);
     } else if (sleeper < first_place) {
@@ -87,6 +84,31 @@ Ticks Scheduler::run() {
     if (records_ >= next_progress_) report_progress();
   }
   return end_;
+}
+
+// The state of thousands of warps and caches is far larger than the host's cache. Asking for it a cycle or two before
+// it is needed lets the host's misses overlap.
+void Scheduler::look_ahead() {
+  const auto for_each_warp_due = [this](std::uint64_t cycles_ahead, auto visit) {
+    wheel_.for_each_due(wheel_.cycle() + cycles_ahead, [&](std::uint32_t sleeper) {
+      const std::size_t sm = sleeper - warps_.size();
+      if (sleeper < warps_.size()) return visit(warps_[sleeper], false);
+      if (sm < sms_.size()) visit(warps_[sms_[sm].first_waiting], true);
+    });
+  };
+  for_each_warp_due(2, [](const Warp& warp, bool /*queued*/) {
+    host_prefetch(&warp);
+    host_prefetch(&warp.loads);
+  });
+  memory_.preload();
+  for_each_warp_due(1, [this](const Warp& warp, bool queued) {
+    if (warp.is_access && !queued && sms_[warp.who.sm].first_waiting != kNobody) return;
+    host_prefetch(warp.record);
+    host_prefetch(warp.record + 1);
+    host_prefetch(&warp.chunk);
+    warp.loads.preload();
+    if (warp.is_global) memory_.expect(warp.who.sm, warp.address);
+  });
 }
 
 void Scheduler::report_progress() {
@@ -147,9 +169,16 @@ inline void Scheduler::prepare(std::uint32_t id, Ticks earliest) {
   Warp& warp = warps_[id];
   if (warp.record == warp.end) refill(id);
   warp.ready = earliest;
+  warp.is_access = warp.is_global = false;
   if (warp.record == nullptr) return;
   const Record& record = *warp.record;
   if (record.site >= operations_.size()) fail("a record names site {}, which its kernel does not have", record.site);
+  const Operation& operation = operations_[record.site];
+  warp.is_access = operation.kind <= Kind::BulkStore;
+  warp.is_global = has_lanes(operation.kind) && operation.space == Space::Global && record.mask != 0;
+  warp.address = !warp.is_global                   ? record.base
+                 : record.layout == Layout::Listed ? warp.chunk.addresses[record.operand]
+                                                   : record.affine_address(std::countr_zero(record.mask));
   if (record.continues) return;
 
   const Ticks data = std::max(warp.loads.arrival(record.wait_memory), warp.shared_loads.arrival(record.wait_shared));
@@ -157,20 +186,16 @@ inline void Scheduler::prepare(std::uint32_t id, Ticks earliest) {
   const std::uint64_t instructions = std::uint64_t{record.before} + record.after + 1;
   warp.ready = std::max(earliest + (instructions - 1) * instruction_time_ + issue_time_,
                         data + (std::max(record.after, 1U) - 1) * instruction_time_);
-  Resource& port = issue_ports_[warp.who.sm * config_.sm.schedulers + port_of_slot_[warp.who.slot]];
+  Resource& port = issue_ports_[warp.port];
   port.book(now_, instructions * issue_time_);
   warp.ready = std::max(warp.ready, port.free_at);
-}
-
-inline bool Scheduler::needs_pipeline(const Warp& warp) const {
-  return warp.record != nullptr && operations_[warp.record->site].kind <= Kind::BulkStore;
 }
 
 inline void Scheduler::wake(std::uint32_t id) {
   Warp& warp = warps_[id];
   Sm& sm = sms_[warp.who.sm];
   const Ticks free_at = memory_.free_at(warp.who.sm);
-  if (!needs_pipeline(warp) || (sm.first_waiting == kNobody && free_at <= now_ + kLookahead)) return issue(id);
+  if (!warp.is_access || (sm.first_waiting == kNobody && free_at <= now_ + kLookahead)) return issue(id);
   warp.behind = kNobody;
   if (sm.first_waiting == kNobody) {
     sm.first_waiting = id;
@@ -189,7 +214,6 @@ void Scheduler::serve_queue(std::uint32_t sm_index) {
     issue(id);
   }
   if (sm.first_waiting != kNobody) {
-    __builtin_prefetch(warps_[sm.first_waiting].record);
     sleep(static_cast<std::uint32_t>(warps_.size()) + sm_index, memory_.free_at(sm_index));
   }
 }
@@ -197,13 +221,13 @@ void Scheduler::serve_queue(std::uint32_t sm_index) {
 void Scheduler::issue(std::uint32_t id) {
   Warp& warp = warps_[id];
   if (warp.record == nullptr) return end_warp(id);
-  if (!needs_pipeline(warp)) return synchronize(id, operations_[warp.record->site]);
+  if (!warp.is_access) return synchronize(id, operations_[warp.record->site]);
   // The warp went on running while its access stood in the queue, so those that follow it closely stand behind it.
   for (std::uint32_t burst = 1;; ++burst) {
     access_memory(warp, operations_[warp.record->site]);
     ++warp.record;
     prepare(id, burst < config_.sm.burst ? warp.ready : std::max(warp.ready, now_));
-    if (!needs_pipeline(warp) || warp.ready >= now_ + kCycle) break;
+    if (!warp.is_access || warp.ready >= now_ + kCycle) break;
     if (!warp.record->continues && burst >= config_.sm.burst) break;
   }
   sleep(id, warp.ready);
@@ -213,12 +237,7 @@ inline void Scheduler::access_memory(Warp& warp, const Operation& operation) {
   const Record& record = *warp.record;
   ++records_;
   const bool is_idle = has_lanes(operation.kind) && record.mask == 0;
-  Address address = record.base;
-  if (has_lanes(operation.kind) && !is_idle) {
-    address = record.layout == Layout::Listed ? warp.chunk.addresses[record.operand]
-                                              : record.affine_address(std::countr_zero(record.mask));
-  }
-  Account& account = ledger_.account(record.site, address);
+  Account& account = ledger_.account(record.site, warp.address);
   account.counters.instructions += std::uint64_t{record.before} + record.after + (record.continues ? 0 : 1);
 
   Ticks done = now_;

@@ -33,10 +33,14 @@ class Scheduler {
     Requester who{};
     std::uint32_t place = 0;
     std::uint32_t behind = kNobody;  // in the queue for its SM's pipeline
+    Address address = 0;  // of the record's first active lane
+    std::uint32_t port = 0;
+    bool is_access = false;  // whether the record needs the pipeline
+    bool is_global = false;
     Ticks writes_done = 0;
+    Scoreboard<32> loads;
     Ticks copies_done = 0;  // of those not yet committed to a group
     Chunk chunk;
-    Scoreboard<32> loads;
     Scoreboard<8> shared_loads;
     Scoreboard<8> copy_groups;
   };
@@ -68,7 +72,7 @@ class Scheduler {
   void release_warps();
   void prepare(std::uint32_t id, Ticks earliest);
   void sleep(std::uint32_t sleeper, Ticks until) { wheel_.add(sleeper, until / kCycle); }
-  bool needs_pipeline(const Warp& warp) const;
+  void look_ahead();
   void refill(std::uint32_t id);
   void report_progress();
 
@@ -85,7 +89,6 @@ class Scheduler {
   std::vector<Warp> warps_;
   std::vector<Sm> sms_;
   std::vector<Resource> issue_ports_;
-  std::vector<std::uint32_t> port_of_slot_;
   Resource dispatcher_;
   // Its sleepers are the warps, then the SMs' pipelines, then the places, then the dispatcher.
   TimingWheel wheel_;

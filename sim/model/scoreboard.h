@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 
+#include "sim/model/host_prefetch.h"
 #include "sim/model/time.h"
 
 namespace warpline {
@@ -21,6 +22,8 @@ class Scoreboard {
     latest_ = std::max(latest_, arrival);
     arrivals_[count_++ % Depth] = latest_;
   }
+
+  void preload() const { host_prefetch(&arrivals_[count_ % Depth]); }
 
   // 1 is the latest; 0 is no wait. One too old to be remembered is taken to arrive with the oldest that is.
   Ticks arrival(std::uint64_t age) const {

@@ -23,7 +23,8 @@ inline constexpr auto kBitsInByte = [] {
   return bits;
 }();
 
-inline unsigned count_sectors(SectorMask mask) { return kBitsInByte[mask & 0xffU] + kBitsInByte[mask >> 8U]; }
+inline unsigned count_bits(std::uint16_t bits) { return kBitsInByte[bits & 0xffU] + kBitsInByte[bits >> 8U]; }
+inline unsigned count_sectors(SectorMask mask) { return count_bits(mask); }
 
 constexpr unsigned log2_of(Bytes power_of_two) { return std::countr_zero(power_of_two); }
 constexpr SectorMask sectors_of_line(Bytes line_size) { return (1U << (line_size / kSectorBytes)) - 1; }

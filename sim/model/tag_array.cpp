@@ -7,7 +7,7 @@ namespace warpline {
 TagArray::TagArray(const CacheShape& shape, std::string_view policy)
     : shape_(shape),
       vectors_(divide_rounding_up(shape.ways, kWaysInVector)),
-      last_vector_ways_(0xffU >> (vectors_ * kWaysInVector - shape.ways)),
+      last_ways_(0xffffU >> (round_up(shape.ways, 2 * kWaysInVector) - shape.ways)),
       heads_(std::size_t{shape.sets} * 2 * vectors_),
       lines_(std::size_t{shape.sets} * shape.ways),
       policy_name_(policy),
@@ -27,8 +27,8 @@ void TagArray::drop(std::uint32_t set, std::uint32_t way) {
 std::uint32_t TagArray::oldest(std::uint32_t set, Marks mark, bool marked) {
   std::uint32_t found = kAbsent;
   int lowest = std::numeric_limits<int>::max();
-  for (std::uint32_t vector = 0; vector < vectors_; ++vector) {
-    const unsigned with_mark = way_bits((keys(set)[vector] & mark) != 0);
+  for (std::uint32_t vector = 0; vector < vectors_; vector += 2) {
+    const unsigned with_mark = marked_ways(set, vector, mark);
     for (unsigned bits = (marked ? with_mark : ~with_mark) & real_ways(vector); bits != 0; bits &= bits - 1) {
       const std::uint32_t way = vector * kWaysInVector + std::countr_zero(bits);
       const int its_rank = rank(set, way);
@@ -50,8 +50,8 @@ std::uint32_t TagArray::victim_of_full_set(std::uint32_t set, std::uint32_t leas
 void TagArray::for_each(const std::function<void(std::uint32_t, std::uint32_t)>& visit) {
   if (!used_) return;
   for (std::uint32_t set = 0; set < shape_.sets; ++set) {
-    for (std::uint32_t vector = 0; vector < vectors_; ++vector) {
-      for (unsigned bits = way_bits(keys(set)[vector] != 0); bits != 0; bits &= bits - 1) {
+    for (std::uint32_t vector = 0; vector < vectors_; vector += 2) {
+      for (unsigned bits = marked_ways(set, vector, ~Marks{0}); bits != 0; bits &= bits - 1) {
         visit(set, vector * kWaysInVector + std::countr_zero(bits));
       }
     }

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "sim/base/hash.h"
+#include "sim/model/host_prefetch.h"
 #include "sim/model/sectors.h"
 #include "sim/model/time.h"
 #include "sim/model/way_vector.h"
@@ -55,13 +56,27 @@ class TagArray {
   std::size_t slot(std::uint32_t set, std::uint32_t way) const { return std::size_t{set} * shape_.ways + way; }
   Line& line(std::uint32_t set, std::uint32_t way) { return lines_[slot(set, way)]; }
 
-  void preload(std::uint32_t set) const { __builtin_prefetch(keys(set)); }
+  // Ask the host for what a lookup will need, in two steps with other work between them. They change nothing.
+  void preload_set(std::uint32_t set) const { host_prefetch(keys(set)); }
+
+  // Returns whether the line seems to be present.
+  bool preload_line(std::uint32_t set, std::uint64_t number) const {
+    // Two vectors cover the usual way counts with no branch.
+    const WayVector* set_keys = keys(set);
+    const std::uint32_t second = vectors_ > 1 ? 1 : 0;
+    const std::int16_t key = key_of(number);
+    const unsigned matching = way_bits((set_keys[0] | kAllMarks) == key, (set_keys[second] | kAllMarks) == key);
+    const unsigned leaving = way_bits(set_keys[vectors_] < 2, set_keys[vectors_ + second] < 2);
+    host_prefetch(&lines_[slot(set, std::countr_zero(matching != 0 ? matching : leaving | 0x10000U))]);
+    return matching != 0;
+  }
 
   std::uint32_t find(std::uint32_t set, std::uint64_t number) const {
     const WayVector* set_keys = keys(set);
     const std::int16_t key = key_of(number);
-    for (std::uint32_t vector = 0; vector < vectors_; ++vector) {
-      for (unsigned bits = way_bits((set_keys[vector] | kAllMarks) == key); bits != 0; bits &= bits - 1) {
+    for (std::uint32_t vector = 0; vector < vectors_; vector += 2) {
+      unsigned bits = way_bits((set_keys[vector] | kAllMarks) == key, (set_keys[vector + 1] | kAllMarks) == key);
+      for (bits &= real_ways(vector); bits != 0; bits &= bits - 1) {
         const std::uint32_t way = vector * kWaysInVector + std::countr_zero(bits);
         if (lines_[slot(set, way)].number == number) return way;
       }
@@ -79,8 +94,9 @@ class TagArray {
     // Ranks fill from the top, so a rank of 1 exists only in a full set.
     const WayVector* set_ranks = ranks(set);
     std::uint32_t way = 0;
-    for (std::uint32_t vector = 0;; ++vector) {
-      if (const unsigned bits = way_bits(set_ranks[vector] < 2) & real_ways(vector); bits != 0) {
+    for (std::uint32_t vector = 0;; vector += 2) {
+      const unsigned bits = way_bits(set_ranks[vector] < 2, set_ranks[vector + 1] < 2) & real_ways(vector);
+      if (bits != 0) {
         way = vector * kWaysInVector + std::countr_zero(bits);
         break;
       }
@@ -109,8 +125,8 @@ class TagArray {
 
   std::uint32_t count_marked(std::uint32_t set, Marks mark) const {
     std::uint32_t count = 0;
-    for (std::uint32_t vector = 0; vector < vectors_; ++vector) {
-      count += kBitsInByte[way_bits((keys(set)[vector] & mark) != 0)];
+    for (std::uint32_t vector = 0; vector < vectors_; vector += 2) {
+      count += count_bits(marked_ways(set, vector, mark));
     }
     return count;
   }
@@ -138,7 +154,12 @@ class TagArray {
     return reinterpret_cast<std::int16_t*>(ranks(set) - vectors_)[way];
   }
   std::int16_t& rank(std::uint32_t set, std::uint32_t way) { return reinterpret_cast<std::int16_t*>(ranks(set))[way]; }
-  unsigned real_ways(std::uint32_t vector) const { return vector + 1 < vectors_ ? 0xffU : last_vector_ways_; }
+
+  // Searches take two vectors at a time, and mask off what lies past the last way.
+  unsigned real_ways(std::uint32_t vector) const { return vector + 2 < vectors_ ? 0xffffU : last_ways_; }
+  unsigned marked_ways(std::uint32_t set, std::uint32_t vector, Marks mark) const {
+    return way_bits((keys(set)[vector] & mark) != 0, (keys(set)[vector + 1] & mark) != 0) & real_ways(vector);
+  }
 
   void make_latest(std::uint32_t set, std::uint32_t way) {
     WayVector* set_ranks = ranks(set);
@@ -152,7 +173,7 @@ class TagArray {
 
   CacheShape shape_;
   std::uint32_t vectors_;
-  unsigned last_vector_ways_;
+  unsigned last_ways_;
   ZeroedArray<WayVector> heads_;
   ZeroedArray<Line> lines_;
   std::string policy_name_;

@@ -33,7 +33,7 @@ class TimingWheel {
 
   // Moves time on to the next sleeper, and returns it; kNobody if none is left.
   std::uint32_t pop() {
-    if (slots_[cycle_ % kSlots].first == kNobody && !advance()) return kNobody;
+    if (!more_in_cycle() && !advance()) return kNobody;
     Slot& slot = slots_[cycle_ % kSlots];
     const std::uint32_t sleeper = slot.first;
     slot.first = next_[sleeper];
@@ -41,8 +41,15 @@ class TimingWheel {
     return sleeper;
   }
 
-  // Who wakes next in this cycle, if anybody.
-  std::uint32_t peek() const { return slots_[cycle_ % kSlots].first; }
+  bool more_in_cycle() const { return slots_[cycle_ % kSlots].first != kNobody; }
+
+  // Visits those who will wake in a near cycle, as far as they are known.
+  template <typename Visit>
+  void for_each_due(std::uint64_t cycle, Visit visit) const {
+    for (std::uint32_t sleeper = slots_[cycle % kSlots].first; sleeper != kNobody; sleeper = next_[sleeper]) {
+      visit(sleeper);
+    }
+  }
 
  private:
   static constexpr std::size_t kSlots = 4096;

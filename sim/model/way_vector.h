@@ -19,11 +19,12 @@ inline unsigned plain_way_bits(WayVector truth) {
   return bits;
 }
 
-inline unsigned way_bits(WayVector truth) {
+// The same for two vectors in a row.
+inline unsigned way_bits(WayVector truth, WayVector more = WayVector{}) {
 #ifdef __SSE2__
-  return _mm_movemask_epi8(_mm_packs_epi16(reinterpret_cast<__m128i>(truth), _mm_setzero_si128()));
+  return _mm_movemask_epi8(_mm_packs_epi16(reinterpret_cast<__m128i>(truth), reinterpret_cast<__m128i>(more)));
 #else
-  return plain_way_bits(truth);
+  return plain_way_bits(truth) | plain_way_bits(more) << kWaysInVector;
 #endif
 }
 
