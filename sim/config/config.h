@@ -94,6 +94,7 @@ struct L1Config : CacheConfig {
   Bytes coalesce_bytes = 0;
   double lines_per_cycle = 4;
   double bytes_per_cycle = 128;
+  Bytes bank_width = 0;
   double request_interval = 1;
   std::uint32_t outstanding = 256;
   std::uint32_t merge_entries = 0;
@@ -142,6 +143,7 @@ struct DramConfig {
   double channel_bandwidth = 32;
   double efficiency = 0.92;
   double latency = 500;
+  Bytes burst = 32;
   Bytes interleave = 512;
   std::uint32_t open_rows = 64;
   double activate_ns = 0;

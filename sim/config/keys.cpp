@@ -100,6 +100,7 @@ void declare_l1(KeyBuilder& key, const L1Config& l1) {
            "Wide accesses are coalesced in groups of lanes that ask for this much; 0 is no limit");
   key.number("lines_per_cycle", l1.lines_per_cycle, "lines", 0.01, 64, "Tag lookups a cycle");
   key.number("bytes_per_cycle", l1.bytes_per_cycle, "bytes", 1, 4096, "What the data array moves a cycle");
+  key.size("bank_width", l1.bank_width, 4, 32, SizeRule::PowerOfTwoOrZero, "Lanes that want the same such column of different lines take turns; 0 if they never do");
   key.number("request_interval", l1.request_interval, "cycles", 0.01, 1000,
              "The least time that a request, or a pass over the shared banks, holds the pipeline");
   key.whole("outstanding", l1.outstanding, 1, 16384, "Requests that an SM may have in flight to L2");
@@ -161,6 +162,7 @@ void declare_dram(KeyBuilder& key, const DramConfig& dram) {
   key.number("channel_bandwidth", dram.channel_bandwidth, "GB/s", 0.1, 1e4, "One channel's peak");
   key.number("efficiency", dram.efficiency, "", 0.01, 1, "The share of the peak that a streaming read reaches");
   key.number("latency", dram.latency, "cycles", 1, kLongest, "An unloaded miss, from issue to use; mean of all homes");
+  key.size("burst", dram.burst, kSectorBytes, kLargestLine, SizeRule::PowerOfTwo, "The least that one access occupies the bus for, up to a line");
   key.size("interleave", dram.interleave, kSectorBytes, kMiB, SizeRule::PowerOfTwo,
            "Consecutive bytes in one row of one channel; at least a line");
   key.whole("open_rows", dram.open_rows, 1, 4096, "Rows that a channel keeps open or has requests queued for");

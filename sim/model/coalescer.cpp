@@ -9,6 +9,7 @@ namespace {
 
 constexpr std::uint32_t kRememberedShapes = 512;
 constexpr std::uint32_t kLocalWord = 4;
+constexpr Bytes kDataRowBytes = 128;  // across all banks of the data array
 
 // Regular requests are laid out from here, far enough from zero for any negative stride.
 constexpr Address kNeutralBase = Address{1} << 48U;
@@ -19,7 +20,9 @@ Coalescer::Coalescer(const L1Config& l1)
     : line_shift_(log2_of(l1.line_size)),
       group_lanes_(l1.coalesce_lanes),
       group_bytes_(l1.coalesce_bytes),
-      remembered_(kRememberedShapes) {}
+      remembered_(kRememberedShapes),
+      bank_shift_(log2_of(std::max<Bytes>(l1.bank_width, 4))),
+      bank_bytes_((std::uint64_t{1} << l1.bank_width) - 1) {}
 
 void Coalescer::begin(Footprint& footprint, LaneMask mask, std::uint32_t width, std::size_t most_lines) {
   const std::uint32_t lanes = std::popcount(mask);
@@ -32,6 +35,8 @@ void Coalescer::begin(Footprint& footprint, LaneMask mask, std::uint32_t width, 
   footprint.count = 0;
   footprint.bytes_asked = lanes * width;
   footprint.bytes_used = 0;
+  footprint.bank_passes = 0;
+  bank_depth_ = {};
 }
 
 void Coalescer::next_group() {
@@ -63,6 +68,12 @@ inline void Coalescer::touch_sector(Footprint& footprint, Address address, std::
     before = (footprint.lines[index].sectors & sector_bit) != 0 ? footprint.bytes[index][sector] : 0;
     if (!serialize || (before & bytes) == 0) break;
   }
+
+  // A wide lane is counted at its first bank: its neighbours there are as wide, and as aligned.
+  const std::uint32_t bank = (address % kDataRowBytes) >> bank_shift_;
+  const std::uint32_t word = bank_bytes_ << ((bank << bank_shift_) % kSectorBytes);
+  bank_depth_[bank] += word != 0 && (before & word) == 0 ? 1 : 0;
+  footprint.bank_passes = std::max<std::uint32_t>(footprint.bank_passes, bank_depth_[bank]);
 
   LineAccess& access = footprint.lines[index];
   footprint.bytes[index][sector] = before | bytes;
@@ -102,7 +113,7 @@ Coalesced Coalescer::global(const Record& record, const Chunk& chunk, std::uint3
     return {scratch_, 0};
   }
 
-  const Address offset = record.base & ((Address{1} << line_shift_) - 1);
+  const Address offset = record.base & (std::max(Address{1} << line_shift_, kDataRowBytes) - 1);
   const Shape shape = {record.mask, record.stride, record.row_stride,
                        offset | Address{width} << 16U | Address{record.row_shift} << 32U | Address{serialize} << 40U};
   const std::uint64_t hash = scramble(shape.mask * 31 + shape.rest + (static_cast<std::uint64_t>(shape.stride) << 10U) +
@@ -115,7 +126,7 @@ Coalesced Coalescer::global(const Record& record, const Chunk& chunk, std::uint3
            [&neutral](unsigned lane) { return neutral.affine_address(lane); });
     remembered.shape = shape;
   }
-  return {remembered.footprint, (record.base >> line_shift_) - (kNeutralBase >> line_shift_)};
+  return {remembered.footprint, ((record.base - offset) >> line_shift_) - (kNeutralBase >> line_shift_)};
 }
 
 Coalesced Coalescer::local(const Record& record, const Chunk& chunk, std::uint32_t width, Address origin,

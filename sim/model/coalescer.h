@@ -22,6 +22,7 @@ struct Footprint {
   std::uint32_t count = 0;        // of `lines` in use
   std::uint32_t bytes_asked = 0;
   std::uint32_t bytes_used = 0;
+  std::uint32_t bank_passes = 0;  // the most words that it wants of one bank of the data array
 };
 
 struct Coalesced {
@@ -73,6 +74,9 @@ class Coalescer {
   Footprint scratch_;
   std::vector<Seen> seen_;  // a hash table from a line to its place among the current group's accesses
   std::uint32_t group_ = 0;
+  unsigned bank_shift_;
+  std::uint32_t bank_bytes_;  // a mask of one bank's bytes; 0 if banks are not modelled
+  std::array<std::uint16_t, 32> bank_depth_{};
 };
 
 }  // namespace warpline

@@ -7,6 +7,7 @@ namespace warpline {
 Dram::Dram(const Config& config, const Observers& observers)
     : observers_(observers),
       row_shift_(log2_of(std::max(config.dram.interleave, config.l2.line_size))),
+      burst_shift_(log2_of(std::min(config.dram.burst, config.l2.line_size) / kSectorBytes)),
       channel_of_(Indexing::Rotate, config.dram.channels),
       rows_per_channel_(config.dram.open_rows),
       batch_sectors_(static_cast<std::uint32_t>(config.dram.write_batch / kSectorBytes)),
@@ -28,7 +29,8 @@ inline Dram::Channel& Dram::open_row(const Trip& trip, Address line, SectorMask 
                                      bool& opened) {
   const std::uint64_t row = line >> row_shift_;
   const std::uint32_t channel = channel_of_(row);
-  const std::uint64_t hash = scramble(row + 1);
+  // Writes drain long after the reads of their row, and open it again.
+  const std::uint64_t hash = scramble(2 * row + (write ? 2 : 1));
   std::uint32_t& open = open_rows_[channel * rows_per_channel_ + pick(hash, rows_per_channel_)];
   opened = open != static_cast<std::uint32_t>(hash);
   open = static_cast<std::uint32_t>(hash);
@@ -43,7 +45,7 @@ void Dram::read(Trip& trip, Address line, SectorMask sectors, Counters& counters
   bool opened = false;
   Channel& channel = open_row(trip, line, sectors, false, counters, opened);
   if (opened) trip.pass(channel.activations, activate_time_, Limit::Dram);
-  trip.pass(channel.bus, count * sector_time_, Limit::Dram);
+  trip.pass(channel.bus, count_sectors(widen(sectors, burst_shift_)) * sector_time_, Limit::Dram);
 }
 
 void Dram::write(Trip& trip, Address line, SectorMask sectors, Counters& counters) {
@@ -52,7 +54,7 @@ void Dram::write(Trip& trip, Address line, SectorMask sectors, Counters& counter
   bool opened = false;
   Channel& channel = open_row(trip, line, sectors, true, counters, opened);
   if (opened) channel.activations.book(trip.now, activate_time_);
-  channel.waiting_writes += count;
+  channel.waiting_writes += count_sectors(widen(sectors, burst_shift_));
   if (channel.waiting_writes >= batch_sectors_) {
     channel.bus.book(trip.now, channel.waiting_writes * sector_time_ + turnaround_);
     channel.waiting_writes = 0;

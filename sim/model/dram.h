@@ -36,6 +36,7 @@ class Dram {
 
   const Observers& observers_;
   unsigned row_shift_;
+  unsigned burst_shift_;
   Indexer channel_of_;
   std::uint32_t rows_per_channel_;
   Ticks sector_time_;

@@ -160,6 +160,7 @@ Ticks MemorySystem::for_each_line(const Coalesced& request, bool write, Visit vi
   Resource& pipeline = pipelines_[trip_.sm];
   const Ticks start = std::max(trip_.now, pipeline.free_at);
   Ticks held = 0;
+  std::uint32_t sectors = 0;
   Ticks done = start;
   std::uint64_t lowest = line_numbers;
   std::uint64_t highest = 0;
@@ -176,9 +177,14 @@ Ticks MemorySystem::for_each_line(const Coalesced& request, bool write, Visit vi
     const Ticks line_done = visit(line, index);
     if (!observers_.empty()) report(line, access.sectors, write, start + held, waits_before, line_done);
     done = std::max(done, line_done);
-    held += std::max(line_time_, count_sectors(access.sectors) * sector_time_);
+    held += line_time_;
+    sectors += count_sectors(access.sectors);
   }
-  pipeline.book(trip_.now, std::max(held, request_time_));
+  // Tags and data are stages of one pipeline, and the slower sets its pace.
+  const Ticks data_time = footprint.bank_passes > 0 ? footprint.bank_passes * request_time_ : sectors * sector_time_;
+  held = std::max({held, data_time, request_time_});
+  done = std::max(done, start + held - request_time_ + l1_latency_);
+  pipeline.book(trip_.now, held);
   pipeline.free_at = std::max(pipeline.free_at, crossbar_.full_until(trip_.sm));
   transactions_ += footprint.count;
   Account& account = *trip_.account;
