@@ -17,7 +17,7 @@ constexpr Bytes kLargestLine = 16 * kSectorBytes;
 constexpr Bytes kAutomatic = ~Bytes{0};
 
 enum class Placement : std::uint8_t { RoundRobin, Neighbours, Tiled };
-enum class Indexing : std::uint8_t { Modulo, Xor, Rotate, Hash };
+enum class Indexing : std::uint8_t { Modulo, Xor, Rotate, Hash, Fold };
 enum class Prefetching : std::uint8_t { None, NextLine, Stride };
 enum class L1WritePolicy : std::uint8_t { Through, Around, Evict, Back };
 enum class L2WritePolicy : std::uint8_t { Back, Through };
@@ -79,6 +79,7 @@ struct CacheConfig {
   double latency = 30;
   Prefetching prefetcher = Prefetching::None;
   std::uint32_t prefetch_degree = 1;
+  double dirty_share = 1;
 
   bool on() const { return enabled && size > 0; }
 };
@@ -87,6 +88,7 @@ struct L1Config : CacheConfig {
   Bytes sector_size = 32;
   Bytes carveout = kAutomatic;
   Bytes reserved = 0;
+  bool pooled_data = false;
   bool caches_loads = true;
   L1WritePolicy write_policy = L1WritePolicy::Through;
   L1WritePolicy local_write_policy = L1WritePolicy::Back;
@@ -98,7 +100,7 @@ struct L1Config : CacheConfig {
   double request_interval = 1;
   std::uint32_t outstanding = 256;
   std::uint32_t merge_entries = 0;
-  double merge_window = 100;
+  double merge_window = 20;
 };
 
 struct ReadOnlyConfig {
@@ -124,6 +126,7 @@ struct L2Config : CacheConfig {
   double bytes_per_cycle = 32;
   double partial_write_interval = 1.5;
   double atomic_interval = 2;
+  double atomic_latency = 4;
   std::uint32_t partitions = 1;
   Bytes partition_interleave = 4 * kKiB;
   double far_latency = 200;
@@ -131,7 +134,6 @@ struct L2Config : CacheConfig {
   Bytes page_size = 0;
   Bytes fetch_size = 32;
   L2WritePolicy write_policy = L2WritePolicy::Back;
-  double dirty_share = 1;
   double partial_share = 1;
   std::string persist_window;
   Bytes persist_size = 0;
@@ -147,6 +149,9 @@ struct DramConfig {
   Bytes interleave = 512;
   std::uint32_t open_rows = 64;
   double activate_ns = 0;
+  double refresh_ns = 0;
+  double latency_spread = 0;
+  double reordering = 0;
   Bytes write_batch = 0;
   double turnaround_ns = 0;
 };

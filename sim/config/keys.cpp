@@ -10,7 +10,7 @@ namespace warpline {
 namespace {
 
 constexpr double kLongest = 1e6;  // cycles
-constexpr const char* kIndexings = "modulo xor rotate hash";
+constexpr const char* kIndexings = "modulo xor rotate hash fold";
 constexpr const char* kL1WritePolicies = "through around evict back";
 
 void declare_gpu(KeyBuilder& key, const GpuConfig& gpu) {
@@ -22,10 +22,12 @@ void declare_gpu(KeyBuilder& key, const GpuConfig& gpu) {
             "90 for 9.0; finds the nearest preset for a captured trace");
   key.number("clock_mhz", gpu.clock_mhz, "MHz", 1, 1e5, "The SM clock, in whose cycles all times are given");
   key.number("launch_latency", gpu.launch_latency, "cycles", 0, kLongest, "What an empty kernel takes");
-  key.number("code_latency", gpu.code_latency, "cycles", 0, kLongest, "The part of that in which blocks are placed but wait for their first instruction");
+  key.number("code_latency", gpu.code_latency, "cycles", 0, kLongest,
+             "The part of that in which blocks are placed but wait for their first instruction");
   key.number("block_interval", gpu.block_interval, "cycles", 0, kLongest,
              "Between the starts of two blocks, over the whole GPU");
-  key.number("dispatch_round", gpu.dispatch_round, "cycles", 0, kLongest, "SMs that get room within this time take the next blocks in the order of their clusters");
+  key.number("dispatch_round", gpu.dispatch_round, "cycles", 0, kLongest,
+             "SMs that get room within this time take the next blocks in the order of their clusters");
   key.whole("seed", gpu.seed, 0, 4294967295, "Seed of the random replacement policy");
 }
 
@@ -60,8 +62,10 @@ void declare_shared(KeyBuilder& key, const SharedConfig& shared) {
   key.sizes("sizes", shared.sizes, 64 * kMiB, "The sizes that an SM's shared memory can take");
   key.size("reserved", shared.reserved, 0, kMiB, SizeRule::Any, "What the system adds to each block");
   key.size("unit", shared.unit, 1, kMiB, SizeRule::Any, "A block's shared memory is rounded up to a multiple of this");
-  key.whole("headroom", shared.headroom, 1, 16, "An automatic carve-out makes room for this many times the resident blocks");
-  key.size("headroom_limit", shared.headroom_limit, 0, 64 * kMiB, SizeRule::Any, "The largest carve-out that headroom alone can bring");
+  key.whole("headroom", shared.headroom, 1, 16,
+            "An automatic carve-out makes room for this many times the resident blocks");
+  key.size("headroom_limit", shared.headroom_limit, 0, 64 * kMiB, SizeRule::Any,
+           "The largest carve-out that headroom alone can bring");
   key.whole("banks", shared.banks, 1, 128, "Banks; consecutive 4-byte words lie in consecutive banks");
   key.size("bank_width", shared.bank_width, 4, 16, SizeRule::PowerOfTwo, "What a bank delivers in one pass");
   key.flag("pairs_lanes", shared.pairs_lanes, "Whether wide loads take half the passes when lanes share in pairs");
@@ -76,11 +80,13 @@ void declare_cache(KeyBuilder& key, const CacheConfig& cache, Bytes largest, con
   key.whole("ways", cache.ways, 1, 16384, "Lines in a set; the number of sets rounds down");
   key.policy("replacement", cache.replacement, "Which line leaves a full set");
   key.choice("set_index", cache.set_index, kIndexings,
-             "How a line finds its set: its number, that folded by xor, runs from a hashed start, or a full hash");
+             "How a line finds its set: its number, Fermi's xor, runs from a hashed start, a full hash, or all its "
+             "bits folded by xor");
   key.number("latency", cache.latency, "cycles", 1, kLongest, "An unloaded hit, from issue to use");
   key.choice("prefetcher", cache.prefetcher, "none next_line stride",
              "Fetches the lines after a miss, or ahead of an instruction whose address moves in equal steps");
   key.whole("prefetch_degree", cache.prefetch_degree, 1, 16, "Lines or steps that the prefetcher runs ahead");
+  key.number("dirty_share", cache.dirty_share, "", 0, 1, "The share of a set's ways that may hold unwritten stores");
 }
 
 void declare_l1(KeyBuilder& key, const L1Config& l1) {
@@ -91,6 +97,8 @@ void declare_l1(KeyBuilder& key, const L1Config& l1) {
   key.size("carveout", l1.carveout, 0, 64 * kMiB, SizeRule::OrAutomatic,
            "Shared memory of an SM; auto follows the kernel's need and leaves some cache");
   key.size("reserved", l1.reserved, 0, kMiB, SizeRule::Any, "The part of the array that caches nothing");
+  key.flag("pooled_data", l1.pooled_data,
+           "Whether the sets cover the whole array, and lines take their data from what the carve-out leaves");
   key.flag("caches_loads", l1.caches_loads, "Whether plain global loads use L1");
   key.choice("write_policy", l1.write_policy, kL1WritePolicies,
              "Global stores go to L2 and allocate, or do not allocate, or drop the line; or stay until evicted");
@@ -100,12 +108,14 @@ void declare_l1(KeyBuilder& key, const L1Config& l1) {
            "Wide accesses are coalesced in groups of lanes that ask for this much; 0 is no limit");
   key.number("lines_per_cycle", l1.lines_per_cycle, "lines", 0.01, 64, "Tag lookups a cycle");
   key.number("bytes_per_cycle", l1.bytes_per_cycle, "bytes", 1, 4096, "What the data array moves a cycle");
-  key.size("bank_width", l1.bank_width, 4, 32, SizeRule::PowerOfTwoOrZero, "Lanes that want the same such column of different lines take turns; 0 if they never do");
+  key.size("bank_width", l1.bank_width, 4, 32, SizeRule::PowerOfTwoOrZero,
+           "Lanes that want the same such column of different lines take turns; 0 if they never do");
   key.number("request_interval", l1.request_interval, "cycles", 0.01, 1000,
              "The least time that a request, or a pass over the shared banks, holds the pipeline");
   key.whole("outstanding", l1.outstanding, 1, 16384, "Requests that an SM may have in flight to L2");
   key.whole("merge_entries", l1.merge_entries, 0, 64, "Outgoing requests that later ones to the same line can join");
-  key.number("merge_window", l1.merge_window, "cycles", 0, kLongest, "How long an outgoing request can be joined");
+  key.number("merge_window", l1.merge_window, "cycles", 0, kLongest,
+             "How long an outgoing request waits for another to join it");
 }
 
 void declare_readonly(KeyBuilder& key, const ReadOnlyConfig& readonly) {
@@ -138,6 +148,7 @@ void declare_l2(KeyBuilder& key, const L2Config& l2) {
   key.number("partial_write_interval", l2.partial_write_interval, "cycles", 0, 1000,
              "A bank's time for a write to part of a sector");
   key.number("atomic_interval", l2.atomic_interval, "cycles", 0, 1000, "A bank's time for atomics on one sector");
+  key.number("atomic_latency", l2.atomic_latency, "cycles", 0, 1000, "Between two atomics on the same sector");
   key.whole("partitions", l2.partitions, 1, 2, "With 2, an SM asks its own half, which keeps copies of the other's");
   key.size("partition_interleave", l2.partition_interleave, kLargestLine, kGiB, SizeRule::PowerOfTwo,
            "Consecutive bytes with one home partition");
@@ -148,8 +159,7 @@ void declare_l2(KeyBuilder& key, const L2Config& l2) {
   key.size("fetch_size", l2.fetch_size, kSectorBytes, kLargestLine, SizeRule::PowerOfTwo,
            "What a read miss fetches, up to a line");
   key.choice("write_policy", l2.write_policy, "back through", "Stores stay until evicted, or go to DRAM at once");
-  key.number("dirty_share", l2.dirty_share, "", 0, 1, "Of a set's ways; past it the oldest dirty line is written");
-  key.number("partial_share", l2.partial_share, "", 0, 1, "The same for lines with a partly written sector");
+  key.number("partial_share", l2.partial_share, "", 0, 1, "The share that may hold a partly written sector");
   key.text("persist_window", l2.persist_window, "An array's name, or BASE+SIZE, whose lines persist; empty for none");
   key.size("persist_size", l2.persist_size, 0, 4 * kGiB, SizeRule::Any,
            "The most that persisting and evict-last lines may hold; 0 is three quarters of the cache");
@@ -162,11 +172,18 @@ void declare_dram(KeyBuilder& key, const DramConfig& dram) {
   key.number("channel_bandwidth", dram.channel_bandwidth, "GB/s", 0.1, 1e4, "One channel's peak");
   key.number("efficiency", dram.efficiency, "", 0.01, 1, "The share of the peak that a streaming read reaches");
   key.number("latency", dram.latency, "cycles", 1, kLongest, "An unloaded miss, from issue to use; mean of all homes");
-  key.size("burst", dram.burst, kSectorBytes, kLargestLine, SizeRule::PowerOfTwo, "The least that one access occupies the bus for, up to a line");
+  key.size("burst", dram.burst, kSectorBytes, kLargestLine, SizeRule::PowerOfTwo,
+           "The least that one access occupies the bus for, up to a line");
   key.size("interleave", dram.interleave, kSectorBytes, kMiB, SizeRule::PowerOfTwo,
            "Consecutive bytes in one row of one channel; at least a line");
   key.whole("open_rows", dram.open_rows, 1, 4096, "Rows that a channel keeps open or has requests queued for");
   key.number("activate_ns", dram.activate_ns, "ns", 0, 1000, "Between two row activations of one channel");
+  key.number("refresh_ns", dram.refresh_ns, "ns", 0, 1e5,
+             "A channel loses what dram.efficiency takes in pauses of this length; 0 spreads the loss evenly");
+  key.number("latency_spread", dram.latency_spread, "cycles", 0, kLongest,
+             "A read comes up to this much before or after the mean, with the state of its DRAM bank");
+  key.number("reordering", dram.reordering, "", 0, 1,
+             "The share of its queueing that a read can gain or lose when the controller reorders");
   key.size("write_batch", dram.write_batch, 0, kMiB, SizeRule::Any, "Writes that a channel collects, then drains");
   key.number("turnaround_ns", dram.turnaround_ns, "ns", 0, 1e4, "What the bus loses on each batch of writes");
 }

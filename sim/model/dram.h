@@ -17,8 +17,8 @@ class Dram {
   // Forgets all queues and open rows, for a new kernel.
   void restart();
 
-  // Queues the trip; the caller adds the latency.
-  void read(Trip& trip, Address line, SectorMask sectors, Counters& counters);
+  // Queues the trip, and returns when the data would come, given the mean latency.
+  Ticks read(Trip& trip, Address line, SectorMask sectors, Counters& counters, Ticks latency = 0);
 
   // Holds the trip up only while the channel is so far behind that its write buffer is full.
   void write(Trip& trip, Address line, SectorMask sectors, Counters& counters);
@@ -29,9 +29,11 @@ class Dram {
   struct Channel {
     Resource bus;
     Resource activations;
+    Ticks next_refresh = 0;
     std::uint32_t waiting_writes = 0;  // sectors
   };
 
+  void refresh(Channel& channel, std::size_t index, Ticks now) const;
   Channel& open_row(const Trip& trip, Address line, SectorMask sectors, bool write, Counters& counters, bool& opened);
 
   const Observers& observers_;
@@ -42,6 +44,11 @@ class Dram {
   Ticks sector_time_;
   Ticks activate_time_;
   Ticks turnaround_;
+  Ticks refresh_time_ = 0;
+  Ticks refresh_interval_ = 0;
+  Ticks spread_;
+  double reordering_;
+  std::uint64_t reads_ = 0;
   Ticks write_buffer_time_;
   std::uint32_t batch_sectors_;
   std::vector<Channel> channels_;

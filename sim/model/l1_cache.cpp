@@ -1,8 +1,19 @@
 #include "sim/model/l1_cache.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace warpline {
+namespace {
+
+// A step that visits every set, and far from the order in which a stream fills them.
+std::uint32_t golden_step(std::uint32_t sets) {
+  auto step = static_cast<std::uint32_t>(0.382 * sets) + 1;
+  while (std::gcd(step, sets) != 1) ++step;
+  return step % sets;
+}
+
+}  // namespace
 
 L1Cache::L1Cache(const Config& config, const L1Config& cache, Bytes size, bool read_only, Crossbar& crossbar,
                  Ledger& ledger, const Observers& observers)
@@ -16,17 +27,25 @@ L1Cache::L1Cache(const Config& config, const L1Config& cache, Bytes size, bool r
       fill_shift_(log2_of(std::min(cache.sector_size, cache.line_size) / kSectorBytes)),
       latency_(ticks(cache.latency)),
       ways_(static_cast<std::uint32_t>(std::clamp<Bytes>(size / cache.line_size, 1, cache.ways))),
-      sets_(static_cast<std::uint32_t>(std::max<Bytes>(size / cache.line_size / ways_, 1))),
+      sets_(static_cast<std::uint32_t>(
+          std::max<Bytes>((cache.pooled_data && size > 0 ? cache.size : size) / cache.line_size / ways_, 1))),
       index_(cache.set_index, sets_),
       tags_({config.sm.count * sets_, ways_, std::uint64_t{config.gpu.seed} + (read_only ? 2 : 1)}, cache.replacement),
       rare_(tags_.slot(tags_.sets(), 0)),
-      outgoing_(config.sm.count, MergeQueue(cache.merge_entries, ticks(cache.merge_window))),
+      written_bytes_(tags_, cache.line_size),
+      outgoing_(config.sm.count, MergeQueue(cache.merge_entries)),
+      merge_window_(ticks(cache.merge_window)),
+      dirty_ways_(static_cast<std::uint32_t>(std::lround(cache.dirty_share * ways_))),
+      data_lines_(static_cast<std::uint32_t>(size / cache.line_size)),
+      sweep_step_(golden_step(sets_)),
+      pools_(config.sm.count),
       prefetcher_(cache) {}
 
 void L1Cache::clear() {
   tags_.clear();
   prefetcher_.restart();
   has_dirty_ = false;
+  std::ranges::fill(pools_, Pool{});
 }
 
 void L1Cache::report(const Trip& trip, std::uint64_t line, SectorMask wanted, SectorMask missing, bool present,
@@ -37,10 +56,32 @@ void L1Cache::report(const Trip& trip, std::uint64_t line, SectorMask wanted, Se
   }
 }
 
+inline void L1Cache::drop(Trip& trip, std::uint32_t set, std::uint32_t way) {
+  if (has_dirty_) write_back(trip, set, way);
+  tags_.drop(set, way);
+  --pools_[trip.sm].taken;
+}
+
+inline void L1Cache::take_from_pool(Trip& trip) {
+  Pool& pool = pools_[trip.sm];
+  const auto next = [this](std::uint32_t hand) {
+    return hand + sweep_step_ - (hand + sweep_step_ >= sets_ ? sets_ : 0);
+  };
+  while (pool.taken >= data_lines_) {
+    pool.hand = next(pool.hand);
+    const std::uint32_t set = trip.sm * sets_ + pool.hand;
+    tags_.preload_set(trip.sm * sets_ + next(next(pool.hand)));
+    const std::uint32_t way = tags_.first_to_leave(set);
+    if (way != TagArray::kAbsent) drop(trip, set, way);
+  }
+  ++pool.taken;
+}
+
 // Makes the line present and, unless the instruction says otherwise, the latest used.
 inline Line& L1Cache::hold(Trip& trip, std::uint32_t set, std::uint32_t& way, std::uint64_t line) {
   if (way == TagArray::kAbsent) {
     way = tags_.victim(set);
+    if (tags_.is_empty(set, way)) take_from_pool(trip);
     if (has_dirty_) write_back(trip, set, way);
     tags_.fill(set, way, line, trip.now);
   } else if (trip.priority != Priority::Unchanged) {
@@ -56,8 +97,13 @@ inline Line& L1Cache::hold(Trip& trip, std::uint32_t set, std::uint32_t& way, st
 inline Ticks L1Cache::fill(Trip& trip, Line& held, SectorMask missing, bool was_present, std::uint64_t stream) {
   MergeQueue& outgoing = outgoing_[trip.sm];
   const Ticks pending_until = held.ready(trip.now);
-  trip.joined = was_present && pending_until != 0 && outgoing.find(held.number, false, trip.at) != nullptr;
-  if (!trip.joined) outgoing.add(held.number, false, missing, trip.at);
+  MergeQueue::Entry* earlier = was_present && pending_until != 0 ? outgoing.find(held.number, false, trip.at) : nullptr;
+  trip.joined = earlier != nullptr;
+  if (trip.joined) {
+    outgoing.join(*earlier, missing, trip.at + merge_window_);
+  } else {
+    outgoing.add(held.number, false, missing, trip.at + merge_window_, trip.at);
+  }
   const Ticks done = crossbar_.read(trip, held.number, missing, stream);
   trip.joined = false;
   held.valid |= missing;
@@ -66,13 +112,15 @@ inline Ticks L1Cache::fill(Trip& trip, Line& held, SectorMask missing, bool was_
   return done;
 }
 
-LoadOutcome L1Cache::load(Trip& trip, std::uint64_t line, SectorMask sectors, std::uint64_t stream) {
+LoadOutcome L1Cache::load(Trip& trip, std::uint64_t line, SectorMask sectors, const std::uint32_t* bytes,
+                          std::uint64_t stream) {
   if (size_ == 0) return load_past(trip, line, sectors, stream);
   const SectorMask wanted = widen(sectors, fill_shift_);
   const std::uint32_t set = set_of(trip.sm, line);
   std::uint32_t way = tags_.find(set, line);
   const bool present = way != TagArray::kAbsent;
-  const SectorMask missing = perfect_ ? 0 : wanted & ~(present ? tags_.line(set, way).valid : 0);
+  SectorMask missing = perfect_ ? 0 : wanted & ~(present ? tags_.line(set, way).valid : 0);
+  if (missing != 0 && present) missing &= ~written_bytes_.covering(set, way, missing, bytes);
   if (!observers_.empty()) report(trip, line, wanted, missing, present, false, true);
   Ticks done = trip.at + latency_;
   if (perfect_) return {done, wanted, 0};
@@ -92,7 +140,6 @@ LoadOutcome L1Cache::load(Trip& trip, std::uint64_t line, SectorMask sectors, st
 
 LoadOutcome L1Cache::load_past(Trip& trip, std::uint64_t line, SectorMask sectors, std::uint64_t stream) {
   if (!observers_.empty()) report(trip, line, sectors, sectors, false, false, false);
-  outgoing_[trip.sm].add(line, false, sectors, trip.at);
   return {crossbar_.read(trip, line, sectors, stream), sectors, sectors};
 }
 
@@ -126,18 +173,30 @@ bool L1Cache::use_prefetched(std::uint32_t set, std::uint32_t way, SectorMask se
   return used != 0;
 }
 
-inline Ticks L1Cache::write_through(Trip& trip, std::uint64_t line, Written written, bool may_join) {
-  MergeQueue& outgoing = outgoing_[trip.sm];
-  if (MergeQueue::Entry* earlier = may_join ? outgoing.find(line, true, trip.at) : nullptr) {
-    trip.joined = true;
-    written.merged = written.sectors & earlier->sectors;
-    earlier->sectors |= written.sectors;
-  } else {
-    outgoing.add(line, true, written.sectors, trip.at);
-  }
+inline Ticks L1Cache::write_through(Trip& trip, std::uint64_t line, Written written, MergeQueue::Entry* earlier) {
+  const Ticks open_until = trip.at + merge_window_;
+  trip.joined = earlier != nullptr;
+  written.merged = trip.joined ? written.sectors & earlier->sectors : 0;
   const Ticks done = crossbar_.write(trip, line, written);
-  trip.joined = false;
+  if (std::exchange(trip.joined, false)) {
+    outgoing_[trip.sm].join(*earlier, written.sectors, open_until);
+  } else {
+    outgoing_[trip.sm].add(line, true, written.sectors, open_until, trip.at);
+  }
   return done;
+}
+
+Ticks L1Cache::store_in_place(Trip& trip, std::uint32_t set, std::uint32_t way, const Written& written) {
+  Line& held = tags_.line(set, way);
+  // Write-backs are of whole sectors.
+  const SectorMask missing = widen(written.sectors, fill_shift_) & ~held.valid;
+  if (missing != 0) fill(trip, held, missing, true, ~std::uint64_t{1});
+  Rare& rare = rare_[tags_.slot(set, way)];
+  rare.dirty = written.sectors | ((tags_.marks(set, way) & kDirty) != 0 ? rare.dirty : 0);
+  rare.account = trip.account->id;
+  tags_.mark(set, way, kDirty);
+  has_dirty_ = true;
+  return trip.at + latency_;
 }
 
 StoreOutcome L1Cache::store(Trip& trip, std::uint64_t line, const Written& written, L1WritePolicy policy) {
@@ -145,28 +204,29 @@ StoreOutcome L1Cache::store(Trip& trip, std::uint64_t line, const Written& writt
   std::uint32_t way = tags_.find(set, line);
   const bool present = way != TagArray::kAbsent;
   const bool allocates = size_ > 0 && (policy == L1WritePolicy::Through || policy == L1WritePolicy::Back);
-  const bool hits = (present && policy != L1WritePolicy::Evict) || (perfect_ && size_ > 0);
-  if (!observers_.empty()) report(trip, line, written.sectors, hits ? 0 : written.sectors, present, true, allocates);
+  const bool stays = allocates && policy == L1WritePolicy::Back &&
+                     (dirty_ways_ >= ways_ || (present && (tags_.marks(set, way) & kDirty) != 0) ||
+                      tags_.count_marked(set, kDirty) < dirty_ways_);
+
+  // A line whose earlier store can no longer be joined, but still queues to leave, cannot take another.
+  MergeQueue::Entry* earlier = present || !allocates ? outgoing_[trip.sm].find(line, true, trip.at) : nullptr;
+  const bool is_locked = earlier != nullptr && trip.at >= earlier->open_until;
+  const bool hit = stays || (present && !is_locked && policy != L1WritePolicy::Evict) || (perfect_ && size_ > 0);
+  if (!observers_.empty()) report(trip, line, written.sectors, hit ? 0 : written.sectors, present, true, allocates);
 
   if (policy == L1WritePolicy::Evict && present) {
-    write_back(trip, set, way);
-    tags_.drop(set, way);
+    drop(trip, set, way);
   } else if (allocates || present) {
     Line& held = hold(trip, set, way, line);
-    // A cache without sectors cannot hold part of a line.
-    held.valid |= ~widen(~written.whole, fill_shift_);
-    if (policy == L1WritePolicy::Back) {
-      const SectorMask missing = widen(written.sectors, fill_shift_) & ~held.valid;
-      if (missing != 0 && written.whole != written.sectors) fill(trip, held, missing, present, ~std::uint64_t{1});
-      Rare& rare = rare_[tags_.slot(set, way)];
-      rare.dirty = written.sectors | ((tags_.marks(set, way) & kDirty) != 0 ? rare.dirty : 0);
-      rare.account = trip.account->id;
-      tags_.mark(set, way, kDirty);
-      has_dirty_ = true;
-      return {trip.at + latency_, hits};
+    if (fill_shift_ == 0) {
+      written_bytes_.add(set, way, written);
+    } else {
+      // With larger sectors, only those that one store covers become valid.
+      held.valid |= ~widen(~written.whole, fill_shift_);
     }
+    if (stays) return {store_in_place(trip, set, way, written), hit};
   }
-  return {write_through(trip, line, written, present || !allocates), hits};
+  return {write_through(trip, line, written, is_locked ? nullptr : earlier), hit};
 }
 
 Ticks L1Cache::atomic(Trip& trip, std::uint64_t line, SectorMask sectors, bool returns) {
@@ -177,6 +237,7 @@ Ticks L1Cache::atomic(Trip& trip, std::uint64_t line, SectorMask sectors, bool r
     // L2 does the arithmetic, so the copy here goes stale.
     write_back(trip, set, way);
     tags_.line(set, way).valid &= ~widen(sectors, fill_shift_);
+    tags_.unmark(set, way, kPartial);
   }
   return crossbar_.atomic(trip, line, sectors, returns);
 }
@@ -194,12 +255,10 @@ Ticks L1Cache::write_back(Trip& trip, std::uint32_t set, std::uint32_t way) {
   return crossbar_.write(own, tags_.line(set, way).number, {.sectors = rare.dirty, .whole = rare.dirty});
 }
 
-Ticks L1Cache::flush(Trip& trip, std::uint64_t first_local) {
+Ticks L1Cache::flush(Trip& trip) {
   Ticks done = 0;
   if (!has_dirty_) return done;
-  tags_.for_each([&](std::uint32_t set, std::uint32_t way) {
-    if (tags_.line(set, way).number < first_local) done = std::max(done, write_back(trip, set, way));
-  });
+  tags_.for_each([&](std::uint32_t set, std::uint32_t way) { done = std::max(done, write_back(trip, set, way)); });
   return done;
 }
 

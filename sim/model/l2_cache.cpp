@@ -22,7 +22,7 @@ L2Cache::L2Cache(const Config& config, Ledger& ledger, const Observers& observer
       dram_(config, observers),
       tags_({map_.sets(), config_.ways, config.gpu.seed}, config_.replacement),
       rare_(tags_.slot(map_.sets(), 0)),
-      written_bytes_(tags_.slot(map_.sets(), 0) * (config_.line_size / kSectorBytes)),
+      written_bytes_(tags_, config_.line_size),
       banks_(config_.banks),
       line_shift_(log2_of(config_.line_size)),
       fetch_shift_(log2_of(std::min(config_.fetch_size, config_.line_size) / kSectorBytes)),
@@ -34,6 +34,7 @@ L2Cache::L2Cache(const Config& config, Ledger& ledger, const Observers& observer
       sector_time_(ticks(kSectorBytes / config_.bytes_per_cycle)),
       partial_write_time_(ticks(config_.partial_write_interval)),
       atomic_time_(ticks(config_.atomic_interval)),
+      atomic_latency_(ticks(config_.atomic_latency)),
       fabric_sector_time_(ticks(kSectorBytes / config_.fabric_bytes_per_cycle)),
       dirty_ways_(config_.write_policy == L2WritePolicy::Back ? share_of_ways(config_.dirty_share, config_.ways) : 0),
       partial_ways_(share_of_ways(config_.partial_share, config_.ways)),
@@ -158,8 +159,7 @@ Ticks L2Cache::read_at(Trip& trip, std::uint32_t partition, std::uint32_t home, 
 Ticks L2Cache::fetch(Trip& trip, std::uint32_t partition, std::uint32_t home, std::uint64_t line, SectorMask sectors) {
   if (partition == home) {
     trip.served_by = Level::Dram;
-    dram_.read(trip, line << line_shift_, sectors, trip.counters());
-    return trip.at + dram_latency_;
+    return dram_.read(trip, line << line_shift_, sectors, trip.counters(), dram_latency_);
   }
   trip.served_by = Level::FarL2;
   trip.crossed_fabric = true;
@@ -184,9 +184,8 @@ void L2Cache::track_prefetches(Trip& trip, const Place& place, SectorMask wanted
 
 void L2Cache::for_each_line(const std::function<void(Address, SectorMask)>& visit) {
   tags_.for_each([&](std::uint32_t set, std::uint32_t way) {
-    const bool partial = (tags_.marks(set, way) & kPartial) != 0;
     const Line& held = tags_.line(set, way);
-    visit(held.number << line_shift_, held.valid | (partial ? rare_[tags_.slot(set, way)].partial : 0));
+    visit(held.number << line_shift_, held.valid | written_bytes_.partial(set, way));
   });
 }
 

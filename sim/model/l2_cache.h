@@ -8,6 +8,7 @@
 #include "sim/model/l2_map.h"
 #include "sim/model/tag_array.h"
 #include "sim/model/trip.h"
+#include "sim/model/written_bytes.h"
 
 namespace warpline {
 
@@ -62,12 +63,13 @@ class L2Cache {
     std::uint32_t writer;  // the account of the latest store
     std::uint32_t prefetcher;
     SectorMask dirty;
-    SectorMask partial;
     SectorMask prefetched;
   };
   struct Bank {
     Resource port;
     std::uint64_t sectors = 0;
+    std::uint64_t atomic_line = 0;  // of its latest atomic
+    SectorMask atomic_sectors = 0;
   };
   struct Place {
     std::uint32_t partition;
@@ -92,7 +94,6 @@ class L2Cache {
   void write_copy(Trip& trip, std::uint32_t near, std::uint64_t line, const Written& written);
   void write_home(Trip& trip, Place& place, std::uint64_t line, const Written& written);
   void write_uncached(Trip& trip, std::uint64_t line, const Written& written);
-  void merge_bytes(const Place& place, Line& held, const Written& written);
   void make_dirty(Trip& trip, const Place& place, SectorMask sectors);
   void clean(Trip& trip, std::uint32_t set, std::uint32_t way);
 
@@ -103,7 +104,7 @@ class L2Cache {
   Dram dram_;
   TagArray tags_;
   ZeroedArray<Rare> rare_;
-  ZeroedArray<std::uint32_t> written_bytes_;  // for each partly written sector
+  WrittenBytes written_bytes_;
   std::vector<Bank> banks_;
   std::array<Resource, 2> fabric_;
 
@@ -116,6 +117,7 @@ class L2Cache {
   Ticks sector_time_;
   Ticks partial_write_time_;
   Ticks atomic_time_;
+  Ticks atomic_latency_;
   Ticks fabric_sector_time_;
   std::uint32_t dirty_ways_;
   std::uint32_t partial_ways_;

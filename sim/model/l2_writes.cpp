@@ -64,31 +64,13 @@ void L2Cache::write_home(Trip& trip, Place& place, std::uint64_t line, const Wri
     const Place copy = locate(line, 1 - place.partition, true);
     if (copy.way != TagArray::kAbsent) tags_.line(copy.set, copy.way).valid &= ~written.sectors;
   }
-  Line& held = hold(trip, place, line);
-  held.valid |= written.whole;
+  hold(trip, place, line);
   const bool had_partial = (tags_.marks(place.set, place.way) & kPartial) != 0;
-  if (had_partial || (written.sectors & ~held.valid) != 0) merge_bytes(place, held, written);
+  written_bytes_.add(place.set, place.way, written);
   make_dirty(trip, place, written.sectors);
   if (!had_partial && (tags_.marks(place.set, place.way) & kPartial) != 0 &&
       tags_.count_marked(place.set, kPartial) > partial_ways_) {
     clean(trip, place.set, tags_.oldest(place.set, kPartial));
-  }
-}
-
-// A sector that is neither present nor wholly written waits for more stores to complete it.
-void L2Cache::merge_bytes(const Place& place, Line& held, const Written& written) {
-  const std::size_t slot = tags_.slot(place.set, place.way);
-  std::uint32_t* known = &written_bytes_[slot << (line_shift_ - kSectorShift)];
-  SectorMask partial = (tags_.marks(place.set, place.way) & kPartial) != 0 ? rare_[slot].partial : 0;
-  for_each_lane(written.sectors & ~held.valid, [&](unsigned sector) {
-    known[sector] = written.bytes[sector] | (((partial >> sector) & 1U) != 0 ? known[sector] : 0);
-    (known[sector] == kWholeSector ? held.valid : partial) |= 1U << sector;
-  });
-  rare_[slot].partial = partial & ~held.valid;
-  if (rare_[slot].partial != 0) {
-    tags_.mark(place.set, place.way, kPartial);
-  } else {
-    tags_.unmark(place.set, place.way, kPartial);
   }
 }
 
@@ -107,7 +89,7 @@ void L2Cache::clean(Trip& trip, std::uint32_t set, std::uint32_t way) {
   Line& held = tags_.line(set, way);
   const Rare& rare = rare_[tags_.slot(set, way)];
   Counters& counters = ledger_.counters_of(rare.writer);
-  const SectorMask unfilled = (tags_.marks(set, way) & kPartial) != 0 ? rare.partial & ~held.valid : 0;
+  const SectorMask unfilled = written_bytes_.partial(set, way);
   if (unfilled != 0) {
     // DRAM's error-correcting code covers whole sectors.
     counters.dram_fill_sectors += count_sectors(unfilled);
@@ -141,7 +123,12 @@ Ticks L2Cache::atomic(Trip& trip, std::uint32_t near, std::uint64_t line, Sector
       trip.pass(fabric_[near], count * fabric_sector_time_, Limit::Fabric);
     }
   }
-  occupy_bank(trip, place, count, std::max(lookup_time_, count * atomic_time_));
+  Bank& bank = banks_[place.bank];
+  const bool needs_previous_result = bank.atomic_line == line && (bank.atomic_sectors & sectors) != 0;
+  bank.atomic_line = line;
+  bank.atomic_sectors = sectors;
+  occupy_bank(trip, place, count,
+              std::max(needs_previous_result ? atomic_latency_ : lookup_time_, count * atomic_time_));
 
   const SectorMask valid = place.way != TagArray::kAbsent ? tags_.line(place.set, place.way).valid : 0;
   const SectorMask missing = config_.perfect ? 0 : sectors & ~valid;

@@ -23,6 +23,7 @@ L1Config read_only_config(const Config& config) {
   cache.latency = config.readonly.latency;
   cache.sector_size = kSectorBytes;
   cache.set_index = Indexing::Rotate;
+  cache.pooled_data = false;
   return cache;
 }
 
@@ -68,7 +69,7 @@ void MemorySystem::start_kernel(const Occupancy& occupancy) {
 
 Ticks MemorySystem::drain(Ticks now) {
   trip_.now = trip_.at = now;
-  return std::max(now, l1_->flush(trip_, kLocalBase >> line_shift_));
+  return std::max(now, l1_->flush(trip_));
 }
 
 void MemorySystem::settle(Ticks now) {
@@ -219,8 +220,9 @@ Ticks MemorySystem::load(const Operation& operation, const Coalesced& request, s
   std::uint32_t misses = 0;
   const Ticks done = for_each_line(request, false, [&](std::uint64_t line, std::uint32_t index) {
     const SectorMask wanted = footprint.lines[index].sectors;
-    const LoadOutcome outcome = cache != nullptr ? cache->load(trip_, line, wanted, stream + index)
-                                                 : l1_->load_past(trip_, line, wanted, stream + index);
+    const LoadOutcome outcome = cache != nullptr
+                                    ? cache->load(trip_, line, wanted, footprint.bytes[index].data(), stream + index)
+                                    : l1_->load_past(trip_, line, wanted, stream + index);
     sectors += count_sectors(outcome.moved);
     misses += count_sectors(outcome.missing);
     return outcome.done;
@@ -241,10 +243,11 @@ Ticks MemorySystem::store(const Operation& operation, const Coalesced& request) 
   const Footprint& footprint = request.footprint;
   const bool global = operation.space == Space::Global;
   L1WritePolicy policy = global ? config_.l1.write_policy : config_.l1.local_write_policy;
-  if (operation.level == CacheLevel::L2Only || operation.level == CacheLevel::Volatile ||
-      operation.level == CacheLevel::Uncached) {
+  if (operation.level == CacheLevel::Uncached) {
     policy = L1WritePolicy::Evict;
-  } else if (operation.level == CacheLevel::WriteThrough && policy == L1WritePolicy::Back) {
+  } else if (operation.level != CacheLevel::Default && operation.level != CacheLevel::AllLevels &&
+             policy == L1WritePolicy::Back) {
+    // The other operators ask only that the store reaches L2.
     policy = L1WritePolicy::Through;
   }
   std::uint32_t sectors = 0;
@@ -254,7 +257,7 @@ Ticks MemorySystem::store(const Operation& operation, const Coalesced& request) 
     const StoreOutcome outcome =
         l1_->store(trip_, line, {access.sectors, access.whole, 0, footprint.bytes[index].data()}, policy);
     sectors += count_sectors(access.sectors);
-    hits += outcome.line_present ? count_sectors(access.sectors) : 0;
+    hits += outcome.hit ? count_sectors(access.sectors) : 0;
     return outcome.done;
   });
   Counters& counters = trip_.counters();

@@ -39,7 +39,8 @@ Bytes drivers_wish(const Launch& launch, const Config& config, Bytes per_block, 
   const bool has_own = launch.static_shared + launch.dynamic_shared > 0;
   const std::uint64_t room_for =
       shared.headroom * (has_own ? blocks : shared.headroom * (config.sm.max_warps / launch.warps_per_block()));
-  return std::max(need, std::min(per_block * std::min<std::uint64_t>(room_for, config.sm.max_blocks), shared.headroom_limit));
+  return std::max(need,
+                  std::min(per_block * std::min<std::uint64_t>(room_for, config.sm.max_blocks), shared.headroom_limit));
 }
 
 Bytes choose_carveout(const Launch& launch, const Config& config, Bytes per_block, std::uint64_t blocks) {

@@ -49,11 +49,12 @@ Scheduler::Scheduler(const Kernel& kernel, const Config& config, const Occupancy
       now_(start),
       end_(code_ready_),
       next_progress_(kRecordsBetweenProgress) {
-  // A grid with fewer blocks than SMs is spread over all clusters.
+  // A grid with fewer blocks than SMs is spread over all clusters. Each further wave starts at some other SM.
   const std::size_t across = std::min(places_.size(), sms_.size());
   for (std::uint32_t id = 0; id < warps_.size(); ++id) {
     const std::uint32_t place = id / warps_per_block_;
-    places_[place].sm = static_cast<std::uint32_t>(place % across * sms_.size() / across);
+    places_[place].sm = static_cast<std::uint32_t>(
+        (place % across * sms_.size() / across + pick(scramble(place / across), config.sm.count)) % sms_.size());
     warps_[id].place = place;
     warps_[id].who = {places_[place].sm, place / config.sm.count * warps_per_block_ + id % warps_per_block_};
     warps_[id].port = places_[place].sm * config.sm.schedulers + warps_[id].who.slot % config.sm.schedulers;
@@ -118,7 +119,8 @@ void Scheduler::report_progress() {
 
 void Scheduler::offer_place(std::uint32_t place) {
   if (free_places_.empty()) {
-    sleep(static_cast<std::uint32_t>(warps_.size() + sms_.size() + places_.size()), now_ + ticks(config_.gpu.dispatch_round));
+    sleep(static_cast<std::uint32_t>(warps_.size() + sms_.size() + places_.size()),
+          now_ + ticks(config_.gpu.dispatch_round));
   }
   free_places_.push_back(place);
 }

@@ -33,7 +33,7 @@ class Scheduler {
     Requester who{};
     std::uint32_t place = 0;
     std::uint32_t behind = kNobody;  // in the queue for its SM's pipeline
-    Address address = 0;  // of the record's first active lane
+    Address address = 0;             // of the record's first active lane
     std::uint32_t port = 0;
     bool is_access = false;  // whether the record needs the pipeline
     bool is_global = false;

@@ -96,7 +96,8 @@ KernelResult Simulator::run(const Kernel& kernel) {
   Scheduler scheduler(kernel, config, result.occupancy, state.memory, state.ledger, state.observers, state.progress,
                       state.clock);
   const Ticks launch = ticks(config.gpu.launch_latency);
-  const Ticks active = state.memory.drain(scheduler.run()) - state.clock - std::min(launch, ticks(config.gpu.code_latency));
+  const Ticks active =
+      state.memory.drain(scheduler.run()) - state.clock - std::min(launch, ticks(config.gpu.code_latency));
   result.cycles = divide_rounding_up(active + launch, kCycle);
   result.seconds = static_cast<double>(result.cycles) / (config.gpu.clock_mhz * 1e6);
   const Ticks next_start = state.clock + result.cycles * kCycle;

@@ -31,7 +31,7 @@ std::uint32_t TagArray::oldest(std::uint32_t set, Marks mark, bool marked) {
     const unsigned with_mark = marked_ways(set, vector, mark);
     for (unsigned bits = (marked ? with_mark : ~with_mark) & real_ways(vector); bits != 0; bits &= bits - 1) {
       const std::uint32_t way = vector * kWaysInVector + std::countr_zero(bits);
-      const int its_rank = rank(set, way);
+      const int its_rank = rank(set, way) != 0 ? rank(set, way) : lowest;
       found = its_rank < lowest ? way : found;
       lowest = std::min(lowest, its_rank);
     }
@@ -39,9 +39,10 @@ std::uint32_t TagArray::oldest(std::uint32_t set, Marks mark, bool marked) {
   return found;
 }
 
-std::uint32_t TagArray::victim_of_full_set(std::uint32_t set, std::uint32_t least_recent) {
+std::uint32_t TagArray::choose_victim(std::uint32_t set, std::uint32_t least_recent) {
   if (const std::uint32_t streaming = oldest(set, kEvictFirst); streaming != kAbsent) return streaming;
-  const std::uint32_t chosen = policy_ ? policy_->victim(set) % shape_.ways : least_recent;
+  const std::uint32_t chosen =
+      policy_ && rank(set, least_recent) == 1 ? policy_->victim(set) % shape_.ways : least_recent;
   if ((marks(set, chosen) & kEvictLast) == 0) return chosen;
   const std::uint32_t ordinary = oldest(set, kEvictLast, false);
   return ordinary != kAbsent ? ordinary : chosen;

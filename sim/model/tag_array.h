@@ -101,7 +101,7 @@ class TagArray {
         break;
       }
     }
-    return plain_lru_ || rank(set, way) == 0 ? way : victim_of_full_set(set, way);
+    return plain_lru_ || rank(set, way) == 0 ? way : choose_victim(set, way);
   }
 
   Line& fill(std::uint32_t set, std::uint32_t way, std::uint64_t number, Ticks now) {
@@ -110,6 +110,14 @@ class TagArray {
     if (policy_) policy_->filled(set, way);
     used_ = true;
     return line(set, way) = {number, static_cast<std::uint32_t>(now / kCycle), 0, 0};
+  }
+
+  bool is_empty(std::uint32_t set, std::uint32_t way) { return key(set, way) == 0; }
+
+  // As victim(), but always a line: kAbsent if the set has none. A policy is asked only about a full set.
+  std::uint32_t first_to_leave(std::uint32_t set) {
+    const std::uint32_t least_recent = oldest(set, ~Marks{0});
+    return plain_lru_ || least_recent == kAbsent ? least_recent : choose_victim(set, least_recent);
   }
 
   void drop(std::uint32_t set, std::uint32_t way);
@@ -169,7 +177,7 @@ class TagArray {
     rank(set, way) = static_cast<std::int16_t>(shape_.ways);
   }
 
-  std::uint32_t victim_of_full_set(std::uint32_t set, std::uint32_t least_recent);
+  std::uint32_t choose_victim(std::uint32_t set, std::uint32_t least_recent);
 
   CacheShape shape_;
   std::uint32_t vectors_;

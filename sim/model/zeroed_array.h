@@ -12,8 +12,8 @@
 
 namespace warpline {
 
-// A page-aligned array of zeros that costs nothing until it is touched, so a small kernel starts at once on a large GPU.
-// Large ones ask for huge pages: lookups land all over them, and would otherwise miss the host's TLB every time.
+// A page-aligned array of zeros that costs nothing until it is touched, so a small kernel starts at once on a large
+// GPU. Large ones ask for huge pages: lookups land all over them, and would otherwise miss the host's TLB every time.
 template <typename Element>
 class ZeroedArray {
   static_assert(std::is_trivially_copyable_v<Element>);
