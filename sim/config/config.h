@@ -101,6 +101,7 @@ struct L1Config : CacheConfig {
   std::uint32_t outstanding = 256;
   std::uint32_t merge_entries = 0;
   double merge_window = 20;
+  double read_merge_window = 0;
 };
 
 struct ReadOnlyConfig {
@@ -129,6 +130,7 @@ struct L2Config : CacheConfig {
   double atomic_latency = 4;
   std::uint32_t partitions = 1;
   Bytes partition_interleave = 4 * kKiB;
+  std::uint32_t cluster_sides = 0xaa;
   double far_latency = 200;
   double fabric_bytes_per_cycle = 2048;
   Bytes page_size = 0;

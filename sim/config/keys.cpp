@@ -115,7 +115,8 @@ void declare_l1(KeyBuilder& key, const L1Config& l1) {
   key.whole("outstanding", l1.outstanding, 1, 16384, "Requests that an SM may have in flight to L2");
   key.whole("merge_entries", l1.merge_entries, 0, 64, "Outgoing requests that later ones to the same line can join");
   key.number("merge_window", l1.merge_window, "cycles", 0, kLongest,
-             "How long an outgoing request waits for another to join it");
+             "How long an outgoing store waits for another to join it");
+  key.number("read_merge_window", l1.read_merge_window, "cycles", 0, kLongest, "The same for a read");
 }
 
 void declare_readonly(KeyBuilder& key, const ReadOnlyConfig& readonly) {
@@ -152,6 +153,8 @@ void declare_l2(KeyBuilder& key, const L2Config& l2) {
   key.whole("partitions", l2.partitions, 1, 2, "With 2, an SM asks its own half, which keeps copies of the other's");
   key.size("partition_interleave", l2.partition_interleave, kLargestLine, kGiB, SizeRule::PowerOfTwo,
            "Consecutive bytes with one home partition");
+  key.whole("cluster_sides", l2.cluster_sides, 0, 255,
+            "Bit n is the partition that cluster n sits on, and every eighth after it");
   key.number("far_latency", l2.far_latency, "cycles", 0, kLongest, "What a trip to the other partition adds");
   key.number("fabric_bytes_per_cycle", l2.fabric_bytes_per_cycle, "bytes", 1, 1e6, "From one partition to the other");
   key.size("page_size", l2.page_size, 4 * kKiB, kGiB, SizeRule::PowerOfTwoOrZero,
@@ -159,7 +162,9 @@ void declare_l2(KeyBuilder& key, const L2Config& l2) {
   key.size("fetch_size", l2.fetch_size, kSectorBytes, kLargestLine, SizeRule::PowerOfTwo,
            "What a read miss fetches, up to a line");
   key.choice("write_policy", l2.write_policy, "back through", "Stores stay until evicted, or go to DRAM at once");
-  key.number("partial_share", l2.partial_share, "", 0, 1, "The share that may hold a partly written sector");
+  key.number(
+      "partial_share", l2.partial_share, "", 0, 1,
+      "A line with a partly written sector is completed and written once this share of all lines has become so since");
   key.text("persist_window", l2.persist_window, "An array's name, or BASE+SIZE, whose lines persist; empty for none");
   key.size("persist_size", l2.persist_size, 0, 4 * kGiB, SizeRule::Any,
            "The most that persisting and evict-last lines may hold; 0 is three quarters of the cache");

@@ -22,8 +22,7 @@ Crossbar::Crossbar(const Config& config, L2Cache& l2)
   const std::uint32_t clusters = std::max(config.sm.clusters, config.l2.partitions);
   for (std::uint32_t sm = 0; sm < links_.size(); ++sm) {
     links_[sm].cluster = sm * clusters / config.sm.count;
-    // Clusters sit on the partitions in pairs, where there are enough.
-    links_[sm].partition = links_[sm].cluster / (clusters % 4 == 0 ? 2 : 1) % config.l2.partitions;
+    links_[sm].partition = (config.l2.cluster_sides >> (links_[sm].cluster % 8)) % config.l2.partitions;
   }
 }
 

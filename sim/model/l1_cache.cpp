@@ -35,6 +35,7 @@ L1Cache::L1Cache(const Config& config, const L1Config& cache, Bytes size, bool r
       written_bytes_(tags_, cache.line_size),
       outgoing_(config.sm.count, MergeQueue(cache.merge_entries)),
       merge_window_(ticks(cache.merge_window)),
+      read_merge_window_(ticks(cache.read_merge_window)),
       dirty_ways_(static_cast<std::uint32_t>(std::lround(cache.dirty_share * ways_))),
       data_lines_(static_cast<std::uint32_t>(size / cache.line_size)),
       sweep_step_(golden_step(sets_)),
@@ -100,9 +101,9 @@ inline Ticks L1Cache::fill(Trip& trip, Line& held, SectorMask missing, bool was_
   MergeQueue::Entry* earlier = was_present && pending_until != 0 ? outgoing.find(held.number, false, trip.at) : nullptr;
   trip.joined = earlier != nullptr;
   if (trip.joined) {
-    outgoing.join(*earlier, missing, trip.at + merge_window_);
+    outgoing.join(*earlier, missing, trip.at + read_merge_window_);
   } else {
-    outgoing.add(held.number, false, missing, trip.at + merge_window_, trip.at);
+    outgoing.add(held.number, false, missing, trip.at + read_merge_window_, trip.at);
   }
   const Ticks done = crossbar_.read(trip, held.number, missing, stream);
   trip.joined = false;

@@ -88,6 +88,7 @@ class L1Cache {
   WrittenBytes written_bytes_;
   std::vector<MergeQueue> outgoing_;
   Ticks merge_window_;
+  Ticks read_merge_window_;
   std::uint32_t dirty_ways_;
   std::uint32_t data_lines_;
   std::uint32_t sweep_step_;

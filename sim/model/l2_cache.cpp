@@ -7,6 +7,7 @@ namespace warpline {
 namespace {
 
 constexpr double kDefaultPersistingShare = 0.75;
+constexpr std::uint32_t kCrossings = 2048;
 
 std::uint32_t share_of_ways(double share, std::uint32_t ways) {
   return static_cast<std::uint32_t>(std::lround(share * ways));
@@ -23,6 +24,9 @@ L2Cache::L2Cache(const Config& config, Ledger& ledger, const Observers& observer
       tags_({map_.sets(), config_.ways, config.gpu.seed}, config_.replacement),
       rare_(tags_.slot(map_.sets(), 0)),
       written_bytes_(tags_, config_.line_size),
+      partial_lines_(static_cast<std::size_t>(config_.partial_share * static_cast<double>(tags_.slot(map_.sets(), 0)))),
+      partial_ring_(partial_lines_),
+      crossings_(kCrossings),
       banks_(config_.banks),
       line_shift_(log2_of(config_.line_size)),
       fetch_shift_(log2_of(std::min(config_.fetch_size, config_.line_size) / kSectorBytes)),
@@ -37,7 +41,6 @@ L2Cache::L2Cache(const Config& config, Ledger& ledger, const Observers& observer
       atomic_latency_(ticks(config_.atomic_latency)),
       fabric_sector_time_(ticks(kSectorBytes / config_.fabric_bytes_per_cycle)),
       dirty_ways_(config_.write_policy == L2WritePolicy::Back ? share_of_ways(config_.dirty_share, config_.ways) : 0),
-      partial_ways_(share_of_ways(config_.partial_share, config_.ways)),
       persisting_ways_(std::max(
           1U, share_of_ways(config_.persist_size == 0
                                 ? kDefaultPersistingShare
@@ -47,7 +50,14 @@ L2Cache::L2Cache(const Config& config, Ledger& ledger, const Observers& observer
 void L2Cache::restart() {
   std::ranges::fill(banks_, Bank{});
   fabric_ = {};
+  std::ranges::fill(crossings_, Crossing{});
   dram_.restart();
+}
+
+void L2Cache::clear() {
+  tags_.clear();
+  if (std::exchange(has_partial_, false)) partial_ring_.clear();
+  oldest_partial_ = 0;
 }
 
 void L2Cache::persist(Address base, Bytes size) {
@@ -126,7 +136,9 @@ Ticks L2Cache::read_at(Trip& trip, std::uint32_t partition, std::uint32_t home, 
     absent &= ~found.valid;
     // Had it come with the request that it joined, it would have missed with it.
     missing = absent | (trip.joined ? sectors & found.recent : 0);
-    done = std::max(done, found.ready(trip.now));
+    const Ticks pending_until = found.ready(trip.now);
+    if (pending_until != 0 && !from_fabric && partition == home) missing |= overtake_crossing(trip, line, sectors);
+    done = std::max(done, pending_until);
   }
   // A prefetch brings the SM nothing, and has its own counters.
   if (from_fabric || !trip.prefetch) {
@@ -143,17 +155,31 @@ Ticks L2Cache::read_at(Trip& trip, std::uint32_t partition, std::uint32_t home, 
     const unsigned shift = trip.fetch_size <= kSectorBytes
                                ? fetch_shift_
                                : std::max(fetch_shift_, std::min(log2_of(trip.fetch_size), line_shift_) - kSectorShift);
+    const Ticks arrives = trip.at + far_latency_ / 2;
     fetched = widen(absent, shift) & ~held.valid;
     counters.l2_overfetch_sectors += count_sectors(fetched & ~absent);
     held.valid |= fetched;
     held.recent |= fetched & ~absent;
     done = std::max(done, fetch(trip, partition, home, line, fetched));
     held.set_ready(done);
+    if (from_fabric) crossings_[pick(scramble(line), kCrossings)] = {line, arrives, &counters, absent};
   }
   if (trip.prefetch || (tags_.marks(place.set, place.way) & kPrefetched) != 0) {
     if (!from_fabric) track_prefetches(trip, place, sectors, fetched);
   }
   return done;
+}
+
+// Tags change at issue, but a read from the home side can get there before an earlier one from the far side. Then it is
+// the one that misses. Returns those sectors.
+SectorMask L2Cache::overtake_crossing(const Trip& trip, std::uint64_t line, SectorMask sectors) {
+  Crossing& crossing = crossings_[pick(scramble(line), kCrossings)];
+  if (crossing.line != line || trip.at >= crossing.arrives) return 0;
+  const SectorMask overtaken = widen(sectors, fetch_shift_) & crossing.sectors;
+  crossing.sectors &= ~overtaken;
+  crossing.counters->fabric_read_hits += count_sectors(overtaken);
+  trip.counters().l2_overfetch_sectors += count_sectors(overtaken & ~sectors);
+  return overtaken & sectors;
 }
 
 Ticks L2Cache::fetch(Trip& trip, std::uint32_t partition, std::uint32_t home, std::uint64_t line, SectorMask sectors) {

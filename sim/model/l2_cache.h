@@ -21,7 +21,7 @@ class L2Cache {
   // Empties the queues and their statistics for a new kernel; the contents stay.
   void restart();
   void settle(Ticks now) { tags_.settle(now); }
-  void clear() { tags_.clear(); }
+  void clear();
   void persist(Address base, Bytes size);
   Ticks hit_latency() const { return hit_latency_; }
 
@@ -71,6 +71,17 @@ class L2Cache {
     std::uint64_t atomic_line = 0;  // of its latest atomic
     SectorMask atomic_sectors = 0;
   };
+  struct PartialLine {
+    std::uint64_t line;
+    std::uint32_t set;
+  };
+  // A miss that is on its way to its home partition.
+  struct Crossing {
+    std::uint64_t line = 0;
+    Ticks arrives = 0;
+    Counters* counters = nullptr;
+    SectorMask sectors = 0;
+  };
   struct Place {
     std::uint32_t partition;
     std::uint32_t set;
@@ -89,11 +100,13 @@ class L2Cache {
   Ticks read_at(Trip& trip, std::uint32_t partition, std::uint32_t home, std::uint64_t line, SectorMask sectors,
                 bool from_fabric);
   Ticks fetch(Trip& trip, std::uint32_t partition, std::uint32_t home, std::uint64_t line, SectorMask sectors);
+  SectorMask overtake_crossing(const Trip& trip, std::uint64_t line, SectorMask sectors);
   void track_prefetches(Trip& trip, const Place& place, SectorMask wanted, SectorMask fetched);
 
   void write_copy(Trip& trip, std::uint32_t near, std::uint64_t line, const Written& written);
   void write_home(Trip& trip, Place& place, std::uint64_t line, const Written& written);
   void write_uncached(Trip& trip, std::uint64_t line, const Written& written);
+  void queue_partial(Trip& trip, std::uint32_t set, std::uint64_t line);
   void make_dirty(Trip& trip, const Place& place, SectorMask sectors);
   void clean(Trip& trip, std::uint32_t set, std::uint32_t way);
 
@@ -105,6 +118,10 @@ class L2Cache {
   TagArray tags_;
   ZeroedArray<Rare> rare_;
   WrittenBytes written_bytes_;
+  std::size_t partial_lines_;
+  ZeroedArray<PartialLine> partial_ring_;
+  std::size_t oldest_partial_ = 0;
+  std::vector<Crossing> crossings_;
   std::vector<Bank> banks_;
   std::array<Resource, 2> fabric_;
 
@@ -120,11 +137,11 @@ class L2Cache {
   Ticks atomic_latency_;
   Ticks fabric_sector_time_;
   std::uint32_t dirty_ways_;
-  std::uint32_t partial_ways_;
   std::uint32_t persisting_ways_;
   std::uint64_t window_first_ = 0;
   std::uint64_t window_lines_ = 0;
   bool used_prefetch_ = false;
+  bool has_partial_ = false;
 };
 
 }  // namespace warpline

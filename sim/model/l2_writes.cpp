@@ -68,10 +68,19 @@ void L2Cache::write_home(Trip& trip, Place& place, std::uint64_t line, const Wri
   const bool had_partial = (tags_.marks(place.set, place.way) & kPartial) != 0;
   written_bytes_.add(place.set, place.way, written);
   make_dirty(trip, place, written.sectors);
-  if (!had_partial && (tags_.marks(place.set, place.way) & kPartial) != 0 &&
-      tags_.count_marked(place.set, kPartial) > partial_ways_) {
-    clean(trip, place.set, tags_.oldest(place.set, kPartial));
+  if (!had_partial && (tags_.marks(place.set, place.way) & kPartial) != 0) queue_partial(trip, place.set, line);
+}
+
+void L2Cache::queue_partial(Trip& trip, std::uint32_t set, std::uint64_t line) {
+  PartialLine due = {line + 1, set};  // 0 is none
+  if (partial_lines_ > 0) {
+    has_partial_ = true;
+    std::swap(due, partial_ring_[oldest_partial_]);
+    oldest_partial_ = oldest_partial_ + 1 == partial_lines_ ? 0 : oldest_partial_ + 1;
   }
+  if (due.line == 0) return;
+  const std::uint32_t way = tags_.find(due.set, due.line - 1);
+  if (way != TagArray::kAbsent && (tags_.marks(due.set, way) & kPartial) != 0) clean(trip, due.set, way);
 }
 
 void L2Cache::make_dirty(Trip& trip, const Place& place, SectorMask sectors) {
