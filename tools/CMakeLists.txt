@@ -14,3 +14,10 @@ add_custom_command(TARGET warpline POST_BUILD
 cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_LIBDIR BASE_DIRECTORY ${CMAKE_INSTALL_FULL_BINDIR} OUTPUT_VARIABLE lib_from_bin)
 target_compile_definitions(warpline PRIVATE WARPLINE_LIB_FROM_BIN="${lib_from_bin}")
 add_subdirectory(capture)
+
+add_executable(warpline-bench)
+warpline_configure(warpline-bench)
+warpline_add_folder(warpline-bench ${CMAKE_CURRENT_SOURCE_DIR}/bench)
+set_target_properties(warpline-bench PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} EXCLUDE_FROM_ALL $<NOT:$<BOOL:${WARPLINE_TESTS}>>)
+target_link_libraries(warpline-bench PRIVATE warpline::sim)

@@ -1,0 +1,235 @@
+#include <algorithm>
+#include <cstdio>
+#include <set>
+#include <thread>
+
+#include "sim/base/error.h"
+#include "sim/base/files.h"
+#include "sim/base/text.h"
+#include "tools/bench/bare_loop.h"
+#include "tools/bench/cost.h"
+
+namespace warpline::bench {
+namespace {
+
+namespace fs = std::filesystem;
+using Files = std::vector<fs::path>;
+
+constexpr double kMostMegabytes = 200;
+constexpr int kShortRepeats = 5;
+
+constexpr std::string_view kLongWarps = R"(
+const int BLOCKS = 1;
+const int THREADS = 1;
+const int READS = 1;
+float data[1048576];
+float out[BLOCKS * THREADS];
+kernel long_warps<<<BLOCKS, THREADS>>> {
+  int t = blockIdx.x * THREADS + threadIdx.x;
+  float sum = 0;
+  for (int r = 0; r < READS; r++) sum += data[(r * 4096 + t) % 1048576];
+  out[t] = sum;
+})";
+
+void print_line(std::string_view work, std::string_view measured, std::string_view target = "") {
+  fmt::print("{:<50}{:>12}  {}\n", work, measured, target);
+  std::fflush(stdout);
+}
+
+void print_seconds(std::string_view work, double seconds) { print_line(work, fmt::format("{:.2f} s", seconds)); }
+
+void print_check(std::string_view work, double value, std::string_view unit, double most) {
+  print_line(work, fmt::format("{:.1f} {}", value, unit),
+             fmt::format("{} {} {}", value <= most ? "within" : "OVER", most, unit));
+}
+
+void print_memory(std::string_view work, const Cost& cost) { print_check(work, cost.memory / 1e6, "MB", kMostMegabytes); }
+
+Files files_in(const fs::path& folder, std::string_view ending) {
+  Files files;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    if (entry.path().string().ends_with(ending)) files.push_back(entry.path());
+  }
+  if (files.empty()) fail("{}: it holds no {} files; check the checkout", folder.string(), ending);
+  std::ranges::sort(files);
+  return files;
+}
+
+template <typename Measure>
+Cost median_of(int repeats, Measure measure) {
+  std::vector<Cost> costs(repeats);
+  std::ranges::generate(costs, measure);
+  std::ranges::sort(costs, {}, &Cost::cpu);
+  return costs[repeats / 2];
+}
+
+class Benchmark {
+ public:
+  Benchmark(std::string program, const fs::path& validation)
+      : program_(std::move(program)),
+        pattern_folder_(validation / "patterns"),
+        patterns_(files_in(pattern_folder_, ".pattern")),
+        traces_(files_in(validation / "traces", ".traceg.xz")) {}
+
+  void traces() const {
+    Files converted;
+    CommandLine unpack = {"xz", "-dc", "--threads=1"};
+    for (const fs::path& trace : traces_) {
+      converted.push_back(scratch_ / (trace.filename().string() + ".wlt"));
+      convert(trace, converted.back());
+      unpack.push_back(trace);
+    }
+    const Cost xz = median_of(kShortRepeats, [&] { return cost_of(unpack); });
+    print_seconds(fmt::format("xz -dc of the {} traces", traces_.size()), xz.cpu);
+    const auto measure = [&](std::string_view format, const Files& files, double most) {
+      const Cost cost = median_of(kShortRepeats, [&] { return run_all(files, 1); });
+      print_seconds(fmt::format("The traces as {}", format), cost.cpu);
+      print_check("  against xz -dc", cost.cpu / xz.cpu, "x", most);
+      print_memory("  peak memory", cost);
+    };
+    measure(".traceg.xz", traces_, 6);
+    measure(".wlt", converted, 3);
+  }
+
+  void start() const {
+    const CommandLine command = {program_, "run", long_warps(), "-D", "THREADS=32", "-D", "READS=100"};
+    const Cost cost = median_of(21, [&] { return cost_of(command); });
+    print_check("A one-warp pattern, start to exit", cost.cpu * 1e3, "ms", 20);
+    print_check("  wall time", cost.wall * 1e3, "ms", 20);
+  }
+
+  void growth() const {
+    // The pattern with the most requests, and one whose blocks and footprint grow tenfold.
+    grow("matmul_naive_384_16x16", "N=832", 832.0 * 832 * 832 / (384 * 384 * 384));
+    grow("update_96mib", "MIB=960", 10);
+    one_wave("A trace of 132 warps of 100,000 requests", {"-D", "BLOCKS=132", "-D", "THREADS=32", "-D", "READS=100000"});
+    one_wave("A trace of 8,448 warps of 2,000 requests", {"-D", "BLOCKS=1056", "-D", "THREADS=256", "-D", "READS=2000"});
+  }
+
+  void jobs() {
+    const fs::path list = scratch_ / "kernelslist.g";
+    std::string names;
+    for (std::size_t index = 0; index < traces_.size(); ++index) {
+      const std::string name = fmt::format("kernel-{}.traceg.xz", index + 1);
+      fs::copy_file(traces_[index], scratch_ / name);
+      names += name + '\n';
+    }
+    write_file(list, names);
+    const auto run_list = [&](unsigned count) { return median_of(kShortRepeats, [&] { return run(list, count); }); };
+    const Cost list_alone = run_list(1);
+    for (const unsigned count : std::set{2U, std::max(cores_, 2U)}) {
+      print_gain(fmt::format("--jobs {}: the patterns", count), patterns_alone(), run_all(patterns_, count));
+      print_gain(fmt::format("--jobs {}: the traces as one program", count), list_alone, run_list(count));
+    }
+  }
+
+  void patterns() {
+    const Cost cost = patterns_alone();
+    print_seconds(fmt::format("The {} patterns", patterns_.size()), cost.cpu);
+    print_memory("  peak memory", cost);
+    const BareLoop bare = run_bare_loop(patterns_);
+    print_line("  requests", format_count(bare.requests));
+    print_line("  sectors", format_count(bare.sectors));
+    print_line("  L1 tag lookups", format_count(bare.l1_lookups));
+    print_line("  L2 tag lookups", format_count(bare.l2_lookups));
+    print_seconds(fmt::format("  the bare loop ({:.0f}% hits)", 100.0 * bare.hits / (bare.l1_lookups + bare.l2_lookups)),
+                  bare.cpu);
+    print_check("  against the bare loop", cost.cpu / bare.cpu, "x", 4);
+  }
+
+  unsigned cores() const { return cores_; }
+
+ private:
+  Cost run(const fs::path& input, unsigned jobs, CommandLine options = {}) const {
+    options.insert(options.begin(), {program_, "run", input, "--config", "h100", "--jobs", std::to_string(jobs)});
+    return cost_of(std::move(options));
+  }
+
+  Cost run_all(const Files& inputs, unsigned jobs) const {
+    Cost sum;
+    for (const fs::path& input : inputs) sum += run(input, jobs);
+    return sum;
+  }
+
+  const Cost& patterns_alone() {
+    if (patterns_alone_.cpu == 0) patterns_alone_ = run_all(patterns_, 1);
+    return patterns_alone_;
+  }
+
+  void convert(const fs::path& from, const fs::path& to, CommandLine options = {}) const {
+    options.insert(options.begin(), {program_, "convert", from, to});
+    const ProcessResult result = run_and_collect(options);
+    if (result.status != 0) fail("this failed: {}\n{}", shell_line(options), result.output);
+  }
+
+  fs::path long_warps() const {
+    fs::path path = scratch_ / "long_warps.pattern";
+    write_file(path, kLongWarps);
+    return path;
+  }
+
+  void grow(const std::string& name, const std::string& define, double factor) const {
+    const fs::path pattern = pattern_folder_ / (name + ".pattern");
+    const Cost small = median_of(3, [&] { return run(pattern, 1); });
+    const Cost large = run(pattern, 1, {"-D", define});
+    print_seconds(name, small.cpu);
+    print_memory("  peak memory", small);
+    print_check(fmt::format("  time for ten times the input (-D {})", define), large.cpu / small.cpu * 10 / factor, "x", 11);
+    print_memory("  its peak memory", large);
+  }
+
+  void one_wave(std::string_view title, const CommandLine& defines) const {
+    const fs::path trace = scratch_ / "one_wave.wlt";
+    convert(long_warps(), trace, defines);
+    print_memory(title, run(trace, 1));
+    print_memory("  with --jobs 2", run(trace, 2));
+  }
+
+  static void print_gain(const std::string& title, const Cost& alone, const Cost& cost) {
+    print_line(title + ", wall", fmt::format("{:.2f} s", cost.wall));
+    print_line("  as fast as --jobs 1", fmt::format("{:.2f} x", alone.wall / cost.wall));
+    print_line("  CPU time against --jobs 1", fmt::format("{:.2f} x", cost.cpu / alone.cpu));
+    print_memory("  peak memory", cost);
+  }
+
+  std::string program_;
+  fs::path pattern_folder_;
+  Files patterns_;
+  Files traces_;
+  ScratchFolder scratch_;
+  unsigned cores_ = std::thread::hardware_concurrency();
+  Cost patterns_alone_;
+};
+
+void run_parts(const std::vector<std::string>& words) {
+  if (words.size() < 2) fail("give the program and traces/validation, as tools/benchmark does");
+  const std::vector<std::string> known = {"traces", "start", "growth", "jobs", "patterns"};
+  std::vector<std::string> parts(words.begin() + 2, words.end());
+  for (const std::string& part : parts) {
+    if (std::ranges::count(known, part) == 0) fail("no part is named '{}'; give {}", shorten(part, 40), join(known, ", "));
+  }
+  if (parts.empty()) parts = known;
+  const auto chosen = [&](const char* part) { return std::ranges::count(parts, part) > 0; };
+
+  Benchmark benchmark(words[0], words[1]);
+  print_line(fmt::format("CPU time unless named; {} cores", benchmark.cores()), "Measured", "Target");
+  if (chosen("traces")) benchmark.traces();
+  if (chosen("start")) benchmark.start();
+  if (chosen("growth")) benchmark.growth();
+  if (chosen("jobs")) benchmark.jobs();
+  // From here on this process simulates, and is too large to measure another's memory.
+  if (chosen("patterns")) benchmark.patterns();
+}
+
+}  // namespace
+}  // namespace warpline::bench
+
+int main(int count, char** words) {
+  try {
+    warpline::bench::run_parts({words + 1, words + count});
+    return 0;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "warpline-bench: %s\n", error.what());
+    return 2;
+  }
+}
