@@ -43,7 +43,9 @@ void print_check(std::string_view work, double value, std::string_view unit, dou
              fmt::format("{} {} {}", value <= most ? "within" : "OVER", most, unit));
 }
 
-void print_memory(std::string_view work, const Cost& cost) { print_check(work, cost.memory / 1e6, "MB", kMostMegabytes); }
+void print_memory(std::string_view work, const Cost& cost) {
+  print_check(work, cost.memory / 1e6, "MB", kMostMegabytes);
+}
 
 Files files_in(const fs::path& folder, std::string_view ending) {
   Files files;
@@ -102,8 +104,10 @@ class Benchmark {
     // The pattern with the most requests, and one whose blocks and footprint grow tenfold.
     grow("matmul_naive_384_16x16", "N=832", 832.0 * 832 * 832 / (384 * 384 * 384));
     grow("update_96mib", "MIB=960", 10);
-    one_wave("A trace of 132 warps of 100,000 requests", {"-D", "BLOCKS=132", "-D", "THREADS=32", "-D", "READS=100000"});
-    one_wave("A trace of 8,448 warps of 2,000 requests", {"-D", "BLOCKS=1056", "-D", "THREADS=256", "-D", "READS=2000"});
+    one_wave("A trace of 132 warps of 100,000 requests",
+             {"-D", "BLOCKS=132", "-D", "THREADS=32", "-D", "READS=100000"});
+    one_wave("A trace of 8,448 warps of 2,000 requests",
+             {"-D", "BLOCKS=1056", "-D", "THREADS=256", "-D", "READS=2000"});
   }
 
   void jobs() {
@@ -132,8 +136,9 @@ class Benchmark {
     print_line("  sectors", format_count(bare.sectors));
     print_line("  L1 tag lookups", format_count(bare.l1_lookups));
     print_line("  L2 tag lookups", format_count(bare.l2_lookups));
-    print_seconds(fmt::format("  the bare loop ({:.0f}% hits)", 100.0 * bare.hits / (bare.l1_lookups + bare.l2_lookups)),
-                  bare.cpu);
+    print_seconds(
+        fmt::format("  the bare loop ({:.0f}% hits)", 100.0 * bare.hits / (bare.l1_lookups + bare.l2_lookups)),
+        bare.cpu);
     print_check("  against the bare loop", cost.cpu / bare.cpu, "x", 4);
   }
 
@@ -174,7 +179,8 @@ class Benchmark {
     const Cost large = run(pattern, 1, {"-D", define});
     print_seconds(name, small.cpu);
     print_memory("  peak memory", small);
-    print_check(fmt::format("  time for ten times the input (-D {})", define), large.cpu / small.cpu * 10 / factor, "x", 11);
+    print_check(fmt::format("  time for ten times the input (-D {})", define), large.cpu / small.cpu * 10 / factor, "x",
+                11);
     print_memory("  its peak memory", large);
   }
 
@@ -206,7 +212,8 @@ void run_parts(const std::vector<std::string>& words) {
   const std::vector<std::string> known = {"traces", "start", "growth", "jobs", "patterns"};
   std::vector<std::string> parts(words.begin() + 2, words.end());
   for (const std::string& part : parts) {
-    if (std::ranges::count(known, part) == 0) fail("no part is named '{}'; give {}", shorten(part, 40), join(known, ", "));
+    if (std::ranges::count(known, part) == 0)
+      fail("no part is named '{}'; give {}", shorten(part, 40), join(known, ", "));
   }
   if (parts.empty()) parts = known;
   const auto chosen = [&](const char* part) { return std::ranges::count(parts, part) > 0; };

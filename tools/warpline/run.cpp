@@ -1,5 +1,10 @@
+#include <algorithm>
+#include <thread>
+
 #include "sim/base/error.h"
 #include "sim/base/files.h"
+#include "sim/filter/generate_ahead.h"
+#include "sim/filter/read_ahead.h"
 #include "sim/html_report/html_report.h"
 #include "sim/report/csv_report.h"
 #include "sim/report/json_report.h"
@@ -14,6 +19,16 @@ namespace warpline::cli {
 namespace {
 
 constexpr std::uint64_t kDefaultTop = 10;
+// The model is most of the work and has one thread, so more threads than this would only wait.
+constexpr unsigned kDefaultRunJobs = 1;
+
+void use_other_threads(const Arguments& arguments, OpenedInput& input, RunOptions& options) {
+  const std::uint64_t jobs =
+      arguments.whole_number("jobs", 1, 1024).value_or(std::min(std::thread::hardware_concurrency(), kDefaultRunJobs));
+  if (jobs < 2) return;
+  input.source = read_ahead(std::move(input.source));
+  generate_ahead(options, jobs - 1);
+}
 
 int run_main(const Arguments& arguments) {
   if (arguments.has("json") && arguments.has("csv")) fail("--json and --csv both write to standard output; give one");
@@ -26,6 +41,7 @@ int run_main(const Arguments& arguments) {
   ProgressLine progress;
   RunOptions options = {
       .cold = arguments.has("cold"), .select = chosen_kernels(arguments), .progress = progress.callback()};
+  use_other_threads(arguments, input, options);
   const auto dram_trace = chosen_dram_trace(arguments, input.config);
   if (dram_trace) options.observers.push_back(dram_trace.get());
   std::optional<OutputFile> page;
@@ -76,6 +92,7 @@ Command run_command() {
                           analysis_options(),
                           {{"cold", "", "Empty L2 before each kernel, as Nsight Compute does"},
                            {"warm", "", "Keep L2's contents between kernels (the default)"},
+                           {"jobs,j", "N", "Threads to use; the results are the same (default 1)"},
                            {"top", "N", "Instructions and arrays to list for each kernel (default 10)"},
                            {"json", "", "Print everything as JSON"},
                            {"csv", "", "Print everything as one table"},
