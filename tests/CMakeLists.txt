@@ -36,4 +36,14 @@ set_tests_properties(gpu PROPERTIES SKIP_REGULAR_EXPRESSION "Needs a GPU")
 add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/check ${PROJECT_BINARY_DIR})
 set_tests_properties(install PROPERTIES LABELS slow TIMEOUT 900)
 
+add_test(NAME validate COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/validate/validate_test.py $<TARGET_FILE:warpline>)
+set_tests_properties(validate PROPERTIES LABELS slow TIMEOUT 900)
+
+# A glob, so that the test appears as soon as `tools/validate --write` has recorded the means.
+file(GLOB recorded_means CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/traces/validation/mean-errors.json)
+if(recorded_means)
+  add_test(NAME accuracy COMMAND ${PROJECT_SOURCE_DIR}/tools/validate $<TARGET_FILE:warpline>)
+  set_tests_properties(accuracy PROPERTIES LABELS slow TIMEOUT 1500)
+endif()
+
 add_subdirectory(fuzz)
