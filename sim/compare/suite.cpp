@@ -131,7 +131,9 @@ std::string request_mismatch(const KernelPair& pair, bool fewer) {
   for (const std::vector<std::string>& names : kinds) {
     const std::uint64_t written = total(pair.predicted, names);
     const std::uint64_t made = total(pair.measured, names);
-    if (pair.measured.contains(names[0]) && (fewer ? made < written : made > written)) {
+    // The count of shared requests includes those with no active lane, so more of them means nothing.
+    const bool departs = fewer ? made < written : made > written && names[0].starts_with(global);
+    if (pair.measured.contains(names[0]) && departs) {
       return fmt::format("the GPU made {} {} where the pattern has {}", format_count(made),
                          to_lower(metric_label(names[0])), format_count(written));
     }

@@ -21,7 +21,8 @@ std::size_t chosen_jobs(const Arguments& arguments);
 void keep_chosen_inputs(const Arguments& arguments, std::vector<ComparedInput>& inputs);
 
 // Simulates on --config, else on the GPU of the trace, else on `measured_on`.
-void predict_input(const Arguments& arguments, const Device& measured_on, ComparedInput& input);
+void predict_input(const Arguments& arguments, const Device& measured_on, ComparedInput& input,
+ const ProgressCallback& progress = {});
 
 // The two forms of --measure.
 ComparedInputs measure_program(const Arguments& arguments);

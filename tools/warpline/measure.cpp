@@ -11,6 +11,7 @@
 #include "tools/warpline/capture.h"
 #include "tools/warpline/common_options.h"
 #include "tools/warpline/compare.h"
+#include "tools/warpline/progress.h"
 
 namespace warpline::cli {
 namespace {
@@ -77,7 +78,8 @@ ComparedInputs measure_program(const Arguments& arguments) {
                                                  .path = trace,
                                                  .measured = profile_program(arguments.program(), options).kernels});
   save_counters(arguments, compared);
-  predict_input(arguments, compared.counters.device, input);
+  ProgressLine line;
+  predict_input(arguments, compared.counters.device, input, line.callback());
   return compared;
 }
 
