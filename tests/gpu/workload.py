@@ -7,7 +7,7 @@ from typing import Any
 def operators() -> None:
     """About twenty everyday PyTorch operators."""
     import torch
-    import torch.nn.functional as functional
+    from torch.nn import functional
 
     torch.manual_seed(1)
     a = torch.randn(1024, 1024, device="cuda")
@@ -37,7 +37,7 @@ def operators() -> None:
 
 def more_operators() -> None:
     import torch
-    import torch.nn.functional as functional
+    from torch.nn import functional
 
     operators()
     a = torch.randn(1024, 1024, device="cuda")
@@ -66,7 +66,9 @@ def more_operators() -> None:
     functional.cross_entropy(a, rows)
     functional.scaled_dot_product_attention(heads, heads, heads)
     with torch.nn.attention.sdpa_kernel(torch.nn.attention.SDPBackend.FLASH_ATTENTION):
-        functional.scaled_dot_product_attention(heads.half(), heads.half(), heads.half())
+        functional.scaled_dot_product_attention(
+            heads.half(), heads.half(), heads.half()
+        )
     a.t() @ a[0]
     torch.bmm(heads[0], heads[0].transpose(1, 2))
     torch.fft.rfft(a)
@@ -95,4 +97,9 @@ def cupy_kernels() -> None:
 
 
 if __name__ == "__main__":
-    {"operators": operators, "torch": more_operators, "triton": triton_kernels, "cupy": cupy_kernels}[sys.argv[1]]()
+    {
+        "operators": operators,
+        "torch": more_operators,
+        "triton": triton_kernels,
+        "cupy": cupy_kernels,
+    }[sys.argv[1]]()

@@ -61,8 +61,9 @@ ComparedInputs read_and_predict(const Arguments& arguments) {
   }
   ProgressLine line;
   const ProgressCallback progress = compared.inputs.size() == 1 ? line.callback() : ProgressCallback();
-  parallel_for(compared.inputs.size(), chosen_jobs(arguments),
-               [&](std::size_t i) { predict_input(arguments, compared.counters.device, compared.inputs[i], progress); });
+  parallel_for(compared.inputs.size(), chosen_jobs(arguments), [&](std::size_t i) {
+    predict_input(arguments, compared.counters.device, compared.inputs[i], progress);
+  });
   return compared;
 }
 
@@ -134,7 +135,8 @@ void keep_chosen_inputs(const Arguments& arguments, std::vector<ComparedInput>& 
   if (inputs.empty()) fail("--only: no input has '{}' in its name", join(wanted, "' or '"));
 }
 
-void predict_input(const Arguments& arguments, const Device& measured_on, ComparedInput& input, const ProgressCallback& progress) {
+void predict_input(const Arguments& arguments, const Device& measured_on, ComparedInput& input,
+                   const ProgressCallback& progress) {
   OpenedInput opened = open_with_config(arguments, input.path.string());
   if (!arguments.has("config") && opened.source->info().device.compute_capability == 0) {
     const std::string preset = measured_on.sms > 0 ? "" : preset_named_in(measured_on.name);
@@ -146,7 +148,8 @@ void predict_input(const Arguments& arguments, const Device& measured_on, Compar
     }
   }
   input.set_prediction(
-      simulate(*opened.source, opened.config, {.cold = !arguments.has("warm"), .select = chosen_kernels(arguments), .progress = progress}));
+      simulate(*opened.source, opened.config,
+               {.cold = !arguments.has("warm"), .select = chosen_kernels(arguments), .progress = progress}));
 }
 
 Command compare_command() {

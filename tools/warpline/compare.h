@@ -22,7 +22,7 @@ void keep_chosen_inputs(const Arguments& arguments, std::vector<ComparedInput>& 
 
 // Simulates on --config, else on the GPU of the trace, else on `measured_on`.
 void predict_input(const Arguments& arguments, const Device& measured_on, ComparedInput& input,
- const ProgressCallback& progress = {});
+                   const ProgressCallback& progress = {});
 
 // The two forms of --measure.
 ComparedInputs measure_program(const Arguments& arguments);
