@@ -7,7 +7,7 @@
 
 namespace warpline {
 
-std::string Suspect::name() const { return array.name.starts_with('(') ? "the shared array" : shorten(array.name, 40); }
+std::string Suspect::name() const { return array.name.starts_with('(') ? "the shared array" : shorten(array.name, 40) + "[]"; }
 
 std::vector<std::uint32_t> Suspect::sites() const {
   std::vector<std::uint32_t> all;

@@ -24,7 +24,7 @@ void add_legend(svg::Drawing& drawing, const std::vector<std::pair<std::string, 
   double x = kLabelWidth;
   drawing.height += 8;
   for (const auto& [css_class, meaning] : entries) {
-    const double width = 30 + kCharacterWidth * static_cast<double>(meaning.size());
+    const double width = 36 + 1.05 * kCharacterWidth * static_cast<double>(meaning.size());
     if (x + width > kPictureWidth) {
       x = kLabelWidth;
       drawing.height += 20;
@@ -48,7 +48,11 @@ std::string line_shapes(const MappedLine& line, Bytes line_size, Bytes width, do
     while (end < line_size && std::string_view(class_of(end)) == class_of(from)) ++end;
     shapes += span(from, end - from, class_of(from));
   }
-  for (Bytes sector = 0; sector < line_size; sector += kSectorBytes) shapes += span(sector, kSectorBytes, "frame");
+  shapes += span(0, line_size, "frame");
+  for (Bytes sector = kSectorBytes; sector < line_size; sector += kSectorBytes) {
+    const double x = kLabelWidth + scale * static_cast<double>(sector);
+    shapes += svg::box(x - 1, y - 2, 2, height + 4, "divider");
+  }
   double free_from = 0;
   for (const LanesAt& lanes : line.lanes) {
     const std::string label = lanes_label(lanes.lanes);
@@ -179,7 +183,9 @@ std::string explanation_svg(const Explanation& explanation) {
                 "title");
   add_paragraph(card, access.sentence, "words");
   add_paragraph(card, access.cost, "words");
-  const svg::Drawing lanes = draw_lanes(instruction, instruction.request(), explanation.config);
+  // The grid's first request has the shortest addresses.
+  const Request& first = instruction.samples.front();
+  const svg::Drawing lanes = draw_lanes(instruction, first.moved == access.moved && access.passes == 0 ? first : instruction.request(), explanation.config);
   card.shapes += fmt::format("\n<g transform=\"translate(-24 {})\">{}</g>\n", card.height + 14, lanes.shapes);
   card.height += lanes.height + 14;
   if (kernel.advice && !kernel.advice->fixes.empty()) {

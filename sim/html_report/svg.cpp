@@ -17,6 +17,7 @@ const std::string_view kStyle = R"(
 .picture .wasted { fill: var(--series1); fill-opacity: .45; }
 .picture .idle { fill: var(--panel); }
 .picture .frame { fill: none; stroke: var(--muted); }
+.picture .divider { fill: var(--text); }
 .picture .unit { fill: var(--panel); stroke: var(--muted); }
 .picture .queue, .picture .extra { fill: var(--series1); }
 .picture .L { fill: var(--series2); } .picture .x { fill: var(--series0); } .picture .f { fill: var(--series3); }
