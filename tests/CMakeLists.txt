@@ -32,6 +32,7 @@ foreach(folder IN LISTS test_folders)
   set_tests_properties(${folder} PROPERTIES LABELS ${folder} TIMEOUT 900 ENVIRONMENT "RC_PARAMS=seed=1")
 endforeach()
 set_tests_properties(gpu PROPERTIES SKIP_REGULAR_EXPRESSION "Needs a GPU")
+set_tests_properties(browser PROPERTIES SKIP_REGULAR_EXPRESSION "Needs Chromium")
 
 add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/check ${PROJECT_BINARY_DIR})
 set_tests_properties(install PROPERTIES LABELS slow TIMEOUT 900)

@@ -21,7 +21,8 @@ struct Spread {
   unsigned lanes = 0;
   std::size_t addresses = 0;  // distinct
   Address lowest = 0;
-  std::size_t runs = 0;  // of bytes with no gap
+  std::size_t runs = 0;    // of bytes with no gap
+  Bytes misalignment = 0;  // of the first run that starts past a boundary
   std::int64_t stride = 0;
 };
 
@@ -48,7 +49,10 @@ Spread spread_of(const Request& request, const Site& site, const Config& config)
   spread.addresses = distinct.size();
   spread.lowest = *distinct.begin();
   for (const Address address : distinct) {
-    if (spread.runs == 0 || address - last > spread.width) ++spread.runs;
+    if (spread.runs == 0 || address - last > spread.width) {
+      ++spread.runs;
+      if (spread.misalignment == 0) spread.misalignment = address % request.unit;
+    }
     last = address;
   }
   return spread;
@@ -109,12 +113,8 @@ void name_by_lines(Access& access, const Spread& spread, const Request& request,
   } else if (4 * spread.addresses <= spread.lanes && spread.runs == spread.addresses) {
     call_it(access, AccessType::Broadcast, "broadcast in groups",
             fmt::format("{} lanes share {}", spread.lanes, counted(spread.addresses, "address")));
-  } else if (spread.runs == 1 || (run >= request.unit && run % request.unit == 0)) {
-    const auto past_a_boundary = [&](const MappedLine& line) {
-      return !line.lanes.empty() && line.lanes.front().offset % request.unit != 0;
-    };
-    const auto first = std::ranges::find_if(map.lines, past_a_boundary);
-    access.offset = (first == map.lines.end() ? spread.lowest : first->lanes.front().offset) % request.unit;
+  } else if (spread.misalignment != 0 && (spread.runs == 1 || run % request.unit == 0)) {
+    access.offset = spread.misalignment;
     call_it(access, AccessType::Misaligned, "misaligned by " + counted(access.offset, "byte"),
             fmt::format("the lanes are neighbours, but start that far past the start of a {}", unit));
   } else if (stride > spread.width) {

@@ -67,8 +67,11 @@ void propose_for_strides(const Suspect& suspect, const Instruction& strided, std
   } else {
     proposals.push_back(moving(suspect, "swap", fmt::format("Swap the index order of {}", suspect.name()),
                                fmt::format("The lanes walk down a column, in rows of {}. If its other users allow it, "
-                                           "store it transposed, so that threadIdx.x moves along the last index.",
-                                           counted(stride, "byte")),
+                                           "store it transposed, so that threadIdx.x moves along the last index.{}",
+                                           counted(stride, "byte"),
+                                           suspect.kernel.launch().block.y > 1
+                                               ? " If all arrays are walked so, swap the roles of x and y instead."
+                                               : ""),
                                transposition(suspect, stride)));
   }
   if (strided.access.crowds_l2_bank) {

@@ -7,7 +7,10 @@
 
 namespace warpline {
 
-std::string Suspect::name() const { return array.name.starts_with('(') ? "the shared array" : shorten(array.name, 40) + "[]"; }
+std::string Suspect::name() const {
+  if (array.name.starts_with("0x")) return "the array at " + shorten(array.name, 18);
+  return array.name.starts_with('(') ? "the shared array" : shorten(array.name, 40) + "[]";
+}
 
 std::vector<std::uint32_t> Suspect::sites() const {
   std::vector<std::uint32_t> all;

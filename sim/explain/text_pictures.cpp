@@ -88,7 +88,7 @@ std::string lines_text(const Instruction& instruction, const Config& config, boo
   if (shown < map.lines.size())
     text += picture_row("", kMargin, "and " + counted(map.lines.size() - shown, "more line"));
   return text + picture_row("", kMargin,
-                            fmt::format("# used   {}. moved but not used   |sector|   a row is a line",
+                            fmt::format("# used   {}. moved, not used   |sector|   a row is a line",
                                         has_part ? "+ in part   " : ""));
 }
 

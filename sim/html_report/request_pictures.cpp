@@ -185,7 +185,9 @@ std::string explanation_svg(const Explanation& explanation) {
   add_paragraph(card, access.cost, "words");
   // The grid's first request has the shortest addresses.
   const Request& first = instruction.samples.front();
-  const svg::Drawing lanes = draw_lanes(instruction, first.moved == access.moved && access.passes == 0 ? first : instruction.request(), explanation.config);
+  const svg::Drawing lanes =
+      draw_lanes(instruction, first.moved == access.moved && access.passes == 0 ? first : instruction.request(),
+                 explanation.config);
   card.shapes += fmt::format("\n<g transform=\"translate(-24 {})\">{}</g>\n", card.height + 14, lanes.shapes);
   card.height += lanes.height + 14;
   if (kernel.advice && !kernel.advice->fixes.empty()) {

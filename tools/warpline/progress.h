@@ -29,7 +29,7 @@ class ProgressLine {
   bool on_terminal_;
   bool shown_ = false;
   bool warned_ = false;
-  std::uint64_t records_ = 0;
+  std::uint64_t records_ = ~std::uint64_t{0};  // so that reading the input is not timed as the first kernel
   Clock::time_point kernel_start_ = Clock::now();
   Clock::time_point next_update_;
 };

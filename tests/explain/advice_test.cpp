@@ -1,0 +1,148 @@
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include "tests/explain/explained.h"
+
+namespace warpline::test {
+namespace {
+
+using testing::Contains;
+using testing::ElementsAre;
+using testing::IsEmpty;
+
+std::string kernel_of(const std::string& body, const std::string& launch = "32, 256") {
+  return fmt::format(
+      "float in[1048576]; float out[1048576]; float4 quads[65536]; char text[65536]; char copy[65536];\n"
+      "kernel k<<<{}>>> {{ int x = threadIdx.x, y = threadIdx.y, t = blockIdx.x * blockDim.x + x; {} }}",
+      launch, body);
+}
+
+Advice advice_for(const std::string& pattern, std::string_view settings = "") {
+  return explain_pattern(pattern, settings).kernels.at(0).advice.value_or(Advice{});
+}
+
+std::vector<std::string> kinds_in(const Advice& advice) {
+  std::vector<std::string> kinds;
+  for (const Fix& fix : advice.fixes) kinds.push_back(fix.kind + (fix.is_bound() ? " bound" : ""));
+  return kinds;
+}
+
+// The proof of a fix: it predicts what the kernel does once someone has made the change by hand.
+void expect_fix(const char* kind, const std::string& before, const std::string& by_hand,
+                std::string_view settings = "") {
+  const Advice advice = advice_for(before, settings);
+  const auto fix = std::ranges::find(advice.fixes, kind, &Fix::kind);
+  ASSERT_NE(fix, advice.fixes.end()) << kind << " is not among " << testing::PrintToString(kinds_in(advice));
+  const KernelResult real = run_plain(by_hand, settings);
+  EXPECT_FALSE(fix->is_bound());
+  EXPECT_EQ(advice.before.counters, run_plain(before, settings).total);
+  EXPECT_EQ(fix->after.counters.requests(), real.total.requests());
+  EXPECT_EQ(fix->after.counters.sectors(), real.total.sectors());
+  EXPECT_EQ(fix->after.counters.shared_passes(), real.total.shared_passes());
+  EXPECT_NEAR(fix->after.seconds, real.seconds, 0.1 * real.seconds);
+}
+
+TEST(Fix, Aligns) { expect_fix("align", kernel_of("out[t] = in[t + 3];"), kernel_of("out[t] = in[t + 8];")); }
+
+TEST(Fix, PadsRowsThatStartOffABoundary) {
+  expect_fix("pad", kernel_of("out[t] = in[blockIdx.x * 257 + x];"), kernel_of("out[t] = in[blockIdx.x * 288 + x];"));
+}
+
+TEST(Fix, SplitsAStructure) {
+  expect_fix("split", kernel_of("out[t] = in[t * 6] + in[t * 6 + 2];"), kernel_of("out[t] = in[t] + in[65536 + t];"));
+}
+
+TEST(Fix, SwapsTheIndexOrder) {
+  expect_fix("swap", kernel_of("out[t] = in[x * 1024 + blockIdx.x];"),
+             kernel_of("out[t] = in[blockIdx.x * 1024 + x];"));
+}
+
+TEST(Fix, WidensLoadsOfNeighbouringFields) {
+  expect_fix("widen", kernel_of("out[t] = in[t * 4] + in[t * 4 + 1] + in[t * 4 + 2] + in[t * 4 + 3];"),
+             kernel_of("float4 q = quads[t]; out[t] = q.x + q.y + q.z + q.w;"));
+}
+
+TEST(Fix, DoesNotWidenALoadWhoseNeighboursAreUnused) {
+  EXPECT_THAT(kinds_in(advice_for(kernel_of("out[t] = in[t * 4 + 1] + in[t * 4 + 3];"))), ElementsAre("split"));
+}
+
+TEST(Fix, PadsASharedTileByAsMuchAsItTakes) {
+  const auto tile = [](int rows, int pitch) {
+    return kernel_of(fmt::format("__shared__ float s[{0}][{1}]; int n = y * 32 + x; s[y][x] = 1; __syncthreads();"
+                                 "out[n] = s[n % {0}][n / {0}];",
+                                 rows, pitch),
+                     fmt::format("8, dim3(32, {})", rows));
+  };
+  expect_fix("pad", tile(32, 32), tile(32, 33));
+  expect_fix("pad", tile(16, 32), tile(16, 34));
+}
+
+TEST(Fix, PadsRowsThatCrowdOneL2Bank) {
+  expect_fix("pad", kernel_of("out[t] = in[t * 256];", "8, 256"), kernel_of("out[t] = in[t * 288];", "8, 256"),
+             "l2.banks=8 l2.bank_index=modulo l2.set_index=hash");
+}
+
+TEST(Fix, BypassesAnL1ThatMovesWholeLines) {
+  expect_fix("bypass", kernel_of("out[t] = in[hash(t) % 1048576];"),
+             kernel_of("out[t] = __ldcg(&in[hash(t) % 1048576]);"), kWholeLines);
+}
+
+TEST(Fix, TakesTheReadOnlyPathWherePlainLoadsSkipL1) {
+  const auto summing = [](const char* load) {
+    return fmt::format("float b[32]; kernel k<<<8, 256>>> {{ float sum = 0; for (int k = 0; k < 32; k++) sum += {}; }}",
+                       load);
+  };
+  expect_fix("read_only", summing("b[k]"), summing("__ldg(&b[k])"), "l1.caches_loads=false");
+}
+
+TEST(Fix, MovesEveryAccessOfTheArraySoThatAStencilIsLeftAlone) {
+  const Advice advice = advice_for(kernel_of("out[t] = in[t] + in[t + 1] + in[t + 2];"));
+  EXPECT_THAT(advice.fixes, IsEmpty());
+  EXPECT_EQ(advice.rejected, 1U);
+}
+
+TEST(Fix, ThatCannotBeAppliedIsABoundOnTheRealOne) {
+  const auto transpose = [](const char* body) {
+    return fmt::format(
+        "const int N = 128; float in[N * N]; float out[N * N]; kernel k<<<dim3(4, 4), dim3(32, 32)>>> {{"
+        "int x = threadIdx.x, y = threadIdx.y, left = blockIdx.x * 32, top = blockIdx.y * 32; {} }}",
+        body);
+  };
+  const Advice advice = advice_for(transpose("out[(left + x) * N + top + y] = in[(top + y) * N + left + x];"));
+  ASSERT_THAT(kinds_in(advice), ElementsAre("swap", "stage bound"));
+  const KernelResult staged =
+      run_plain(transpose("__shared__ float s[32][33]; s[y][x] = in[(top + y) * N + left + x]; __syncthreads();"
+                          "out[(left + y) * N + top + x] = s[x][y];"));
+  EXPECT_LE(advice.fixes[1].after.seconds, staged.seconds);
+  EXPECT_EQ(advice.fixes[1].after.counters.sectors(), staged.total.sectors());
+}
+
+TEST(Fix, BoundsCoverScatterAtomicsReuseAndNarrowTypes) {
+  EXPECT_THAT(kinds_in(advice_for(kernel_of("out[t] = in[hash(t) % 1048576];"))), ElementsAre("group bound"));
+  EXPECT_THAT(kinds_in(advice_for(kernel_of("atomicAdd(&out[0], in[t]);"))), ElementsAre("combine bound"));
+  EXPECT_THAT(kinds_in(advice_for(kernel_of("copy[t] = text[t];", "128, 256"))), ElementsAre("widen bound"));
+  EXPECT_THAT(kinds_in(advice_for("float table[1024]; kernel k<<<8, 256>>> { float sum = 0;"
+                                  "for (int k = 0; k < 32; k++) sum += table[hash(threadIdx.x * 32 + k) % 1024]; }")),
+              Contains("stage bound"));
+}
+
+TEST(Advice, RanksBySavingAndTriesTheBestTogether) {
+  const Advice advice = advice_for(kernel_of("out[t * 2] = in[t * 8];"));
+  ASSERT_THAT(kinds_in(advice), ElementsAre("split", "split", "together"));
+  EXPECT_THAT(advice.fixes[0].title, testing::HasSubstr("in[]"));
+  EXPECT_EQ(advice.fixes[2].after.counters.sectors(), run_plain(kernel_of("out[t] = in[t];")).total.sectors());
+}
+
+TEST(Advice, GoodCodeGetsNone) {
+  for (const char* body :
+       {"out[t] = in[t];", "quads[t] = quads[t + 8192];", "out[t] = in[t] * in[0];", "out[t] = in[8191 - t];",
+        "__shared__ float s[256]; s[x] = in[t]; __syncthreads(); out[t] = s[255 - x];",
+        "float sum = 0; for (int k = 0; k < 8; k++) sum += in[k * 8192 + t]; out[t] = sum;"}) {
+    for (const char* settings : {"", kWholeLines, "l1.caches_loads=false"}) {
+      EXPECT_THAT(kinds_in(advice_for(kernel_of(body), settings)), IsEmpty()) << body << " with " << settings;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace warpline::test

@@ -1,0 +1,97 @@
+// The output that the docs print is what their commands print today.
+#include <gmock/gmock.h>
+
+#include <cstdlib>
+
+#include "sim/base/files.h"
+#include "sim/base/text.h"
+#include "sim/lessons/teach.h"
+#include "tests/support/workspace.h"
+
+namespace warpline::test {
+namespace {
+
+using testing::HasSubstr;
+
+void expect_up_to_date(const char* file, const std::string& text) {
+  if (std::getenv("WARPLINE_REGENERATE") != nullptr) write_file(source_path(file), text);
+  EXPECT_EQ(read_text_file(source_path(file)), text)
+      << file << " is out of date; run WARPLINE_REGENERATE=1 tools/test -R tutorial";
+}
+
+// In a console block, a line that starts with "$ " is a command, and the other lines are output.
+std::string with_fresh_output(const char* file) {
+  const Workspace work;
+  const std::string page = read_text_file(source_path(file));
+  std::string fresh;
+  bool in_console = false;
+  for (const std::string_view line : split(trim(page), '\n')) {
+    const bool is_fence = line.starts_with("```");
+    if (is_fence) in_console = line == "```console";
+    const bool is_command = in_console && line.starts_with("$ ");
+    if (!in_console || is_fence || is_command) fresh += std::string(line) + '\n';
+    if (!is_command) continue;
+    const Outcome outcome = work.shell("set -o pipefail; " + std::string(line.substr(2)));
+    EXPECT_EQ(outcome.status, 0) << line << '\n' << outcome.err;
+    fresh += outcome.out;
+  }
+  return fresh;
+}
+
+TEST(Docs, TheTutorialPrintsWhatItsCommandsDo) {
+  expect_up_to_date("docs/tutorial.md", with_fresh_output("docs/tutorial.md"));
+}
+
+TEST(Docs, TheManualOfExplainPrintsWhatItsCommandsDo) {
+  expect_up_to_date("docs/explain.md", with_fresh_output("docs/explain.md"));
+}
+
+TEST(Docs, ThePictureIsWhatExplainDraws) {
+  const Workspace work;
+  const std::string command = "warpline explain 'a[i * 4]' --block 1024 --grid 2048 --svg explain.svg";
+  EXPECT_THAT(read_text_file(source_path("docs/explain.md")), HasSubstr(command));
+  work.shell(command);
+  expect_up_to_date("docs/images/explain.svg", work.read("explain.svg"));
+}
+
+TEST(Lessons, TheTutorialTakesEachOne) {
+  const std::string tutorial = read_text_file(source_path("docs/tutorial.md"));
+  for (const Lesson& lesson : all_lessons())
+    EXPECT_THAT(tutorial, HasSubstr("$ warpline lesson " + lesson.name + " --tables"));
+}
+
+TEST(Lessons, FitEightyColumns) {
+  for (const Lesson& lesson : all_lessons()) {
+    for (const LessonPart& part : lesson.parts) {
+      for (const std::string_view line : split(part.text, '\n'))
+        EXPECT_LE(line.size(), 80U) << lesson.name << ": " << line;
+    }
+  }
+}
+
+TEST(Lessons, ShowProseCodePicturesAndTheMeaningOfColumns) {
+  const std::string text = lesson_text(find_lesson("1"), {.defines = {{"N", "1024"}}});
+  for (const char* part : {"What does a gap", "sectors of 32 bytes", "    kernel stride_2<<<", "|##..##..",
+                           "over-fetch  bytes that", "your changes"}) {
+    EXPECT_THAT(text, HasSubstr(part));
+  }
+}
+
+TEST(Lessons, ShowMeasurementsOnlyWhenTheyRunUnchangedOnThatGpu) {
+  const auto tables = [](const std::string& options) {
+    return Workspace().shell("warpline lesson broadcast --tables " + options).out;
+  };
+  EXPECT_THAT(tables("--config h100"), HasSubstr("measured"));
+  for (const char* change : {"-D GROUPS=8", "--set l2.ways=8", "--config h200"}) {
+    EXPECT_THAT(tables(change), testing::AllOf(HasSubstr("prefetched"), testing::Not(HasSubstr("measured")))) << change;
+  }
+}
+
+TEST(Lessons, RunOnAnotherGpu) {
+  const std::string text = Workspace().shell("warpline lesson chunks --config t4 -D N=1024 --tables").out;
+  EXPECT_THAT(text, HasSubstr("t4"));
+  EXPECT_THAT(text, testing::Not(HasSubstr("fermi")));
+}
+
+}  // namespace
+}  // namespace warpline::test
