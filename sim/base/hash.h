@@ -4,9 +4,11 @@
 
 namespace warpline {
 
+constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15U;  // its fraction, in 64 bits
+
 // Scrambles a number so that regular inputs look random. The same on every machine.
 constexpr std::uint64_t scramble(std::uint64_t value) {
-  value *= 0x9e3779b97f4a7c15U;
+  value *= kGoldenRatio;
   value ^= value >> 32U;
   return value * 0xd6e8feb86659fd93U;
 }

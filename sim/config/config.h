@@ -17,7 +17,7 @@ constexpr Bytes kLargestLine = 16 * kSectorBytes;
 constexpr Bytes kAutomatic = ~Bytes{0};
 
 enum class Placement : std::uint8_t { RoundRobin, Neighbours, Tiled };
-enum class Indexing : std::uint8_t { Modulo, Xor, Rotate, Hash, Fold };
+enum class Indexing : std::uint8_t { Modulo, Xor, Rotate, Hash, Polynomial };
 enum class Prefetching : std::uint8_t { None, NextLine, Stride };
 enum class L1WritePolicy : std::uint8_t { Through, Around, Evict, Back };
 enum class L2WritePolicy : std::uint8_t { Back, Through };
@@ -49,6 +49,7 @@ struct SmConfig {
   double barrier_latency = 20;
   double block_latency = 300;
   double warp_interval = 2;
+  double start_spread = 0;
   std::uint32_t burst = 4;
   Placement placement = Placement::RoundRobin;
   std::uint32_t placement_run = 0;
@@ -100,6 +101,7 @@ struct L1Config : CacheConfig {
   double request_interval = 1;
   std::uint32_t outstanding = 256;
   std::uint32_t merge_entries = 0;
+  std::uint32_t leaving_entries = 0;
   double merge_window = 20;
   double read_merge_window = 0;
 };
@@ -125,8 +127,9 @@ struct L2Config : CacheConfig {
   Bytes bank_interleave = 128;
   double request_interval = 1;
   double bytes_per_cycle = 32;
-  double partial_write_interval = 1.5;
+  double write_bytes_per_cycle = 32;
   double atomic_interval = 2;
+  Bytes atomic_interleave = 128;
   double atomic_latency = 4;
   std::uint32_t partitions = 1;
   Bytes partition_interleave = 4 * kKiB;

@@ -54,7 +54,7 @@ inline void Coalescer::touch_sector(Footprint& footprint, Address address, std::
   std::uint32_t index = 0;
   std::uint32_t before = 0;
   const std::size_t last_place = seen_.size() - 1;
-  for (std::size_t place = (line * 0x9e3779b97f4a7c15U) >> 40U;; ++place) {
+  for (std::size_t place = (line * kGoldenRatio) >> 40U;; ++place) {
     Seen& seen = seen_[place & last_place];
     if (seen.group != group_) {
       index = footprint.count++;

@@ -69,16 +69,17 @@ inline Ticks Crossbar::track(const Trip& trip, Link& link, Ticks done) {
 inline Ticks Crossbar::read_or_join(Trip& trip, const Link& link, std::uint64_t line, SectorMask sectors) {
   if (merge_entries_ == 0) return l2_.read(trip, link.partition, line, sectors);
   ReadInFlight& read =
-      reads_[std::size_t{link.cluster} * merge_entries_ + pick(scramble(line * 8 + sectors), merge_entries_)];
-  if (read.line == line && read.sectors == sectors && trip.at < read.open_until && read.readers < merge_limit_ &&
+      reads_[std::size_t{link.cluster} * merge_entries_ + pick(scramble(line), merge_entries_)];
+  if (read.line == line && read.sectors == sectors && trip.now < read.open_until && read.readers < merge_limit_ &&
       read.sm != trip.sm) {
     ++read.readers;
     trip.served_by = Level::NearL2;
     return std::max(read.done, trip.at + l2_.hit_latency());
   }
-  const Ticks sent = trip.at;
   const Ticks done = l2_.read(trip, link.partition, line, sectors);
-  read = {line, done - std::min(done - sent, l2_.hit_latency()) + merge_window_, done, sectors, 1, trip.sm};
+  // It stays open while L2 waits for the data, but not while it queues: that is before the merger.
+  const Ticks missed_for = done - std::min(done, trip.at + l2_.hit_latency());
+  read = {line, trip.now + missed_for + merge_window_, done, sectors, 1, trip.sm};
   return done;
 }
 

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdint>
+#include <vector>
 
 #include "sim/base/hash.h"
 #include "sim/config/config.h"
@@ -15,8 +17,9 @@ class Indexer {
   Indexer(Indexing function, std::uint32_t count)
       : function_(function),
         count_(count),
-        reciprocal_(~std::uint64_t{0} / count),
-        bits_(std::bit_width(std::max(count, 2U) - 1)) {}
+        reciprocal_(~std::uint64_t{0} / count) {
+    if (function == Indexing::Polynomial) tabulate_remainders();
+  }
 
   std::uint32_t operator()(std::uint64_t number) const {
     if (function_ == Indexing::Rotate) {
@@ -25,22 +28,37 @@ class Indexer {
       const std::uint32_t index = division.remainder + pick(scramble(division.quotient), count_);
       return index >= count_ ? index - count_ : index;
     }
-    if (function_ == Indexing::Fold) {
-      // Any power-of-two stride then covers a power-of-two count evenly.
-      for (unsigned shift = bits_; shift < kFoldedBits; shift *= 2) number ^= number >> shift;
-      return (count_ & (count_ - 1)) == 0 ? number & (count_ - 1) : divide(number).remainder;
+    if (function_ == Indexing::Polynomial) {
+      std::uint32_t remainder = 0;
+      for (unsigned byte = 0; byte < kHashedBytes; ++byte) remainder ^= remainders_[byte][(number >> (8 * byte)) & 0xffU];
+      return (count_ & (count_ - 1)) == 0 ? remainder & (count_ - 1) : divide(remainder).remainder;
     }
     if (function_ == Indexing::Hash) return pick(scramble(number), count_);
     return divide(function_ == Indexing::Xor ? fermi_xor(number) : number).remainder;
   }
 
  private:
-  static constexpr unsigned kFoldedBits = 32;
+  static constexpr unsigned kHashedBytes = 5;
 
   struct Division {
     std::uint64_t quotient;
     std::uint32_t remainder;
   };
+
+  // The number is divided by a polynomial over bits, so any power-of-two stride covers a power-of-two count evenly.
+  void tabulate_remainders() {
+    constexpr unsigned kSpareBits = 4;  // keep other counts nearly even
+    const unsigned degree = std::bit_width(count_ | 2U) + (std::has_single_bit(count_) ? 0 : kSpareBits + 1) - 1;
+    const std::uint64_t polynomial = kGoldenRatio >> (63 - degree) | 1U;
+    remainders_.resize(kHashedBytes);
+    std::uint64_t power = 1;
+    for (auto& table : remainders_) {
+      for (unsigned bit = 1; bit < table.size(); bit *= 2) {
+        for (unsigned lower = 0; lower < bit; ++lower) table[bit + lower] = table[lower] ^ power;
+        power = std::min(power << 1U, (power << 1U) ^ polynomial);
+      }
+    }
+  }
 
   Division divide(std::uint64_t number) const {
     const auto quotient = static_cast<std::uint64_t>((static_cast<__uint128_t>(number) * reciprocal_) >> 64U);
@@ -57,7 +75,7 @@ class Indexer {
   Indexing function_;
   std::uint32_t count_;
   std::uint64_t reciprocal_;
-  unsigned bits_;
+  std::vector<std::array<std::uint32_t, 256>> remainders_;  // of each byte of the number
 };
 
 }  // namespace warpline

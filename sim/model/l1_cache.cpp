@@ -33,7 +33,7 @@ L1Cache::L1Cache(const Config& config, const L1Config& cache, Bytes size, bool r
       tags_({config.sm.count * sets_, ways_, std::uint64_t{config.gpu.seed} + (read_only ? 2 : 1)}, cache.replacement),
       rare_(tags_.slot(tags_.sets(), 0)),
       written_bytes_(tags_, cache.line_size),
-      outgoing_(config.sm.count, MergeQueue(cache.merge_entries)),
+      outgoing_(config.sm.count, MergeQueue(cache.merge_entries, cache.leaving_entries)),
       merge_window_(ticks(cache.merge_window)),
       read_merge_window_(ticks(cache.read_merge_window)),
       dirty_ways_(static_cast<std::uint32_t>(std::lround(cache.dirty_share * ways_))),
@@ -98,13 +98,10 @@ inline Line& L1Cache::hold(Trip& trip, std::uint32_t set, std::uint32_t& way, st
 inline Ticks L1Cache::fill(Trip& trip, Line& held, SectorMask missing, bool was_present, std::uint64_t stream) {
   MergeQueue& outgoing = outgoing_[trip.sm];
   const Ticks pending_until = held.ready(trip.now);
-  MergeQueue::Entry* earlier = was_present && pending_until != 0 ? outgoing.find(held.number, false, trip.at) : nullptr;
+  const bool may_join = was_present && pending_until != 0;
+  MergeQueue::Entry* earlier = may_join ? outgoing.find(held.number, false, trip.at).joinable : nullptr;
   trip.joined = earlier != nullptr;
-  if (trip.joined) {
-    outgoing.join(*earlier, missing, trip.at + read_merge_window_);
-  } else {
-    outgoing.add(held.number, false, missing, trip.at + read_merge_window_, trip.at);
-  }
+  if (!trip.joined) outgoing.add(held.number, false, missing, trip.at + read_merge_window_);
   const Ticks done = crossbar_.read(trip, held.number, missing, stream);
   trip.joined = false;
   held.valid |= missing;
@@ -182,7 +179,7 @@ inline Ticks L1Cache::write_through(Trip& trip, std::uint64_t line, Written writ
   if (std::exchange(trip.joined, false)) {
     outgoing_[trip.sm].join(*earlier, written.sectors, open_until);
   } else {
-    outgoing_[trip.sm].add(line, true, written.sectors, open_until, trip.at);
+    outgoing_[trip.sm].add(line, true, written.sectors, std::max(open_until, trip.at));
   }
   return done;
 }
@@ -209,10 +206,9 @@ StoreOutcome L1Cache::store(Trip& trip, std::uint64_t line, const Written& writt
                      (dirty_ways_ >= ways_ || (present && (tags_.marks(set, way) & kDirty) != 0) ||
                       tags_.count_marked(set, kDirty) < dirty_ways_);
 
-  // A line whose earlier store can no longer be joined, but still queues to leave, cannot take another.
-  MergeQueue::Entry* earlier = present || !allocates ? outgoing_[trip.sm].find(line, true, trip.at) : nullptr;
-  const bool is_locked = earlier != nullptr && trip.at >= earlier->open_until;
-  const bool hit = stays || (present && !is_locked && policy != L1WritePolicy::Evict) || (perfect_ && size_ > 0);
+  // A line that is being read out for an earlier store cannot take another.
+  const auto earlier = present || !allocates ? outgoing_[trip.sm].find(line, true, trip.at) : MergeQueue::Found{};
+  const bool hit = stays || (present && !earlier.is_leaving && policy != L1WritePolicy::Evict) || (perfect_ && size_ > 0);
   if (!observers_.empty()) report(trip, line, written.sectors, hit ? 0 : written.sectors, present, true, allocates);
 
   if (policy == L1WritePolicy::Evict && present) {
@@ -227,7 +223,7 @@ StoreOutcome L1Cache::store(Trip& trip, std::uint64_t line, const Written& writt
     }
     if (stays) return {store_in_place(trip, set, way, written), hit};
   }
-  return {write_through(trip, line, written, is_locked ? nullptr : earlier), hit};
+  return {write_through(trip, line, written, earlier.joinable), hit};
 }
 
 Ticks L1Cache::atomic(Trip& trip, std::uint64_t line, SectorMask sectors, bool returns) {

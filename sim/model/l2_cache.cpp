@@ -36,7 +36,7 @@ L2Cache::L2Cache(const Config& config, Ledger& ledger, const Observers& observer
           ticks(config.dram.latency - (config_.partitions > 1 && config_.on() ? config_.far_latency / 2 : 0))),
       lookup_time_(ticks(config_.request_interval)),
       sector_time_(ticks(kSectorBytes / config_.bytes_per_cycle)),
-      partial_write_time_(ticks(config_.partial_write_interval)),
+      write_sector_time_(ticks(kSectorBytes / config_.write_bytes_per_cycle)),
       atomic_time_(ticks(config_.atomic_interval)),
       atomic_latency_(ticks(config_.atomic_latency)),
       fabric_sector_time_(ticks(kSectorBytes / config_.fabric_bytes_per_cycle)),
@@ -70,10 +70,13 @@ L2Cache::Place L2Cache::locate(std::uint64_t line, std::uint32_t partition, bool
   return {partition, set, tags_.find(set, line), map_.bank(line, partition)};
 }
 
-void L2Cache::occupy_bank(Trip& trip, const Place& place, unsigned sectors, Ticks least) {
+void L2Cache::occupy_bank(Trip& trip, const Place& place, unsigned sectors, bool write) {
   Bank& bank = banks_[place.bank];
   bank.sectors += sectors;
-  trip.pass(bank.port, std::max(least, sectors * sector_time_), Limit::L2Bank);
+  trip.bank = place.bank;
+  // A store's data follows its request into the bank; a read's leaves the other way.
+  const Ticks request = trip.joined ? 0 : lookup_time_;
+  trip.pass(bank.port, write ? request + sectors * write_sector_time_ : std::max(request, sectors * sector_time_), Limit::L2Bank);
 }
 
 Priority L2Cache::priority_of(const Trip& trip, std::uint64_t line) const {
@@ -125,8 +128,7 @@ Ticks L2Cache::read_at(Trip& trip, std::uint32_t partition, std::uint32_t home, 
   Counters& counters = trip.counters();
   const unsigned count = count_sectors(sectors);
   Place place = locate(line, partition, partition != home);
-  if (!from_fabric) trip.bank = place.bank;
-  occupy_bank(trip, place, count, trip.joined ? 0 : lookup_time_);
+  if (!from_fabric) occupy_bank(trip, place, count, false);
 
   SectorMask absent = config_.perfect ? 0 : sectors;
   SectorMask missing = absent;
@@ -220,7 +222,7 @@ void L2Cache::summarize(KernelResult& result, std::array<Ticks, kResources>& bus
   Ticks& busiest_bank = busiest[static_cast<std::size_t>(Limit::L2Bank)];
   for (const Bank& bank : banks_) {
     result.bank_sectors.push_back(bank.sectors);
-    busiest_bank = std::max(busiest_bank, bank.port.busy);
+    busiest_bank = std::max({busiest_bank, bank.port.busy, bank.arithmetic.busy});
   }
   busiest[static_cast<std::size_t>(Limit::Fabric)] = std::max(fabric_[0].busy, fabric_[1].busy);
   busiest[static_cast<std::size_t>(Limit::Dram)] = dram_.busiest();

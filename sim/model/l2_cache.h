@@ -66,7 +66,8 @@ class L2Cache {
     SectorMask prefetched;
   };
   struct Bank {
-    Resource port;
+    Resource port;  // to the SMs; what crosses the fabric has its own
+    Resource arithmetic;
     std::uint64_t sectors = 0;
     std::uint64_t atomic_line = 0;  // of its latest atomic
     SectorMask atomic_sectors = 0;
@@ -90,7 +91,7 @@ class L2Cache {
   };
 
   Place locate(std::uint64_t line, std::uint32_t partition, bool is_copy) const;
-  void occupy_bank(Trip& trip, const Place& place, unsigned sectors, Ticks least);
+  void occupy_bank(Trip& trip, const Place& place, unsigned sectors, bool write);
   Line& hold(Trip& trip, Place& place, std::uint64_t line);
   void apply_priority(const Place& place, Priority priority);
   Priority priority_of(const Trip& trip, std::uint64_t line) const;
@@ -132,7 +133,7 @@ class L2Cache {
   Ticks dram_latency_;  // at home in the SM's own partition
   Ticks lookup_time_;
   Ticks sector_time_;
-  Ticks partial_write_time_;
+  Ticks write_sector_time_;
   Ticks atomic_time_;
   Ticks atomic_latency_;
   Ticks fabric_sector_time_;

@@ -22,7 +22,7 @@ Ticks L2Cache::write(Trip& trip, std::uint32_t near, std::uint64_t line, const W
   trip.counters().l2_write_sectors += count;
   trip.counters().l2_write_hits += present ? count : 0;
   if (count != 0) {
-    occupy_bank(trip, place, count, (sent & ~written.whole) != 0 ? partial_write_time_ : lookup_time_);
+    if (home == near) occupy_bank(trip, place, count, true);
     if (!observers_.empty()) report(trip, place, line, sent, present ? 0 : sent, true, home != near);
   }
   if (!config_.perfect) write_home(trip, place, line, written);
@@ -39,7 +39,7 @@ void L2Cache::write_copy(Trip& trip, std::uint32_t near, std::uint64_t line, con
   trip.crossed_fabric = true;
   if (count != 0) {
     trip.counters().fabric_write_sectors += count;
-    occupy_bank(trip, place, count, (sent & ~written.whole) != 0 ? partial_write_time_ : lookup_time_);
+    occupy_bank(trip, place, count, true);
     trip.pass(fabric_[near], count * fabric_sector_time_, Limit::Fabric);
     if (!observers_.empty()) report(trip, place, line, sent, place.way != TagArray::kAbsent ? 0 : sent, true, false);
   }
@@ -118,26 +118,25 @@ Ticks L2Cache::atomic(Trip& trip, std::uint32_t near, std::uint64_t line, Sector
   const unsigned count = count_sectors(sectors);
   const std::uint32_t home = map_.home(line);
   Place place = locate(line, home, false);
-  trip.bank = place.bank;
+  if (home == near) occupy_bank(trip, place, count, true);
   trip.served_by = home == near ? Level::NearL2 : Level::FarL2;
   counters.l2_atomic_sectors += count;
   if (config_.partitions > 1) {
     const Place copy = locate(line, 1 - home, true);
     if (copy.way != TagArray::kAbsent) tags_.line(copy.set, copy.way).valid &= ~sectors;
     if (home != near) {
-      trip.bank = copy.bank;
       trip.crossed_fabric = true;
       counters.fabric_write_sectors += count;
-      occupy_bank(trip, copy, count, lookup_time_);
+      occupy_bank(trip, copy, count, true);
       trip.pass(fabric_[near], count * fabric_sector_time_, Limit::Fabric);
     }
   }
-  Bank& bank = banks_[place.bank];
+  const std::uint64_t lines_in_unit = std::max<Bytes>(config_.atomic_interleave >> line_shift_, 1);
+  Bank& bank = banks_[map_.bank(line & ~(lines_in_unit - 1), home)];
   const bool needs_previous_result = bank.atomic_line == line && (bank.atomic_sectors & sectors) != 0;
   bank.atomic_line = line;
   bank.atomic_sectors = sectors;
-  occupy_bank(trip, place, count,
-              std::max(needs_previous_result ? atomic_latency_ : lookup_time_, count * atomic_time_));
+  trip.pass(bank.arithmetic, std::max(needs_previous_result ? atomic_latency_ : 0, count * atomic_time_), Limit::L2Bank);
 
   const SectorMask valid = place.way != TagArray::kAbsent ? tags_.line(place.set, place.way).valid : 0;
   const SectorMask missing = config_.perfect ? 0 : sectors & ~valid;

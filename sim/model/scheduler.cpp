@@ -143,6 +143,7 @@ void Scheduler::start_block(std::uint32_t place_index) {
   place.barriers.start(warps_per_block_);
 
   const Ticks dispatched = std::max(code_ready_, dispatcher_.book(now_, ticks(config_.gpu.block_interval)));
+  const auto spread = static_cast<std::uint32_t>(config_.sm.start_spread) + 1;
   const Ticks warp_interval = ticks(config_.sm.warp_interval);
   for (std::uint32_t id = place_index * warps_per_block_; id < (place_index + 1) * warps_per_block_; ++id) {
     Warp& warp = warps_[id];
@@ -151,7 +152,8 @@ void Scheduler::start_block(std::uint32_t place_index) {
     warp.loads.clear();
     warp.shared_loads.clear();
     warp.copy_groups.clear();
-    prepare(id, sms_[sm].warp_starts.book(dispatched, warp_interval));
+    const Ticks delay = pick(scramble(*block * kMaxLanes + id), spread) * kCycle;
+    prepare(id, sms_[sm].warp_starts.book(dispatched, warp_interval) + delay);
     sleep(id, warp.ready);
   }
 }

@@ -152,7 +152,7 @@ class TagArray {
  private:
   // With its marks all set. Never that of an empty way, which is 0.
   static std::int16_t key_of(std::uint64_t number) {
-    const auto hash = static_cast<std::uint16_t>((number * 0x9e3779b97f4a7c15U) >> 48U) | kAllMarks;
+    const auto hash = static_cast<std::uint16_t>((number * kGoldenRatio) >> 48U) | kAllMarks;
     return static_cast<std::int16_t>(hash == kAllMarks ? -1 : hash);
   }
 
