@@ -49,7 +49,8 @@ void declare_sm(KeyBuilder& key, const SmConfig& sm) {
   key.number("block_latency", sm.block_latency, "cycles", 0, kLongest,
              "From a block's end to the start of the next in its place");
   key.number("warp_interval", sm.warp_interval, "cycles", 0, 1000, "Between the starts of two warps on one SM");
-  key.number("start_spread", sm.start_spread, "cycles", 0, kLongest, "A warp starts up to this much later, as its turn for instructions and arguments falls");
+  key.number("start_spread", sm.start_spread, "cycles", 0, kLongest,
+             "A warp starts up to this much later, as its turn for instructions and arguments falls");
   key.whole("burst", sm.burst, 1, 64, "Independent accesses that a warp queues for L1 before another warp's turn");
   key.choice("placement", sm.placement, "round_robin neighbours tiled",
              "Blocks go to the next free SM, or in runs of neighbours to one SM, or in square tiles of the grid");
@@ -81,7 +82,8 @@ void declare_cache(KeyBuilder& key, const CacheConfig& cache, Bytes largest, con
   key.whole("ways", cache.ways, 1, 16384, "Lines in a set; the number of sets rounds down");
   key.policy("replacement", cache.replacement, "Which line leaves a full set");
   key.choice("set_index", cache.set_index, kIndexings,
-             "How a line finds its set: its number, Fermi's xor, runs from a hashed start, a full hash, or a binary polynomial");
+             "How a line finds its set: its number, Fermi's xor, runs from a hashed start, a full hash, or a binary "
+             "polynomial");
   key.number("latency", cache.latency, "cycles", 1, kLongest, "An unloaded hit, from issue to use");
   key.choice("prefetcher", cache.prefetcher, "none next_line stride",
              "Fetches the lines after a miss, or ahead of an instruction whose address moves in equal steps");
@@ -114,7 +116,8 @@ void declare_l1(KeyBuilder& key, const L1Config& l1) {
              "The least time that a request, or a pass over the shared banks, holds the pipeline");
   key.whole("outstanding", l1.outstanding, 1, 16384, "Requests that an SM may have in flight to L2");
   key.whole("merge_entries", l1.merge_entries, 0, 64, "Outgoing requests that later ones to the same line can join");
-  key.whole("leaving_entries", l1.leaving_entries, 0, 256, "Older ones that still queue; a store to the line of one misses");
+  key.whole("leaving_entries", l1.leaving_entries, 0, 256,
+            "Older ones that still queue; a store to the line of one misses");
   key.number("merge_window", l1.merge_window, "cycles", 0, kLongest,
              "How long an outgoing store waits for another to join it");
   key.number("read_merge_window", l1.read_merge_window, "cycles", 0, kLongest, "The same for a read");
@@ -147,9 +150,11 @@ void declare_l2(KeyBuilder& key, const L2Config& l2) {
            "Consecutive bytes in one bank; at least a line");
   key.number("request_interval", l2.request_interval, "cycles", 0.01, 1000, "A bank's time for one request from an SM");
   key.number("bytes_per_cycle", l2.bytes_per_cycle, "bytes", 1, 4096, "What a bank sends a cycle");
-  key.number("write_bytes_per_cycle", l2.write_bytes_per_cycle, "bytes", 1, 4096, "What a bank takes in a cycle, after a request's own time");
+  key.number("write_bytes_per_cycle", l2.write_bytes_per_cycle, "bytes", 1, 4096,
+             "What a bank takes in a cycle, after a request's own time");
   key.number("atomic_interval", l2.atomic_interval, "cycles", 0, 1000, "A bank's time for atomics on one sector");
-  key.size("atomic_interleave", l2.atomic_interleave, kSectorBytes, kMiB, SizeRule::PowerOfTwo, "Consecutive bytes whose atomics one bank works out; at least a line");
+  key.size("atomic_interleave", l2.atomic_interleave, kSectorBytes, kMiB, SizeRule::PowerOfTwo,
+           "Consecutive bytes whose atomics one bank works out; at least a line");
   key.number("atomic_latency", l2.atomic_latency, "cycles", 0, 1000, "Between two atomics on the same sector");
   key.whole("partitions", l2.partitions, 1, 2, "With 2, an SM asks its own half, which keeps copies of the other's");
   key.size("partition_interleave", l2.partition_interleave, kLargestLine, kGiB, SizeRule::PowerOfTwo,

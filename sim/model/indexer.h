@@ -15,9 +15,7 @@ namespace warpline {
 class Indexer {
  public:
   Indexer(Indexing function, std::uint32_t count)
-      : function_(function),
-        count_(count),
-        reciprocal_(~std::uint64_t{0} / count) {
+      : function_(function), count_(count), reciprocal_(~std::uint64_t{0} / count) {
     if (function == Indexing::Polynomial) tabulate_remainders();
   }
 
@@ -30,7 +28,8 @@ class Indexer {
     }
     if (function_ == Indexing::Polynomial) {
       std::uint32_t remainder = 0;
-      for (unsigned byte = 0; byte < kHashedBytes; ++byte) remainder ^= remainders_[byte][(number >> (8 * byte)) & 0xffU];
+      for (unsigned byte = 0; byte < kHashedBytes; ++byte)
+        remainder ^= remainders_[byte][(number >> (8 * byte)) & 0xffU];
       return (count_ & (count_ - 1)) == 0 ? remainder & (count_ - 1) : divide(remainder).remainder;
     }
     if (function_ == Indexing::Hash) return pick(scramble(number), count_);

@@ -208,7 +208,8 @@ StoreOutcome L1Cache::store(Trip& trip, std::uint64_t line, const Written& writt
 
   // A line that is being read out for an earlier store cannot take another.
   const auto earlier = present || !allocates ? outgoing_[trip.sm].find(line, true, trip.at) : MergeQueue::Found{};
-  const bool hit = stays || (present && !earlier.is_leaving && policy != L1WritePolicy::Evict) || (perfect_ && size_ > 0);
+  const bool hit =
+      stays || (present && !earlier.is_leaving && policy != L1WritePolicy::Evict) || (perfect_ && size_ > 0);
   if (!observers_.empty()) report(trip, line, written.sectors, hit ? 0 : written.sectors, present, true, allocates);
 
   if (policy == L1WritePolicy::Evict && present) {

@@ -76,7 +76,8 @@ void L2Cache::occupy_bank(Trip& trip, const Place& place, unsigned sectors, bool
   trip.bank = place.bank;
   // A store's data follows its request into the bank; a read's leaves the other way.
   const Ticks request = trip.joined ? 0 : lookup_time_;
-  trip.pass(bank.port, write ? request + sectors * write_sector_time_ : std::max(request, sectors * sector_time_), Limit::L2Bank);
+  trip.pass(bank.port, write ? request + sectors * write_sector_time_ : std::max(request, sectors * sector_time_),
+            Limit::L2Bank);
 }
 
 Priority L2Cache::priority_of(const Trip& trip, std::uint64_t line) const {

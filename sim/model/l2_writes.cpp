@@ -136,7 +136,8 @@ Ticks L2Cache::atomic(Trip& trip, std::uint32_t near, std::uint64_t line, Sector
   const bool needs_previous_result = bank.atomic_line == line && (bank.atomic_sectors & sectors) != 0;
   bank.atomic_line = line;
   bank.atomic_sectors = sectors;
-  trip.pass(bank.arithmetic, std::max(needs_previous_result ? atomic_latency_ : 0, count * atomic_time_), Limit::L2Bank);
+  trip.pass(bank.arithmetic, std::max(needs_previous_result ? atomic_latency_ : 0, count * atomic_time_),
+            Limit::L2Bank);
 
   const SectorMask valid = place.way != TagArray::kAbsent ? tags_.line(place.set, place.way).valid : 0;
   const SectorMask missing = config_.perfect ? 0 : sectors & ~valid;
