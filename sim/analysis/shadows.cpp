@@ -44,12 +44,14 @@ void L1Shadow::write(const LookupEvent& event) {
   const unsigned fill_shift = log2_of(std::min(l1.sector_size, l1.line_size) / kSectorBytes);
   const Site& site = sites_[event.site];
   const L1WritePolicy policy = site.space == Space::Local ? l1.local_write_policy : l1.write_policy;
-  if (event.allocates || event.missing == 0) {
-    level_->fill(event.cache, event.line, level_->use(event.cache, event.line), ~widen(~event.wanted, fill_shift));
-  } else if (is_atomic_site(site)) {
+  const bool evicts = policy == L1WritePolicy::Evict || site.level == CacheLevel::L2Only ||
+                      site.level == CacheLevel::Volatile || site.level == CacheLevel::Uncached;
+  if (is_atomic_site(site)) {
     level_->invalidate(event.cache, event.line, widen(event.wanted, fill_shift));
-  } else if (event.line_present || policy != L1WritePolicy::Around) {
+  } else if (evicts) {
     level_->invalidate(event.cache, event.line, sectors_of_line(l1.line_size));
+  } else if (event.allocates || event.line_present) {
+    level_->fill(event.cache, event.line, level_->use(event.cache, event.line), ~widen(~event.wanted, fill_shift));
   }
 }
 

@@ -121,6 +121,8 @@ std::string render(const LineChart& chart) {
     for (const ChartPoint& point : series.points) {
       if (point.y) {
         path += fmt::format("{}{:.1f} {:.1f}", joined ? 'L' : 'M', x_of(point.x), y_of(*point.y));
+      }
+      if (point.y && series.points.size() <= kMostDots) {
         const auto tick = std::ranges::find(chart.x_ticks, point.x, &Tick::at);
         const std::string where = tick != chart.x_ticks.end() ? tick->label : formatted(chart.format_x, point.x);
         dots += fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="3.5">{}</circle>)", x_of(point.x), y_of(*point.y),
@@ -129,7 +131,7 @@ std::string render(const LineChart& chart) {
       joined = point.y.has_value();
     }
     svg += fmt::format("<path d=\"{0}\" style=\"fill:none;stroke-width:2;stroke:{1}\"/><g style=\"fill:{1}\">{2}</g>\n",
-                       path, colour, series.points.size() <= kMostDots ? dots : "");
+                       path, colour, dots);
     legend += fmt::format(R"(<span><i style="background:{}"></i>{}</span> )", colour, escape(series.name));
   }
   return framed(chart.title, kBottom, svg, chart.series.size() > 1 ? "<div class=\"legend\">" + legend + "</div>" : "");

@@ -51,6 +51,14 @@ std::string job_in(std::string_view output) {
   return job;
 }
 
+ProcessResult run_slurm_tool(const CommandLine& command) {
+  try {
+    return run_and_collect(command);
+  } catch (const Error&) {
+    fail("cannot run Slurm's {}; use --slurm on a cluster's login node, or --shard with another scheduler", command[0]);
+  }
+}
+
 class SlurmSweep {
  public:
   SlurmSweep(const Arguments& arguments, Sweep& sweep, const SweepFolder& folder)
@@ -112,7 +120,7 @@ class SlurmSweep {
                            "--output=%A_%a.log"};
     command.insert(command.end(), options_.begin(), options_.end());
     command.insert(command.end(), {"--array=" + array, files_ / "task.sh"});
-    const ProcessResult result = run_and_collect(command);
+    const ProcessResult result = run_slurm_tool(command);
     const std::string job = job_in(result.output);
     if (result.status != 0 || job.empty()) {
       fail("sbatch refused the job; change --sbatch or --tasks. It said:\n{}", trim(result.output));
@@ -128,7 +136,7 @@ class SlurmSweep {
     const std::size_t semicolon = job.find(';');
     CommandLine command = {"squeue", "--me", "--all", "--array", "--noheader", "--format=%F"};
     if (semicolon != job.npos) command.push_back("--clusters=" + job.substr(semicolon + 1));
-    const ProcessResult result = run_and_collect(command);
+    const ProcessResult result = run_slurm_tool(command);
     complaint = trim(result.output);
     if (result.status != 0) return std::nullopt;
     return std::ranges::count(split(result.output, '\n'), job.substr(0, semicolon), trim);
@@ -145,6 +153,8 @@ class SlurmSweep {
       if (failed_queries == kMostFailedQueries) {
         fail("squeue keeps failing ({}); run this command again later, and it will find job {}", complaint, job);
       }
+      // Opening the folder makes NFS forget which files it found missing.
+      const std::filesystem::directory_iterator refreshed(folder_.path() / "points");
       for (SweepPoint* point : waiting_points(sweep_)) {
         folder_.load_result(*point);
         folder_.load_failure(*point);
