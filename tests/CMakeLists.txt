@@ -47,4 +47,6 @@ if(recorded_means)
   set_tests_properties(accuracy PROPERTIES LABELS slow TIMEOUT 1500)
 endif()
 
+set_tests_properties(slurm PROPERTIES SKIP_REGULAR_EXPRESSION "Needs Slurm")
+
 add_subdirectory(fuzz)

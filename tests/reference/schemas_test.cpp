@@ -51,6 +51,24 @@ TEST_F(Schemas, RunFits) {
             "");
 }
 
+TEST_F(Schemas, AnalysesAndSavedPointsFit) {
+  EXPECT_EQ(faults("run",
+                   "warpline run a.pattern --miss-classes --working-sets --miss-curves --json >1.json; "
+                   "warpline sweep a.pattern --vary l2.ways=2 --out saved; cp saved/points/* ."),
+            "");
+}
+
+TEST_F(Schemas, SweepFits) {
+  EXPECT_EQ(faults("sweep", "warpline sweep a.pattern --vary l2.ways=0,2 --json >1.json || test $? = 2"), "");
+}
+
+TEST_F(Schemas, DiffFits) {
+  EXPECT_EQ(
+      faults("diff",
+             "warpline sweep a.pattern --vary l2.ways=1,2 --out saved; warpline diff saved/points/* --json >1.json"),
+      "");
+}
+
 TEST_F(Schemas, InfoFits) {
   EXPECT_EQ(faults("info", "warpline info a.pattern --json >1.json; warpline info a.wlt --json >2.json"), "");
 }

@@ -1,0 +1,57 @@
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include "tests/support/workspace.h"
+
+namespace warpline::test {
+namespace {
+
+using testing::HasSubstr;
+
+constexpr const char* kLoop = R"(
+const int STEPS = 1;
+float a[1 << 20];
+float out[32];
+kernel loop<<<1, 32>>> {
+  float sum = 0;
+  for (int k = 0; k < STEPS; k++) sum += a[hash(k * 32 + threadIdx.x) % (1 << 20)];
+  out[threadIdx.x] = sum;
+})";
+
+// Of two tasks, the first gets a short point and then the long one. It is killed between the two results.
+constexpr const char* kScenario = R"sh(
+warpline sweep "my loop.pattern" --vary STEPS=1,2,150000,3 --csv --out results \
+  --slurm --tasks 2 --sbatch='--partition=studies --comment="a study"' >slurm.csv &
+sweep=$!
+until [ -e "results/points/$1.json" ] || ! kill -0 $sweep; do sleep 0.01; done
+kill -KILL "$(cat cluster/task.1)"
+wait $sweep || exit
+scontrol show jobs >jobs.txt
+)sh";
+
+TEST(Slurm, AKilledTaskIsRunAgainAndTheMergedResultEqualsALocalRun) {
+  const Workspace work;
+  if (work.shell("PATH=$PATH:/usr/sbin hash sbatch slurmctld slurmd munged").status != 0) {
+    GTEST_SKIP() << "Needs Slurm: install the packages in tests/slurm/packages.txt";
+  }
+  work.write("my loop.pattern", kLoop);
+  work.write("scenario.sh", kScenario);
+  const Outcome local = work.warpline({"sweep", "my loop.pattern", "--vary", "STEPS=1,2,150000,3", "--csv"});
+  ASSERT_EQ(local.status, 0) << local.err;
+  const std::string first_point =
+      work.shell("warpline sweep 'my loop.pattern' --vary STEPS=1 --json | grep -oE '\"point\":\"\\w+'")
+          .out.substr(9, 16);
+
+  const Outcome cluster = work.shell(
+      fmt::format("'{}' bash scenario.sh {}", source_path("tests/slurm/with_cluster.sh").string(), first_point));
+  ASSERT_EQ(cluster.status, 0) << cluster.err;
+  EXPECT_THAT(cluster.err, HasSubstr("with 2 tasks"));
+  EXPECT_THAT(cluster.err, HasSubstr("with 1 lost task"));
+  EXPECT_THAT(cluster.err, HasSubstr("4 of 4 points finished"));
+  EXPECT_THAT(work.read("jobs.txt"), HasSubstr("Comment=a study"));
+  EXPECT_THAT(work.shell("cat results/slurm/*.log").out, HasSubstr("1 of 2 points are already saved"));
+  EXPECT_EQ(work.read("slurm.csv"), local.out);
+}
+
+}  // namespace
+}  // namespace warpline::test
