@@ -68,7 +68,7 @@ inline Ticks Crossbar::track(const Trip& trip, Link& link, Ticks done) {
 
 inline Ticks Crossbar::read_or_join(Trip& trip, const Link& link, std::uint64_t line, SectorMask sectors) {
   if (merge_entries_ == 0) return l2_.read(trip, link.partition, line, sectors);
-  ReadInFlight& read = reads_[std::size_t{link.cluster} * merge_entries_ + pick(scramble(line), merge_entries_)];
+  ReadInFlight& read = reads_[read_slot(link, line)];
   if (read.line == line && read.sectors == sectors && trip.now < read.open_until && read.readers < merge_limit_ &&
       read.sm != trip.sm) {
     ++read.readers;

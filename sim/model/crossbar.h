@@ -15,6 +15,9 @@ class Crossbar {
 
   void restart();
 
+  void preload(std::uint32_t sm, std::uint64_t l2_line) const {
+    host_prefetch(&reads_[read_slot(links_[sm], l2_line)]);
+  }
   std::uint32_t partition_of(std::uint32_t sm) const { return links_[sm].partition; }
 
   // `stream` is for the prefetcher.
@@ -47,6 +50,10 @@ class Crossbar {
     std::uint16_t readers = 0;
     std::uint32_t sm = 0;
   };
+
+  std::size_t read_slot(const Link& link, std::uint64_t line) const {
+    return std::size_t{link.cluster} * merge_entries_ + pick(scramble(line), merge_entries_);
+  }
 
   template <typename Send>
   Ticks for_each_l2_line(std::uint64_t line, SectorMask sectors, Send send);

@@ -19,7 +19,7 @@ class Indexer {
     if (function == Indexing::Polynomial) tabulate_remainders();
   }
 
-  std::uint32_t operator()(std::uint64_t number) const {
+  [[gnu::always_inline]] std::uint32_t operator()(std::uint64_t number) const {
     if (function_ == Indexing::Rotate) {
       // Each run of `count` numbers covers every index once, from a start that looks random.
       const Division division = divide(number);

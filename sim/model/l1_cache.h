@@ -32,6 +32,7 @@ class L1Cache {
   void clear();
   void settle(Ticks now) { tags_.settle(now); }
 
+  const WrittenBytes& written_bytes() const { return written_bytes_; }
   const TagArray& tags() const { return tags_; }
   std::uint32_t set_of(std::uint32_t sm, std::uint64_t line) const { return sm * sets_ + index_(line); }
 

@@ -65,11 +65,6 @@ void L2Cache::persist(Address base, Bytes size) {
   window_lines_ = size == 0 ? 0 : ((base + size - 1) >> line_shift_) - window_first_ + 1;
 }
 
-L2Cache::Place L2Cache::locate(std::uint64_t line, std::uint32_t partition, bool is_copy) const {
-  const std::uint32_t set = map_.set(line, partition, is_copy);
-  return {partition, set, tags_.find(set, line), map_.bank(line, partition)};
-}
-
 void L2Cache::occupy_bank(Trip& trip, const Place& place, unsigned sectors, bool write) {
   Bank& bank = banks_[place.bank];
   bank.sectors += sectors;

@@ -25,23 +25,28 @@ class L2Cache {
   void persist(Address base, Bytes size);
   Ticks hit_latency() const { return hit_latency_; }
 
-  // The set in the SM's own partition, and that in the line's home, which may be the same.
+  // The sets that hold a line at home, and as a copy in the other partition.
   struct Sets {
-    std::uint32_t near;
     std::uint32_t home;
+    std::uint32_t copy;
   };
 
-  // As TagArray's, for the host's cache.
-  Sets preload_sets(std::uint64_t line, std::uint32_t near) const {
+  // As TagArray's, for the host's cache. A read from the home side has no business with the copy.
+  Sets preload_sets(std::uint64_t line, std::uint32_t near, bool write) const {
     const std::uint32_t home = map_.home(line);
-    const Sets sets = {map_.set(line, near, home != near), map_.set(line, home, false)};
-    tags_.preload_set(sets.near);
+    const std::uint32_t home_set = map_.set(line, home, false);
+    const bool has_copy = home != near || (write && config_.partitions > 1);
+    const Sets sets = {home_set, has_copy ? map_.set(line, 1 - home, true) : home_set};
     tags_.preload_set(sets.home);
+    tags_.preload_set(sets.copy);
     return sets;
   }
-  void preload_lines(std::uint64_t line, Sets sets) const {
-    tags_.preload_line(sets.near, line);
-    tags_.preload_line(sets.home, line);
+  void preload_lines(std::uint64_t line, Sets sets, bool write) const {
+    tags_.preload_line(sets.copy, line);
+    const std::size_t slot = tags_.preload_line(sets.home, line).slot;
+    if (!write) return;
+    host_prefetch(&rare_[slot]);
+    written_bytes_.preload(slot);
   }
 
   Ticks read(Trip& trip, std::uint32_t near, std::uint64_t line, SectorMask sectors);
@@ -90,7 +95,10 @@ class L2Cache {
     std::uint32_t bank;
   };
 
-  Place locate(std::uint64_t line, std::uint32_t partition, bool is_copy) const;
+  [[gnu::always_inline]] Place locate(std::uint64_t line, std::uint32_t partition, bool is_copy) const {
+    const std::uint32_t set = map_.set(line, partition, is_copy);
+    return {partition, set, tags_.find(set, line), map_.bank(line, partition)};
+  }
   void occupy_bank(Trip& trip, const Place& place, unsigned sectors, bool write);
   Line& hold(Trip& trip, Place& place, std::uint64_t line);
   void apply_priority(const Place& place, Priority priority);

@@ -154,7 +154,7 @@ Ticks MemorySystem::for_each_line(const Coalesced& request, bool write, Visit vi
   const std::uint64_t line_numbers = ~Address{0} >> line_shift_;
   if (footprint.count >= kPreloadFrom) {
     for (std::uint32_t index = 0; index < footprint.count; ++index) {
-      expect(trip_.sm, (request.first_line + footprint.lines[index].line) << line_shift_);
+      expect(trip_.sm, (request.first_line + footprint.lines[index].line) << line_shift_, write);
     }
     preload();
   }

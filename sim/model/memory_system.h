@@ -41,7 +41,7 @@ class MemorySystem {
   L2Cache& l2() { return l2_; }
 
   // Say which addresses are about to be accessed, then preload(). Only the host's caches notice.
-  void expect(std::uint32_t sm, Address address) { preloader_.add(*l1_, sm, address); }
+  void expect(std::uint32_t sm, Address address, bool write) { preloader_.add(*l1_, sm, address, write); }
   void preload() { preloader_.run(*l1_); }
 
   // When the SM's pipeline can take another instruction.

@@ -17,11 +17,11 @@ class Preloader {
         l1_shift_(log2_of(config.l1.line_size)),
         l2_shift_(log2_of(config.l2.line_size)) {}
 
-  void add(const L1Cache& l1, std::uint32_t sm, Address address) {
+  void add(const L1Cache& l1, std::uint32_t sm, Address address, bool write) {
     if (count_ == expected_.size()) return;
     const std::uint32_t set = l1.set_of(sm, address >> l1_shift_);
     l1.tags().preload_set(set);
-    expected_[count_++] = {address, sm, set, {}};
+    expected_[count_++] = {address, sm, set, {}, write};
   }
 
   void clear() { count_ = 0; }
@@ -31,14 +31,18 @@ class Preloader {
     for (std::size_t index = 0; index < count_; ++index) {
       const Expected access = expected_[index];
       expected_[misses] = access;
-      misses += l1.tags().preload_line(access.l1_set, access.address >> l1_shift_) ? 0 : 1;
+      const TagArray::Guess guess = l1.tags().preload_line(access.l1_set, access.address >> l1_shift_);
+      if (access.write) l1.written_bytes().preload(guess.slot);
+      misses += access.write || !guess.present ? 1 : 0;
     }
     for (std::size_t index = 0; index < misses; ++index) {
       Expected& miss = expected_[index];
-      miss.l2_sets = l2_.preload_sets(miss.address >> l2_shift_, crossbar_.partition_of(miss.sm));
+      miss.l2_sets = l2_.preload_sets(miss.address >> l2_shift_, crossbar_.partition_of(miss.sm), miss.write);
+      crossbar_.preload(miss.sm, miss.address >> l2_shift_);
     }
     for (std::size_t index = 0; index < misses; ++index) {
-      l2_.preload_lines(expected_[index].address >> l2_shift_, expected_[index].l2_sets);
+      const Expected& miss = expected_[index];
+      l2_.preload_lines(miss.address >> l2_shift_, miss.l2_sets, miss.write);
     }
     count_ = 0;
   }
@@ -49,6 +53,7 @@ class Preloader {
     std::uint32_t sm;
     std::uint32_t l1_set;
     L2Cache::Sets l2_sets;
+    bool write;
   };
 
   const Crossbar& crossbar_;

@@ -108,7 +108,7 @@ void Scheduler::look_ahead() {
     host_prefetch(warp.record + 1);
     host_prefetch(&warp.chunk);
     warp.loads.preload();
-    if (warp.is_global) memory_.expect(warp.who.sm, warp.address);
+    if (warp.is_global) memory_.expect(warp.who.sm, warp.address, warp.is_write);
   });
 }
 
@@ -179,6 +179,7 @@ inline void Scheduler::prepare(std::uint32_t id, Ticks earliest) {
   if (record.site >= operations_.size()) fail("a record names site {}, which its kernel does not have", record.site);
   const Operation& operation = operations_[record.site];
   warp.is_access = operation.kind <= Kind::BulkStore;
+  warp.is_write = operation.kind >= Kind::Store && operation.kind <= Kind::Reduction;
   warp.is_global = has_lanes(operation.kind) && operation.space == Space::Global && record.mask != 0;
   warp.address = !warp.is_global                   ? record.base
                  : record.layout == Layout::Listed ? warp.chunk.addresses[record.operand]

@@ -37,6 +37,7 @@ class Scheduler {
     std::uint32_t port = 0;
     bool is_access = false;  // whether the record needs the pipeline
     bool is_global = false;
+    bool is_write = false;
     Ticks writes_done = 0;
     Scoreboard<32> loads;
     Ticks copies_done = 0;  // of those not yet committed to a group

@@ -25,18 +25,18 @@ void TagArray::drop(std::uint32_t set, std::uint32_t way) {
 }
 
 std::uint32_t TagArray::oldest(std::uint32_t set, Marks mark, bool marked) {
-  std::uint32_t found = kAbsent;
-  int lowest = std::numeric_limits<int>::max();
-  for (std::uint32_t vector = 0; vector < vectors_; vector += 2) {
-    const unsigned with_mark = marked_ways(set, vector, mark);
-    for (unsigned bits = (marked ? with_mark : ~with_mark) & real_ways(vector); bits != 0; bits &= bits - 1) {
-      const std::uint32_t way = vector * kWaysInVector + std::countr_zero(bits);
-      const int its_rank = rank(set, way) != 0 ? rank(set, way) : lowest;
-      found = its_rank < lowest ? way : found;
-      lowest = std::min(lowest, its_rank);
-    }
+  constexpr std::int16_t kNever = std::numeric_limits<std::int16_t>::max();
+  const WayVector* set_ranks = ranks(set);
+  const auto flip = static_cast<std::int16_t>(marked ? 0 : -1);
+  WayVector lowest = WayVector{} + kNever;
+  for (std::uint32_t vector = 0; vector < vectors_; ++vector) {
+    const WayVector chosen = (((keys(set)[vector] & mark) != 0) ^ flip) & (set_ranks[vector] != 0);
+    const WayVector candidates = set_ranks[vector] | (~chosen & kNever);
+    lowest = candidates < lowest ? candidates : lowest;
   }
-  return found;
+  std::int16_t least = kNever;
+  for (unsigned lane = 0; lane < kWaysInVector; ++lane) least = std::min<std::int16_t>(least, +lowest[lane]);
+  return least == kNever ? kAbsent : first_ranked(set, least, least);
 }
 
 std::uint32_t TagArray::choose_victim(std::uint32_t set, std::uint32_t least_recent) {

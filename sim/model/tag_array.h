@@ -59,19 +59,23 @@ class TagArray {
   // Ask the host for what a lookup will need, in two steps with other work between them. They change nothing.
   void preload_set(std::uint32_t set) const { host_prefetch(keys(set)); }
 
-  // Returns whether the line seems to be present.
-  bool preload_line(std::uint32_t set, std::uint64_t number) const {
+  struct Guess {
+    std::size_t slot;
+    bool present;
+  };
+  [[gnu::always_inline]] Guess preload_line(std::uint32_t set, std::uint64_t number) const {
     // Two vectors cover the usual way counts with no branch.
     const WayVector* set_keys = keys(set);
     const std::uint32_t second = vectors_ > 1 ? 1 : 0;
     const std::int16_t key = key_of(number);
     const unsigned matching = way_bits((set_keys[0] | kAllMarks) == key, (set_keys[second] | kAllMarks) == key);
     const unsigned leaving = way_bits(set_keys[vectors_] < 2, set_keys[vectors_ + second] < 2);
-    host_prefetch(&lines_[slot(set, std::countr_zero(matching != 0 ? matching : leaving | 0x10000U))]);
-    return matching != 0;
+    const std::size_t likely = slot(set, std::countr_zero(matching != 0 ? matching : leaving | 0x10000U));
+    host_prefetch(&lines_[likely]);
+    return {likely, matching != 0};
   }
 
-  std::uint32_t find(std::uint32_t set, std::uint64_t number) const {
+  [[gnu::always_inline]] std::uint32_t find(std::uint32_t set, std::uint64_t number) const {
     const WayVector* set_keys = keys(set);
     const std::int16_t key = key_of(number);
     for (std::uint32_t vector = 0; vector < vectors_; vector += 2) {
@@ -92,19 +96,11 @@ class TagArray {
   // An empty way, else the line that should leave. The caller writes it back, then calls fill().
   std::uint32_t victim(std::uint32_t set) {
     // Ranks fill from the top, so a rank of 1 exists only in a full set.
-    const WayVector* set_ranks = ranks(set);
-    std::uint32_t way = 0;
-    for (std::uint32_t vector = 0;; vector += 2) {
-      const unsigned bits = way_bits(set_ranks[vector] < 2, set_ranks[vector + 1] < 2) & real_ways(vector);
-      if (bits != 0) {
-        way = vector * kWaysInVector + std::countr_zero(bits);
-        break;
-      }
-    }
+    const std::uint32_t way = first_ranked(set, 0, 1);
     return plain_lru_ || rank(set, way) == 0 ? way : choose_victim(set, way);
   }
 
-  Line& fill(std::uint32_t set, std::uint32_t way, std::uint64_t number, Ticks now) {
+  [[gnu::always_inline]] Line& fill(std::uint32_t set, std::uint32_t way, std::uint64_t number, Ticks now) {
     key(set, way) = static_cast<std::int16_t>(key_of(number) & ~kAllMarks);
     make_latest(set, way);
     if (policy_) policy_->filled(set, way);
@@ -116,8 +112,10 @@ class TagArray {
 
   // As victim(), but always a line: kAbsent if the set has none. A policy is asked only about a full set.
   std::uint32_t first_to_leave(std::uint32_t set) {
-    const std::uint32_t least_recent = oldest(set, ~Marks{0});
-    return plain_lru_ || least_recent == kAbsent ? least_recent : choose_victim(set, least_recent);
+    const std::uint32_t lines = count_marked(set, ~Marks{0});
+    if (lines == 0) return kAbsent;
+    const std::uint32_t least_recent = first_ranked(set, shape_.ways - lines + 1, shape_.ways - lines + 1);
+    return plain_lru_ ? least_recent : choose_victim(set, least_recent);
   }
 
   void drop(std::uint32_t set, std::uint32_t way);
@@ -167,6 +165,17 @@ class TagArray {
   unsigned real_ways(std::uint32_t vector) const { return vector + 2 < vectors_ ? 0xffffU : last_ways_; }
   unsigned marked_ways(std::uint32_t set, std::uint32_t vector, Marks mark) const {
     return way_bits((keys(set)[vector] & mark) != 0, (keys(set)[vector + 1] & mark) != 0) & real_ways(vector);
+  }
+
+  // There must be a way with a rank in the range.
+  std::uint32_t first_ranked(std::uint32_t set, int least, int most) {
+    const auto within = [least = static_cast<std::int16_t>(least), most = static_cast<std::int16_t>(most)](
+                            WayVector ranks) { return (ranks >= least) & (ranks <= most); };
+    const WayVector* set_ranks = ranks(set);
+    for (std::uint32_t vector = 0;; vector += 2) {
+      const unsigned bits = way_bits(within(set_ranks[vector]), within(set_ranks[vector + 1])) & real_ways(vector);
+      if (bits != 0) return vector * kWaysInVector + std::countr_zero(bits);
+    }
   }
 
   void make_latest(std::uint32_t set, std::uint32_t way) {

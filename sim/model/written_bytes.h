@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "sim/model/tag_array.h"
 #include "sim/model/trip.h"
 
@@ -10,28 +12,31 @@ namespace warpline {
 class WrittenBytes {
  public:
   WrittenBytes(TagArray& tags, Bytes line_size)
-      : tags_(tags),
-        shift_(log2_of(line_size / kSectorBytes)),
-        sectors_(tags.slot(tags.sets(), 0)),
-        bytes_(tags.slot(tags.sets(), 0) << shift_) {}
+      : tags_(tags), shift_(log2_of(line_size / kSectorBytes)), bytes_(tags.slot(tags.sets(), 0) << shift_) {}
+
+  void preload(std::size_t slot) const { host_prefetch(&bytes_[slot << shift_]); }
 
   SectorMask partial(std::uint32_t set, std::uint32_t way) {
-    return (tags_.marks(set, way) & kPartial) != 0 ? sectors_[tags_.slot(set, way)] & ~tags_.line(set, way).valid : 0;
+    if ((tags_.marks(set, way) & kPartial) == 0) return 0;
+    const std::uint32_t* known = &bytes_[tags_.slot(set, way) << shift_];
+    unsigned touched = 0;
+    for (unsigned sector = 0; sector < 1U << shift_; ++sector) touched |= (known[sector] != 0 ? 1U : 0U) << sector;
+    return touched & ~tags_.line(set, way).valid;
   }
 
   void add(std::uint32_t set, std::uint32_t way, const Written& written) {
     Line& line = tags_.line(set, way);
     line.valid |= written.whole;
-    if ((written.sectors & ~line.valid) == 0 && (tags_.marks(set, way) & kPartial) == 0) return;
+    const bool had_partial = (tags_.marks(set, way) & kPartial) != 0;
+    if ((written.sectors & ~line.valid) == 0 && !had_partial) return;
     std::uint32_t* known = &bytes_[tags_.slot(set, way) << shift_];
-    const SectorMask before = partial(set, way);
+    if (!had_partial) std::fill_n(known, 1U << shift_, 0);
     for_each_lane(written.sectors & ~line.valid, [&](unsigned sector) {
-      known[sector] = written.bytes[sector] | (((before >> sector) & 1U) != 0 ? known[sector] : 0);
+      known[sector] |= written.bytes[sector];
       if (known[sector] == kWholeSector) line.valid |= 1U << sector;
     });
-    const SectorMask after = (before | written.sectors) & ~line.valid;
-    sectors_[tags_.slot(set, way)] = after;
-    after != 0 ? tags_.mark(set, way, kPartial) : tags_.unmark(set, way, kPartial);
+    tags_.mark(set, way, kPartial);
+    if ((written.sectors & ~line.valid) == 0 && partial(set, way) == 0) tags_.unmark(set, way, kPartial);
   }
 
   // Those of `sectors` that are partly written, and hold all the wanted bytes.
@@ -46,7 +51,6 @@ class WrittenBytes {
  private:
   TagArray& tags_;
   unsigned shift_;
-  ZeroedArray<SectorMask> sectors_;
   ZeroedArray<std::uint32_t> bytes_;
 };
 
