@@ -69,6 +69,11 @@ TEST_F(Schemas, DiffFits) {
       "");
 }
 
+TEST_F(Schemas, ExplainFits) {
+  EXPECT_EQ(faults("explain", "warpline explain a.pattern --gpus fermi,t4 --json >1.json; "
+  "warpline explain 'a[i + 1]' --json >2.json"), "");
+}
+
 TEST_F(Schemas, InfoFits) {
   EXPECT_EQ(faults("info", "warpline info a.pattern --json >1.json; warpline info a.wlt --json >2.json"), "");
 }
