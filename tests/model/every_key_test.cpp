@@ -45,7 +45,8 @@ Config busy_gpu() {
   return plain_gpu(
       "gpu.launch_latency=1000 sm.count=4 sm.clusters=2 sm.max_blocks=4 sm.registers=12288 sm.placement=neighbours "
       "shared.in_l1=true shared.sizes=0,8KiB,20KiB,24KiB,28KiB shared.reserved=256 l1.prefetcher=next_line "
-      "l1.merge_entries=4 l1.outstanding=64 readonly.size=1KiB readonly.ways=2 crossbar.merge_entries=64 "
+      "l1.merge_entries=4 l1.read_merge_window=20 l1.outstanding=64 readonly.size=1KiB readonly.ways=2 "
+      "crossbar.merge_entries=64 "
       "l2.size=64KiB l2.banks=4 l2.partitions=2 l2.replacement=random l2.prefetcher=next_line l2.persist_window=big "
       "dram.channels=2 dram.activate_ns=5 dram.write_batch=256 dram.turnaround_ns=10");
 }
@@ -130,9 +131,11 @@ std::string leak_on(const Config& config) {
 TEST(EveryKey, CanChangeAResult) {
   const std::set<std::string> descriptions = {"gpu.name", "gpu.sources", "gpu.validation", "gpu.compute_capability"};
   // Some keys matter only beside certain values of others.
-  const std::array bases = {busy_gpu(), changed(busy_gpu(),
-                                                "sm.placement=round_robin sm.max_blocks=1 l2.prefetcher=none "
-                                                "l2.persist_window= l2.set_index=hash shared.headroom=4 sm.count=8")};
+  const std::array bases = {
+      busy_gpu(),
+      changed(busy_gpu(),
+              "sm.placement=round_robin sm.max_blocks=1 l2.prefetcher=none "
+              "l2.persist_window= l2.set_index=hash shared.headroom=4 shared.headroom_limit=28KiB sm.count=8")};
   const std::array outcomes = {outcome_on(bases[0]), outcome_on(bases[1])};
   for (const ConfigKey& key : config_keys()) {
     bool matters = descriptions.contains(key.name);

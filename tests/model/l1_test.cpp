@@ -56,6 +56,20 @@ TEST(L1, AStoreToPartOfASectorDoesNotMakeItValid) {
   EXPECT_EQ(Script().then(kStore, 0).then(kLoad, 4).total("l1.write_policy=through").load_hits, 0);
 }
 
+TEST(L1, ALoadOfJustTheBytesThatWereStoredHits) {
+  EXPECT_EQ(Script().then(kStore, 0).then(kLoad, 0).total("l1.write_policy=through").load_hits, 1);
+}
+
+TEST(L1, PooledDataHoldsNoMoreThanTheCarveOutLeaves) {
+  const auto hits_of_second_round = [](Address lines) {
+    Script script;
+    for (Address step = 0; step < 2 * lines; ++step) script.loads({step % lines * 128});
+    return script.total("shared.in_l1=true l1.size=4KiB l1.carveout=3KiB l1.pooled_data=true").load_hits;
+  };
+  EXPECT_EQ(hits_of_second_round(8), 8);
+  EXPECT_LE(hits_of_second_round(32), 8);
+}
+
 TEST(L1, StoresInQuickSuccessionLeaveAsOne) {
   Script script;
   script.then(kStore, 0).then(kStore, 4);
@@ -126,14 +140,14 @@ TEST(L1, SwitchedOffItPassesEverythingOnAndPerfectNothing) {
   EXPECT_EQ(script.total("l1.perfect=true").l2_read_sectors, 0);
 }
 
-TEST(L1, LocalWordsOfAWarpLieSideBySideAndStayInIt) {
+TEST(L1, LocalWordsOfAWarpLieSideBySideAndAreReadBackFromIt) {
   const Site store = {.kind = Kind::Store, .space = Space::Local, .width = 4};
   const Site load = {.kind = Kind::Load, .space = Space::Local, .width = 4};
   const Record same_word = {.mask = first_lanes(32), .base = 40};
   const Counters total = Script().add(store, same_word).add(load, same_word).total("l1.local_write_policy=back");
   EXPECT_EQ(total.local_load_sectors, 4);
   EXPECT_EQ(total.local_load_hits, 4);
-  EXPECT_EQ(total.l2_sectors(), 0);
+  EXPECT_EQ(total.l2_read_sectors, 0);
   EXPECT_EQ(Script().add(load, {.mask = first_lanes(32), .stride = 4}).total().local_load_sectors, 32);
 }
 

@@ -183,7 +183,7 @@ RC_GTEST_PROP(Reference, ARequestCostsItsDistinctSectorsAndBankWords, ()) {
 TEST(Reference, VectorBitsAreThoseOfALoop) {
   for (unsigned bits = 0; bits < 256; ++bits) {
     const WayVector truth = (WayVector{1, 2, 4, 8, 16, 32, 64, 128} & static_cast<std::int16_t>(bits)) != 0;
-    EXPECT_EQ(way_bits(truth), bits);
+    EXPECT_EQ(way_bits(truth, ~truth), bits | (bits ^ 0xffU) << 8U);
     EXPECT_EQ(plain_way_bits(truth), bits);
   }
 }
@@ -195,6 +195,7 @@ RC_GTEST_PROP(Reference, IndexingByReciprocalIsDivision, ()) {
   for (std::uint64_t number = run * count; number < (run + 1) * count; ++number) {
     RC_ASSERT(Indexer(Indexing::Modulo, count)(number) == number % count);
     RC_ASSERT(std::max(Indexer(Indexing::Hash, count)(number), Indexer(Indexing::Xor, count)(number)) < count);
+    RC_ASSERT(Indexer(Indexing::Fold, count)(number) < count);
     rotated.insert(Indexer(Indexing::Rotate, count)(number));
   }
   RC_ASSERT(rotated.size() == count && *rotated.rbegin() == count - 1);

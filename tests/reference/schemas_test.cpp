@@ -70,8 +70,10 @@ TEST_F(Schemas, DiffFits) {
 }
 
 TEST_F(Schemas, ExplainFits) {
-  EXPECT_EQ(faults("explain", "warpline explain a.pattern --gpus fermi,t4 --json >1.json; "
-  "warpline explain 'a[i + 1]' --json >2.json"), "");
+  EXPECT_EQ(faults("explain",
+                   "warpline explain a.pattern --gpus fermi,t4 --json >1.json; "
+                   "warpline explain 'a[i + 1]' --json >2.json"),
+            "");
 }
 
 TEST_F(Schemas, InfoFits) {
