@@ -121,7 +121,7 @@ class SlurmSweep {
     command.insert(command.end(), options_.begin(), options_.end());
     command.insert(command.end(), {"--array=" + array, files_ / "task.sh"});
     const ProcessResult result = run_slurm_tool(command);
-    const std::string job = job_in(result.output);
+    std::string job = job_in(result.output);
     if (result.status != 0 || job.empty()) {
       fail("sbatch refused the job; change --sbatch or --tasks. It said:\n{}", trim(result.output));
     }
