@@ -1,5 +1,7 @@
 #include "sim/model/result.h"
 
+#include <algorithm>
+
 #include "sim/config/config.h"
 
 namespace warpline {
@@ -21,6 +23,13 @@ std::string_view describe(Limit limit) {
                                         "latency: too few requests are in flight to keep any unit busy",
                                         "the cost of the launch itself"};
   return kDescriptions.at(static_cast<std::size_t>(limit));
+}
+
+Limit busiest_limit(const std::array<double, kResources>& utilization) {
+  // A unit that works less than this share of the time is not what holds the kernel back.
+  constexpr double kSaturated = 0.6;
+  const auto* fullest = std::ranges::max_element(utilization);
+  return *fullest >= kSaturated ? static_cast<Limit>(fullest - utilization.begin()) : Limit::Latency;
 }
 
 std::uint64_t wasted_bytes(const Counters& counters) {

@@ -18,6 +18,9 @@ constexpr std::size_t kResources = 7;
 std::string_view name_of(Limit limit);   // "l2_bank"
 std::string_view describe(Limit limit);  // "the busiest L2 bank"
 
+// The busiest resource, or Latency if none is busy enough to hold a kernel back.
+Limit busiest_limit(const std::array<double, kResources>& utilization);
+
 struct Occupancy {
   std::uint32_t blocks_per_sm = 0;
   std::uint32_t warps_per_sm = 0;
@@ -50,6 +53,7 @@ struct KernelResult {
   std::uint64_t cycles = 0;
   double seconds = 0;
   Limit limit = Limit::Latency;
+  bool sampled = false;                          // the counts and time are scaled up from `blocks`
   std::array<double, kResources> utilization{};  // by Limit: the share of the time that its busiest unit works
   std::array<double, kResources> mean_wait{};    // by Limit: cycles that a request queues there, on average
   Counters total;                                // also has write-backs of earlier kernels' stores

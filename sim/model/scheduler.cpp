@@ -114,7 +114,7 @@ void Scheduler::look_ahead() {
 
 void Scheduler::report_progress() {
   next_progress_ = records_ + kRecordsBetweenProgress;
-  if (progress_) progress_({kernel_.launch(), blocks_done_, kernel_.block_count(), records_});
+  if (progress_) progress_({kernel_.launch(), blocks_done_, kernel_.block_count(), records_, kernel_});
 }
 
 void Scheduler::offer_place(std::uint32_t place) {

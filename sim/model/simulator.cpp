@@ -10,9 +10,6 @@
 namespace warpline {
 namespace {
 
-// A unit that works less than this share of the time is not what holds the kernel back.
-constexpr double kSaturated = 0.6;
-
 const Config& validated(const Config& config) {
   validate(config);
   return config;
@@ -36,9 +33,7 @@ void find_limit(KernelResult& result, const std::array<Ticks, kResources>& busie
   for (std::size_t resource = 0; resource < kResources; ++resource) {
     result.utilization[resource] = std::min(1.0, cycles(busiest[resource]) / std::max(1.0, cycles(active)));
   }
-  const auto* fullest = std::ranges::max_element(result.utilization);
-  result.limit = *fullest >= kSaturated ? static_cast<Limit>(fullest - result.utilization.begin()) : Limit::Latency;
-  if (launch > active) result.limit = Limit::Launch;
+  result.limit = launch > active ? Limit::Launch : busiest_limit(result.utilization);
 }
 
 void note_what_is_not_modelled(KernelResult& result) {

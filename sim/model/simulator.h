@@ -16,6 +16,7 @@ struct Progress {
   std::uint64_t blocks_done;
   std::uint64_t blocks;
   std::uint64_t records;  // replayed so far in this kernel
+  const Kernel& kernel;
 };
 
 using ProgressCallback = std::function<void(const Progress&)>;

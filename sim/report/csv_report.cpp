@@ -19,7 +19,7 @@ std::vector<std::string> column_names() {
   }
   for (const Figure& figure : summary_figures()) names.emplace_back(figure.name);
   for (const CounterInfo& counter : kCounters) names.emplace_back(counter.name);
-  names.emplace_back("notes");
+  names.insert(names.end(), {"notes", "blocks_simulated", "sampled"});
   return names;
 }
 
@@ -37,7 +37,9 @@ CsvCells kernel_cells(const KernelResult& kernel, const RunResult& result) {
                     {"cycles", std::to_string(kernel.cycles)},
                     {"seconds", fmt::format("{}", kernel.seconds)},
                     {"limited_by", std::string(name_of(kernel.limit))},
-                    {"notes", join(notes, " ")}};
+                    {"notes", join(notes, " ")},
+                    {"blocks_simulated", std::to_string(kernel.blocks)},
+                    {"sampled", kernel.sampled ? "true" : "false"}};
   for (std::size_t resource = 0; resource < kResources; ++resource) {
     const std::string name(name_of(static_cast<Limit>(resource)));
     cells[name + "_utilization"] = fmt::format("{:.4f}", kernel.utilization[resource]);

@@ -80,6 +80,7 @@ Json kernel_json(const KernelResult& kernel, const Config& config) {
                {"registers", launch.registers},
                {"shared_memory", launch.static_shared + launch.dynamic_shared},
                {"blocks_simulated", kernel.blocks},
+               {"sampled", kernel.sampled},
                {"occupancy",
                 {{"blocks_per_sm", occupancy.blocks_per_sm},
                  {"warps_per_sm", occupancy.warps_per_sm},

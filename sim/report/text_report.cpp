@@ -34,7 +34,9 @@ std::string launch_lines(const KernelResult& kernel) {
     limit += fmt::format(" ({:.0f}% busy)", 100 * kernel.utilization[static_cast<std::size_t>(kernel.limit)]);
   }
   const auto cache = [](Bytes size) { return size > 0 ? format_bytes(static_cast<double>(size)) : "off"; };
-  return wrap(fmt::format("{} ({} cycles), limited by {}", format_seconds(kernel.seconds), format_count(kernel.cycles),
+  const std::string sample = fmt::format("all figures are estimated from {} blocks", format_count(kernel.blocks));
+  return (kernel.sampled ? wrap(sample, "  Sampled  ") : "") +
+         wrap(fmt::format("{} ({} cycles), limited by {}", format_seconds(kernel.seconds), format_count(kernel.cycles),
                           limit),
               "  Time     ") +
          wrap(fmt::format("grid {}, block {}; an SM holds {} block{} (limit: {})", format_dim(kernel.launch.grid),

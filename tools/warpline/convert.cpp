@@ -4,10 +4,12 @@
 #include "sim/base/error.h"
 #include "sim/base/files.h"
 #include "sim/base/text.h"
+#include "sim/filter/reported_kernel.h"
 #include "sim/trace/text/table.h"
 #include "sim/trace/wlt/writer.h"
 #include "tools/warpline/commands.h"
 #include "tools/warpline/common_options.h"
+#include "tools/warpline/progress.h"
 
 namespace warpline::cli {
 namespace {
@@ -29,13 +31,16 @@ bool converts_to_table(const Arguments& arguments, const std::filesystem::path& 
 template <typename Writer>
 std::uint64_t copy_events(Source& source, const Arguments& arguments, Writer& writer) {
   const auto wanted = chosen_kernels(arguments);
+  ProgressLine progress;
+  progress.set_input(source.info());
   std::uint64_t kernels = 0;
   while (const std::optional<Event> event = source.next()) {
     const auto* kernel = std::get_if<KernelPtr>(&*event);
     if (kernel != nullptr && !wanted((*kernel)->launch())) continue;
     kernels += kernel != nullptr ? 1 : 0;
-    writer.add(*event);
+    writer.add(kernel != nullptr ? Event(reporting_progress(**kernel, progress.callback())) : *event);
   }
+  progress.erase();
   for (const std::string& note : source.info().notes) {
     warn(note);
     writer.add_note(note);

@@ -107,6 +107,7 @@ int explain_main(const Arguments& arguments) {
                             .progress = progress.callback()};
   const std::vector<Config> gpus = gpus_side_by_side(arguments, operand);
   const OpenedInput input = open_first(arguments, operand, gpus);
+  progress.set_input(input.source->info());
   const Explanation explanation = explain(*input.source, input.config, options);
   if (explanation.kernels.empty()) fail_for_nothing_to_explain(arguments, operand);
 

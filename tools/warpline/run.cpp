@@ -5,6 +5,7 @@
 #include "sim/base/files.h"
 #include "sim/filter/generate_ahead.h"
 #include "sim/filter/read_ahead.h"
+#include "sim/filter/sample.h"
 #include "sim/html_report/html_report.h"
 #include "sim/report/csv_report.h"
 #include "sim/report/json_report.h"
@@ -20,7 +21,7 @@ namespace {
 
 constexpr std::uint64_t kDefaultTop = 10;
 // The model is most of the work and has one thread, so more threads than this would only wait.
-constexpr unsigned kDefaultRunJobs = 1;
+constexpr unsigned kDefaultRunJobs = 3;
 
 void use_other_threads(const Arguments& arguments, OpenedInput& input, RunOptions& options) {
   const std::uint64_t jobs =
@@ -28,6 +29,19 @@ void use_other_threads(const Arguments& arguments, OpenedInput& input, RunOption
   if (jobs < 2) return;
   input.source = read_ahead(std::move(input.source));
   generate_ahead(options, jobs - 1);
+}
+
+void sample_if_asked(const Arguments& arguments, const Config& config, RunOptions& options, ProgressLine& progress) {
+  const std::optional<std::uint64_t> blocks = arguments.whole_number("sample-blocks", 1, 1000000000);
+  if (!blocks && !arguments.has("sample")) {
+    return progress.offer_sampling([&config](const Kernel& kernel) { return plan_sample(kernel, config).windows > 0; });
+  }
+  if (arguments.has("html") || arguments.has("dram-trace") || chosen_analyses(arguments).any()) {
+    fail(
+        "--sample cannot go with --html, --dram-trace, --miss-classes, --miss-curves or --working-sets, which need "
+        "every block; leave out one or the other");
+  }
+  sample_kernels(options, config, blocks);
 }
 
 int run_main(const Arguments& arguments) {
@@ -41,7 +55,9 @@ int run_main(const Arguments& arguments) {
   ProgressLine progress;
   RunOptions options = {
       .cold = arguments.has("cold"), .select = chosen_kernels(arguments), .progress = progress.callback()};
+  progress.set_input(input.source->info());
   use_other_threads(arguments, input, options);
+  sample_if_asked(arguments, input.config, options, progress);
   const auto dram_trace = chosen_dram_trace(arguments, input.config);
   if (dram_trace) options.observers.push_back(dram_trace.get());
   std::optional<OutputFile> page;
@@ -92,7 +108,9 @@ Command run_command() {
                           analysis_options(),
                           {{"cold", "", "Empty L2 before each kernel, as Nsight Compute does"},
                            {"warm", "", "Keep L2's contents between kernels (the default)"},
-                           {"jobs,j", "N", "Threads to use; the results are the same (default 1)"},
+                           {"sample", "", "Estimate each large kernel from a few seconds' worth of its blocks"},
+                           {"sample-blocks", "N", "As --sample, from about N blocks"},
+                           {"jobs,j", "N", "Threads to use; the results are the same (default: the cores, up to 3)"},
                            {"top", "N", "Instructions and arrays to list for each kernel (default 10)"},
                            {"json", "", "Print everything as JSON"},
                            {"csv", "", "Print everything as one table"},
