@@ -18,7 +18,7 @@ def warpline(program: str, *words: str) -> Any:
 
 
 def errors_of(program: str, path: str) -> dict[str, list[tuple[float, str]]]:
-    """For each level, the error in points of miss rate at each size and launch, and where it is."""
+    """For each level, the errors in points of miss rate, and where each is."""
     kernels = warpline(program, "run", path, "--miss-curves")["kernels"]
     errors: dict[str, list[tuple[float, str]]] = {level: [] for level in SIZES}
     for level, sizes in SIZES.items():
