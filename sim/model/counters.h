@@ -52,6 +52,9 @@ namespace warpline {
   COUNTER(shared_store_requests, "Warp instructions that store to shared memory") \
   COUNTER(shared_store_passes, "Their passes over the banks") \
   COUNTER(shared_store_conflicts, "Of those, passes that bank conflicts add") \
+  COUNTER(shared_copy_requests, "Of the stores, those that end an asynchronous copy") \
+  COUNTER(shared_copy_passes, "Their passes over the banks") \
+  COUNTER(shared_copy_conflicts, "Of those, passes that bank conflicts add") \
   COUNTER(shared_atomic_requests, "Atomics on shared memory") \
   COUNTER(shared_atomic_passes, "Their passes over the banks") \
   COUNTER(shared_atomic_conflicts, "Of those, passes that bank conflicts add") \

@@ -130,6 +130,8 @@ Ticks MemorySystem::access_shared(const Operation& operation, const Record& reco
     count(counters.shared_load_requests, counters.shared_load_passes, counters.shared_load_conflicts);
   } else if (operation.kind == Kind::Store || operation.kind == Kind::AsyncCopy) {
     count(counters.shared_store_requests, counters.shared_store_passes, counters.shared_store_conflicts);
+    if (record.continues)
+      count(counters.shared_copy_requests, counters.shared_copy_passes, counters.shared_copy_conflicts);
   } else {
     count(counters.shared_atomic_requests, counters.shared_atomic_passes, counters.shared_atomic_conflicts);
   }

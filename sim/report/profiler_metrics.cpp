@@ -43,7 +43,9 @@ void add_shared(Metrics& metrics, const Counters& total) {
     metrics["l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_" + operation + ".sum"] = conflicts;
   };
   add("ld", total.shared_load_requests, total.shared_load_passes, total.shared_load_conflicts);
-  add("st", total.shared_store_requests, total.shared_store_passes, total.shared_store_conflicts);
+  // The profiler counts asynchronous copies apart.
+  add("st", total.shared_store_requests - total.shared_copy_requests,
+      total.shared_store_passes - total.shared_copy_passes, total.shared_store_conflicts - total.shared_copy_conflicts);
 }
 
 // The profiler counts every store as a hit, a lookup in each partition that a request meets, and the read that
