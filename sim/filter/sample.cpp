@@ -15,8 +15,8 @@ namespace {
 
 constexpr std::uint64_t kMostWindows = 4;
 // Work is counted in sectors. L2 must be filled several times over before it behaves as in a long run.
-constexpr std::uint64_t kLeastSampleWork = 8'000'000;
-constexpr std::uint64_t kL2Fillings = 8;
+constexpr std::uint64_t kLeastSampleWork = 4'000'000;
+constexpr std::uint64_t kL2Fillings = 4;
 
 // Runs of `length` blocks that start at `firsts`, as a launch of their own.
 class WindowKernel : public WrappedKernel {

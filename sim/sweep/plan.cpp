@@ -7,6 +7,7 @@
 #include "sim/base/version.h"
 #include "sim/config/config_json.h"
 #include "sim/config/keys.h"
+#include "sim/filter/sample.h"
 #include "sim/model/occupancy.h"
 #include "sim/pattern/pattern.h"
 #include "sim/report/json_report.h"
@@ -181,12 +182,14 @@ Json Plan::identity_of(const SweepPoint& point, const Setup& setup) const {
     marks.erase(mark.target);
     marks[mark.target] = name_of(mark.treatment);
   }
-  return {{"input_hash", sweep_.inputs[point.input].hash},
-          {"define", setup.options.defines},
-          {"mark", marks},
-          {"kernel", study_.kernel ? Json(*study_.kernel) : Json()},
-          {"cold", study_.cold},
-          {"salvage", study_.salvage}};
+  Json identity = {{"input_hash", sweep_.inputs[point.input].hash},
+                   {"define", setup.options.defines},
+                   {"mark", marks},
+                   {"kernel", study_.kernel ? Json(*study_.kernel) : Json()},
+                   {"cold", study_.cold},
+                   {"salvage", study_.salvage}};
+  if (study_.sample) identity["sample"] = true;
+  return identity;
 }
 
 RunResult Plan::replay(const SweepPoint& point, const Setup& setup, InputCache& cache, RunOptions options) const {
@@ -213,7 +216,9 @@ void Plan::check(SweepPoint& point, InputCache& cache) const {
 
 Json Plan::run(const SweepPoint& point, InputCache& cache) const {
   const Setup setup = setup_of(point);
-  Json json = run_json(replay(point, setup, cache, {.cold = study_.cold}));
+  RunOptions options = {.cold = study_.cold};
+  if (study_.sample) sample_kernels(options, setup.config);
+  Json json = run_json(replay(point, setup, cache, options));
   inputs_[point.input].files.refuse_if_changed();
   json["point"] = {{"id", point.id}, {"input", sweep_.inputs[point.input].name}};
   json["point"].update(identity_of(point, setup));

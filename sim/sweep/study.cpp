@@ -83,11 +83,13 @@ void read_study_field(Study& study, const std::string& field, const Json& value,
     study.kernel = single_value(value);
   } else if (field == "cold" || field == "salvage") {
     (field == "cold" ? study.cold : study.salvage) = switch_value(value);
+  } else if (field == "sample") {
+    study.sample = switch_value(value);
   } else if (field == "metrics") {
     study.metrics = value_list(value);
   } else {
-    const Words fields = {"title", "inputs",   "config", "set",  "define",  "mark",
-                          "vary",  "baseline", "kernel", "cold", "salvage", "metrics"};
+    const Words fields = {"title",    "inputs", "config", "set",     "define", "mark",   "vary",
+                          "baseline", "kernel", "cold",   "salvage", "sample", "metrics"};
     fail("a study has no such field; the nearest is \"{}\" (see docs/sweeps.md)",
          nearest_name(field.substr(0, 60), fields));
   }

@@ -33,6 +33,7 @@ struct Study {
   std::optional<std::string> kernel;                          // a regular expression
   bool cold = false;
   bool salvage = false;
+  bool sample = false;
   std::vector<std::string> metrics;  // for tables and charts
 };
 

@@ -21,6 +21,12 @@ TEST_F(Sweeps, EachPointEqualsARunWithTheSameOptions) {
   EXPECT_GT(points[0]["dram_read_bytes"], points[2]["dram_read_bytes"]);
 }
 
+TEST_F(Sweeps, SamplingReachesEachPointAndGivesItAnotherId) {
+  const Json sampled = rows("--vary l2.ways=2,4 --sample");
+  EXPECT_THAT(sampled[1]["notes"].get<std::string>(), HasSubstr("Not sampled"));
+  EXPECT_NE(sampled[1]["point"], rows("--vary l2.ways=2,4")[1]["point"]);
+}
+
 TEST_F(Sweeps, TheNumberOfJobsChangesNothing) {
   EXPECT_EQ(sweep("--vary l2.banks=1..9 --csv -j 1").out, sweep("--vary l2.banks=1..9 --csv -j 4").out);
 }

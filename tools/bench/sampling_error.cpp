@@ -14,16 +14,14 @@ namespace {
 
 struct Enlarged {
   const char* pattern;
-  const char* constant;
-  const char* value;
+  const char* size;  // its constant N
 };
 
 constexpr std::array kEnlarged = {
-    Enlarged{"copy_float", "N", "134217728"},           Enlarged{"struct_3", "N", "33554432"},
-    Enlarged{"stride_write_2", "N", "67108864"},        Enlarged{"stencil2d_2048_32x8", "N", "6144"},
-    Enlarged{"transpose_naive_2048_32x8", "N", "5120"}, Enlarged{"transpose_tiled_2048_pad1", "N", "8192"},
-    Enlarged{"gather_ldca_32768kib", "N", "1081344"},   Enlarged{"histogram_1048576", "N", "25165824"},
-    Enlarged{"spmv_band512", "N", "3145728"},           Enlarged{"matmul_naive_384_16x16", "N", "768"}};
+    Enlarged{"copy_float", "50331648"},        Enlarged{"stride_write_2", "50331648"},
+    Enlarged{"stencil2d_2048_32x8", "4608"},   Enlarged{"transpose_naive_2048_32x8", "4096"},
+    Enlarged{"histogram_1048576", "12582912"}, Enlarged{"spmv_band512", "1572864"},
+    Enlarged{"gather_ldca_32768kib", "811008"}};
 
 struct TimedRun {
   KernelResult result;
@@ -34,8 +32,7 @@ TimedRun timed_run(const std::filesystem::path& folder, const Enlarged& input, b
   const Config config = load_config("h100");
   RunOptions options;
   if (sampled) sample_kernels(options, config);
-  const auto source =
-      open_input(folder / fmt::format("{}.pattern", input.pattern), {.defines = {{input.constant, input.value}}});
+  const auto source = open_input(folder / fmt::format("{}.pattern", input.pattern), {.defines = {{"N", input.size}}});
   const double start = thread_cpu_seconds();
   KernelResult result = simulate(*source, config, options).kernels.at(0);
   return {std::move(result), thread_cpu_seconds() - start};

@@ -41,7 +41,8 @@ std::vector<Option> study_options() {
        config_options(),
        input_options(),
        mark_options(),
-       {{"cold", "", "Empty L2 before each kernel"}}});
+       {{"cold", "", "Empty L2 before each kernel"},
+        {"sample", "", "Estimate each large kernel from a few seconds' worth of its blocks"}}});
 }
 
 Study chosen_study(const Arguments& arguments) {
@@ -50,6 +51,7 @@ Study chosen_study(const Arguments& arguments) {
   if (arguments.has("kernel")) study.kernel = arguments.text("kernel");
   if (arguments.has("metric")) study.metrics = chosen_metrics(arguments);
   study.cold |= arguments.has("cold");
+  study.sample |= arguments.has("sample");
   study.salvage |= arguments.has("salvage");
   for (const std::string& text : arguments.all("set")) study.settings.push_back(split_assignment(text, "--set"));
   for (const auto& [name, value] : chosen_input_options(arguments).defines) study.defines[name] = value;
