@@ -117,15 +117,41 @@ void merge_rows(std::vector<Row>& rows, const std::vector<Row>& others, Same sam
   });
 }
 
-void add_warm_up(KernelResult& result, const KernelResult& warm_up) {
-  result.total += warm_up.total;
-  merge_rows(result.sites, warm_up.sites,
-             [](const auto& left, const auto& right) { return left.index == right.index; });
-  merge_rows(result.arrays, warm_up.arrays,
+void add_counts(KernelResult& result, const KernelResult& part) {
+  result.total += part.total;
+  merge_rows(result.sites, part.sites, [](const auto& left, const auto& right) { return left.index == right.index; });
+  merge_rows(result.arrays, part.arrays,
              [](const auto& left, const auto& right) { return left.name == right.name && left.space == right.space; });
   for (std::size_t bank = 0; bank < result.bank_sectors.size(); ++bank) {
-    result.bank_sectors[bank] += warm_up.bank_sectors[bank];
+    result.bank_sectors[bank] += part.bank_sectors[bank];
   }
+}
+
+// Sectors that found no line in L2, as a share of its size.
+double share_of_l2_filled(const KernelResult& result) {
+  const Counters& total = result.total;
+  const std::uint64_t sectors = total.dram_read_sectors + total.l2_write_sectors - total.l2_write_hits;
+  return result.l2_size == 0 ? 1 : static_cast<double>(sectors * kSectorBytes) / static_cast<double>(result.l2_size);
+}
+
+// Until L2 is full it writes nothing back, so an open-ended warm-up goes on in rounds while they help to fill it.
+template <typename Run>
+KernelResult run_warm_up(const Kernel& kernel, SamplePlan& plan, bool open_ended, std::uint64_t launch_cycles,
+                         Run run) {
+  constexpr double kLeastUsefulShare = 1.0 / 16;
+  const std::uint64_t round = plan.warm_up;
+  const auto run_from = [&](std::uint64_t first) {
+    return run(std::make_shared<WindowKernel>(kernel, std::vector{first}, round));
+  };
+  KernelResult sum = run_from(0);
+  for (double added = share_of_l2_filled(sum); open_ended && added >= kLeastUsefulShare; plan.warm_up += round) {
+    if (share_of_l2_filled(sum) >= 1 || plan.blocks() + round > kernel.block_count()) break;
+    const KernelResult next = run_from(plan.warm_up);
+    added = share_of_l2_filled(next);
+    add_counts(sum, next);
+    sum.cycles += next.cycles - launch_cycles;
+  }
+  return sum;
 }
 
 std::string why_not_sampled(const SamplePlan& plan, std::uint64_t blocks) {
@@ -163,7 +189,7 @@ SamplePlan plan_sample(const Kernel& kernel, const Config& config, std::optional
 void sample_kernels(RunOptions& options, const Config& config, std::optional<std::uint64_t> blocks) {
   options.run_kernel = [config, blocks, inner = options.run_kernel](Simulator& simulator, const KernelPtr& kernel) {
     const auto run = [&](const KernelPtr& part) { return inner ? inner(simulator, part) : simulator.run(*part); };
-    const SamplePlan plan = plan_sample(*kernel, config, blocks);
+    SamplePlan plan = plan_sample(*kernel, config, blocks);
     const std::uint64_t all = kernel->block_count();
     if (plan.windows == 0) {
       KernelResult whole = run(kernel);
@@ -171,22 +197,26 @@ void sample_kernels(RunOptions& options, const Config& config, std::optional<std
       return whole;
     }
 
+    const auto launch = static_cast<std::uint64_t>(config.gpu.launch_latency);
     std::optional<KernelResult> warm_up;
-    if (plan.warm_up > 0)
-      warm_up = run(std::make_shared<WindowKernel>(*kernel, std::vector<std::uint64_t>{0}, plan.warm_up));
+    if (plan.warm_up > 0) warm_up = run_warm_up(*kernel, plan, !blocks, launch, run);
     KernelResult result = run(std::make_shared<WindowKernel>(*kernel, window_starts(plan, all), plan.window));
     if (warm_up) {
       share_out_write_backs(result.sites, result.total);
       share_out_write_backs(result.arrays, result.total);
     }
-    const auto launch = static_cast<std::uint64_t>(config.gpu.launch_latency);
     scale_up(result, static_cast<double>(all - plan.warm_up) / static_cast<double>(result.blocks), launch);
-    if (warm_up) add_warm_up(result, *warm_up);
+    if (warm_up) add_counts(result, *warm_up);
     result.cycles += warm_up ? warm_up->cycles : launch;
     result.seconds = static_cast<double>(result.cycles) / (config.gpu.clock_mhz * 1e6);
     result.launch = kernel->launch();
     result.blocks = plan.blocks();
     result.sampled = true;
+    if (share_of_l2_filled(result) > 1 && (!warm_up || share_of_l2_filled(*warm_up) < 1)) {
+      result.notes.emplace_back(
+          "The sample's warm-up did not fill L2, so DRAM writes may be far too low, and the time with them; "
+          "a larger --sample-blocks would help.");
+    }
     result.notes.insert(result.notes.begin(), sample_note(plan, *kernel));
     return result;
   };

@@ -10,7 +10,7 @@ namespace warpline {
 // Which of a kernel's blocks stand for all. Every count is a whole number of waves: of the blocks that the GPU holds.
 struct SamplePlan {
   std::uint64_t wave = 0;
-  std::uint64_t warm_up = 0;  // the first blocks: they fill L2, and count once
+  std::uint64_t warm_up = 0;  // the first blocks: they fill L2, and count once. A run of no set size may add more
   std::uint64_t windows = 0;  // runs of neighbouring blocks, spread over the rest and scaled up to it
   std::uint64_t window = 0;   // blocks in each
 

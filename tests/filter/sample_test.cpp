@@ -65,6 +65,29 @@ TEST(Sample, FollowsWorkThatGrowsAlongTheGrid) {
                 run_ramp({}, {{"SLOPE", "1"}}).total.load_requests);
 }
 
+TEST(Sample, SaysWhenItsWarmUpIsTooShortToFillL2) {
+  EXPECT_THAT(run_ramp(24).notes, testing::Contains(HasSubstr("did not fill L2")));
+}
+
+TEST(Sample, OfNoSetSizeWarmsUpUntilL2IsFull) {
+  const Config config = plain_gpu("l2.size=4MiB");
+  RunOptions options;
+  // In place of the model: each block brings 256 bytes into L2.
+  options.run_kernel = [&](Simulator& /*simulator*/, const KernelPtr& part) {
+    return KernelResult{.blocks = part->block_count(),
+                        .l2_size = config.l2.size,
+                        .total = {.dram_read_sectors = 8 * part->block_count()}};
+  };
+  sample_kernels(options, config);
+  const std::map<std::string, std::string> defines = {{"BLOCKS", "1000000"}, {"READS", "10"}};
+  const KernelResult result = run_pattern(kRamp, config, defines, options).kernels.at(0);
+  const SamplePlan plan = plan_sample(*ramp_kernel(defines), config);
+  EXPECT_LT(plan.warm_up * 256, config.l2.size);
+  EXPECT_GE((result.blocks - plan.windows * plan.window) * 256, config.l2.size);
+  EXPECT_EQ(result.total.dram_read_sectors, 8'000'000U);
+  EXPECT_EQ(result.notes.size(), 1U);
+}
+
 TEST(Sample, RunsAKernelOfFewBlocksWholeAndSaysSo) {
   const KernelResult result = run_ramp(1, {{"BLOCKS", "15"}});
   EXPECT_FALSE(result.sampled);
