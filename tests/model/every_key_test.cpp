@@ -38,6 +38,7 @@ constexpr const char* kMedley = R"(
   kernel plain<<<8, 128>>> {
     int t = blockIdx.x * 128 + threadIdx.x;
     out[t] = table[t] + table[t / 2] + out[t * 4];
+    for (int k = 0; k < 2; k++) out[4096 + t * 4 + k] = 0;
   })";
 
 // Small and slow enough for every unit to be felt, and with every optional mechanism on.
@@ -113,9 +114,8 @@ std::string leak_in(const KernelResult& kernel, const Config& config) {
       {"DRAM reads what L2 misses",
        !exact_l2 || dram_reads == l2_misses || (config.l1.merge_entries > 0 && dram_reads < l2_misses)},
       {"with no L2, DRAM gets what L1 writes", config.l2.on() || total.dram_write_sectors == total.l1_write_sectors},
-      {"the banks see every lookup",
-       !exact_l2 || std::reduce(kernel.bank_sectors.begin(), kernel.bank_sectors.end()) ==
-                        total.l2_sectors() + total.fabric_read_sectors + total.fabric_write_sectors},
+      {"the banks' ports carry all that the SMs ask of L2",
+       !exact_l2 || std::reduce(kernel.bank_sectors.begin(), kernel.bank_sectors.end()) == total.l2_sectors()},
       {"no more is used than moved", total.bytes_used() <= total.sectors() * kSectorBytes}};
   const auto* broken = std::ranges::find(rules, false, [](const auto& rule) { return rule.second; });
   return broken == std::end(rules) ? "" : broken->first;
@@ -134,9 +134,14 @@ TEST(EveryKey, CanChangeAResult) {
   const std::array bases = {
       busy_gpu(),
       changed(busy_gpu(),
-              "sm.placement=round_robin sm.max_blocks=1 l2.prefetcher=none "
-              "l2.persist_window= l2.set_index=hash shared.headroom=4 shared.headroom_limit=28KiB sm.count=8")};
-  const std::array outcomes = {outcome_on(bases[0]), outcome_on(bases[1])};
+              "sm.placement=round_robin sm.max_blocks=1 sm.count=8 l2.prefetcher=none l2.persist_window= "
+              "l2.set_index=hash"),
+      changed(busy_gpu(),
+              "sm.max_blocks=32 sm.registers=4096 shared.headroom=4 shared.headroom_limit=28KiB dram.efficiency=0.8"),
+      changed(busy_gpu(), "l1.merge_entries=1 crossbar.write_bytes_per_cycle=2"),
+      changed(busy_gpu(), "l2.atomic_interval=200 l2.bank_index=modulo")};
+  std::array<decltype(outcome_on(bases[0])), bases.size()> outcomes;
+  std::ranges::transform(bases, outcomes.begin(), outcome_on);
   for (const ConfigKey& key : config_keys()) {
     bool matters = descriptions.contains(key.name);
     for (std::size_t base = 0; base < bases.size(); ++base) {

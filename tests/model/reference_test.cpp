@@ -195,7 +195,7 @@ RC_GTEST_PROP(Reference, IndexingByReciprocalIsDivision, ()) {
   for (std::uint64_t number = run * count; number < (run + 1) * count; ++number) {
     RC_ASSERT(Indexer(Indexing::Modulo, count)(number) == number % count);
     RC_ASSERT(std::max(Indexer(Indexing::Hash, count)(number), Indexer(Indexing::Xor, count)(number)) < count);
-    RC_ASSERT(Indexer(Indexing::Fold, count)(number) < count);
+    RC_ASSERT(Indexer(Indexing::Polynomial, count)(number) < count);
     rotated.insert(Indexer(Indexing::Rotate, count)(number));
   }
   RC_ASSERT(rotated.size() == count && *rotated.rbegin() == count - 1);

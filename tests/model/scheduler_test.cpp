@@ -134,7 +134,10 @@ TEST(Blocks, WaitForAFreePlace) {
 
 TEST(Blocks, PlacementDecidesWhichShareAnSm) {
   using testing::ElementsAre;
-  EXPECT_THAT(placement("dim3(4, 4)", "sm.count=4 sm.placement=round_robin")[0], ElementsAre(0, 4, 8, 12));
+  // Round robin gives each SM one block of each round, in any order.
+  using testing::AllOf, testing::Ge, testing::Lt;
+  EXPECT_THAT(placement("dim3(4, 4)", "sm.count=4 sm.placement=round_robin")[0],
+              ElementsAre(Lt(4), AllOf(Ge(4), Lt(8)), AllOf(Ge(8), Lt(12)), Ge(12)));
   EXPECT_THAT(placement("dim3(4, 4)", "sm.count=4 sm.placement=neighbours")[0], ElementsAre(0, 1, 2, 3));
   EXPECT_THAT(placement("dim3(4, 4)", "sm.count=4 sm.placement=tiled")[0], ElementsAre(0, 1, 4, 5));
 }
