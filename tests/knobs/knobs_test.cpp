@@ -61,7 +61,8 @@ TEST(IndexFunctions, AllButModuloSpreadAPowerOfTwoStrideOverTheSets) {
     return read_lines(32, "k % 16 * 64", "l1.size=0 l2.size=64KiB l2.set_index=" + index).total.l2_read_hits / 4;
   };
   EXPECT_EQ(l1_hits("modulo") + l2_hits("modulo"), 0);
-  for (const char* index : {"xor", "fold", "rotate", "hash"}) EXPECT_EQ(l1_hits(index) + l2_hits(index), 32) << index;
+  for (const char* index : {"xor", "polynomial", "rotate", "hash"})
+    EXPECT_EQ(l1_hits(index) + l2_hits(index), 32) << index;
 }
 
 TEST(IndexFunctions, AndOverTheBanks) {
@@ -69,14 +70,14 @@ TEST(IndexFunctions, AndOverTheBanks) {
     return std::ranges::max(read_lines(256, "k * 64", "l2.banks=8 l2.bank_index=" + index).bank_sectors) / 4;
   };
   EXPECT_EQ(busiest("modulo"), 256);
-  for (const char* index : {"xor", "fold", "rotate", "hash"}) EXPECT_LT(busiest(index), 64) << index;
+  for (const char* index : {"xor", "polynomial", "rotate", "hash"}) EXPECT_LT(busiest(index), 64) << index;
 }
 
 TEST(IndexFunctions, OnlyAFullHashLosesPartOfAnArrayThatJustFits) {
   const auto hits = [](const std::string& index) {
     return read_lines(512, "k % 256", "l1.set_index=" + index).total.load_hits / 4;
   };
-  for (const char* index : {"modulo", "xor", "fold", "rotate"}) EXPECT_EQ(hits(index), 256) << index;
+  for (const char* index : {"modulo", "xor", "polynomial", "rotate"}) EXPECT_EQ(hits(index), 256) << index;
   EXPECT_LT(hits("hash"), 200);
 }
 
