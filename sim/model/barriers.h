@@ -12,7 +12,10 @@ class Barriers {
   void start(std::uint32_t warps) {
     running_ = all_ = warps;
     waiting_ = 0;
-    for (Barrier& barrier : barriers_) barrier.arrived = 0;
+    for (Barrier& barrier : barriers_) {
+      barrier.arrived = 0;
+      barrier.passers.clear();
+    }
   }
 
   std::uint32_t running() const { return running_; }
@@ -30,14 +33,19 @@ class Barriers {
     if (waits) {
       barrier->waiters.push_back(warp);
       ++waiting_;
+    } else {
+      barrier->passers.push_back(warp);
     }
     release_if_complete(*barrier, released);
     break_deadlock(released);
   }
 
-  void leave(std::vector<std::uint32_t>& released) {
+  void leave(std::uint32_t warp, std::vector<std::uint32_t>& released) {
     --running_;
-    for (Barrier& barrier : barriers_) release_if_complete(barrier, released);
+    for (Barrier& barrier : barriers_) {
+      std::erase(barrier.passers, warp);
+      release_if_complete(barrier, released);
+    }
     break_deadlock(released);
   }
 
@@ -52,18 +60,21 @@ class Barriers {
     std::uint32_t expected = 0;
     std::uint32_t arrived = 0;
     std::vector<std::uint32_t> waiters;
+    std::vector<std::uint32_t> passers;  // arrived without waiting, and still run
   };
 
   void release(Barrier& barrier, std::vector<std::uint32_t>& released) {
     released.insert(released.end(), barrier.waiters.begin(), barrier.waiters.end());
     waiting_ -= barrier.waiters.size();
     barrier.waiters.clear();
+    barrier.passers.clear();
     barrier.arrived = 0;
   }
 
   // A barrier among some of the warps is not helped by the end of others, unless too few are left.
   void release_if_complete(Barrier& barrier, std::vector<std::uint32_t>& released) {
-    if (barrier.arrived >= std::min(barrier.expected, running_)) release(barrier, released);
+    const bool nobody_is_missing = barrier.waiters.size() + barrier.passers.size() >= running_;
+    if (barrier.arrived >= barrier.expected || nobody_is_missing) release(barrier, released);
   }
 
   void break_deadlock(std::vector<std::uint32_t>& released) {

@@ -62,6 +62,7 @@ inline Ticks Crossbar::track(const Trip& trip, Link& link, Ticks done) {
   if (!trip.joined) {
     in_flight_[std::size_t{trip.sm} * outstanding_ + link.oldest] = done;
     link.oldest = link.oldest + 1 == outstanding_ ? 0 : link.oldest + 1;
+    host_prefetch(&in_flight_[std::size_t{trip.sm} * outstanding_ + std::min(link.oldest + 16, outstanding_)]);
   }
   return done;
 }

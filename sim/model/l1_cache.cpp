@@ -6,6 +6,8 @@
 namespace warpline {
 namespace {
 
+constexpr std::uint32_t kPreloadedSweeps = 8;
+
 // A step that visits every set, and far from the order in which a stream fills them.
 std::uint32_t golden_step(std::uint32_t sets) {
   auto step = static_cast<std::uint32_t>(0.382 * sets) + 1;
@@ -39,6 +41,7 @@ L1Cache::L1Cache(const Config& config, const L1Config& cache, Bytes size, bool r
       dirty_ways_(static_cast<std::uint32_t>(std::lround(cache.dirty_share * ways_))),
       data_lines_(static_cast<std::uint32_t>(size / cache.line_size)),
       sweep_step_(golden_step(sets_)),
+      preload_step_(sweep_step_ * kPreloadedSweeps % sets_),
       pools_(config.sm.count),
       prefetcher_(cache) {}
 
@@ -65,13 +68,13 @@ inline void L1Cache::drop(Trip& trip, std::uint32_t set, std::uint32_t way) {
 
 inline void L1Cache::take_from_pool(Trip& trip) {
   Pool& pool = pools_[trip.sm];
-  const auto next = [this](std::uint32_t hand) {
-    return hand + sweep_step_ - (hand + sweep_step_ >= sets_ ? sets_ : 0);
+  const auto ahead = [this](std::uint32_t hand, std::uint32_t step) {
+    return hand + step - (hand + step >= sets_ ? sets_ : 0);
   };
   while (pool.taken >= data_lines_) {
-    pool.hand = next(pool.hand);
+    pool.hand = ahead(pool.hand, sweep_step_);
     const std::uint32_t set = trip.sm * sets_ + pool.hand;
-    tags_.preload_set(trip.sm * sets_ + next(next(pool.hand)));
+    tags_.preload_set(trip.sm * sets_ + ahead(pool.hand, preload_step_));
     const std::uint32_t way = tags_.first_to_leave(set);
     if (way != TagArray::kAbsent) drop(trip, set, way);
   }

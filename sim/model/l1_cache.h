@@ -93,6 +93,7 @@ class L1Cache {
   std::uint32_t dirty_ways_;
   std::uint32_t data_lines_;
   std::uint32_t sweep_step_;
+  std::uint32_t preload_step_;
   std::vector<Pool> pools_;
   Prefetcher prefetcher_;
   bool has_dirty_ = false;

@@ -324,7 +324,7 @@ void Scheduler::end_warp(std::uint32_t id) {
   // Its registers stay taken until its loads are back.
   place.finished = std::max({place.finished, now_, warp.loads.arrival(1), warp.copies_done});
   end_ = std::max({end_, place.finished, warp.writes_done, warp.copy_groups.arrival(1)});
-  place.barriers.leave(released_);
+  place.barriers.leave(id, released_);
   release_warps();
   if (place.barriers.running() > 0) return;
   ++blocks_done_;
