@@ -1,5 +1,6 @@
 #include "sim/analysis/analysis.h"
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <algorithm>

@@ -1,5 +1,6 @@
 #include "sim/config/config.h"
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "sim/config/config_json.h"

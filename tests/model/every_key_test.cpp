@@ -123,7 +123,7 @@ std::string leak_in(const KernelResult& kernel, const Config& config) {
 
 std::string leak_on(const Config& config) {
   for (const KernelResult& kernel : run_pattern(kMedley, config).kernels) {
-    if (const std::string leak = leak_in(kernel, config); !leak.empty()) return leak;
+    if (std::string leak = leak_in(kernel, config); !leak.empty()) return leak;
   }
   return "";
 }

@@ -40,12 +40,15 @@ TEST_F(Table, WhatSpreadsheetsSaveReadsAsTheCleanFileDoes) {
   for (const char letter : std::string("thread\top\taddress\tbytes\r\n0\tload\t4096\t8\r\n1\tload\t1234568\t8\r\n")) {
     utf16 += {letter, '\0'};
   }
+  const std::string titled =
+      "sep=;\r\nAddress trace of Zoë;;;\r\n;;;\r\nThread ID;Op;Address;Size\r\n"
+      "0;r;4.096,00;8\r\n;;;\r\n\r\n1;R;1.234.568;8";
+  const std::string quoted = R"("thread","op","address","bytes"
+"0","load","4,096","8"
+"1","load","1,234,568.00","8"
+)";
   for (const std::string& saved : std::vector<std::string>{
-           "\xEF\xBB\xBFThread;OP;Address;Bytes\r\n0;LOAD;4096;8\r\n1;Load;1234568;8,0\r\n",
-           "sep=;\r\nAddress trace of Zoë;;;\r\n;;;\r\nThread "
-           "ID;Op;Address;Size\r\n0;r;4.096,00;8\r\n;;;\r\n\r\n1;R;1.234.568;8",
-           "\"thread\",\"op\",\"address\",\"bytes\"\n\"0\",\"load\",\"4,096\",\"8\"\n\"1\",\"load\",\"1,234,568.00\","
-           "\"8\"\n",
+           "\xEF\xBB\xBFThread;OP;Address;Bytes\r\n0;LOAD;4096;8\r\n1;Load;1234568;8,0\r\n", titled, quoted,
            "thread;op;address;bytes\r0;read;4\u00A0096;8\r1;read;1 234 568;8\r",
            "# thread op address bytes\n0 ld 4.096e+03 8\n# a comment\n1   ld 0X12D688 +8\n",
            "thread,op,Address (hex),bytes,\n0,load,1000,8,\nthread,op,Address (hex),bytes,\n1,load,12d688,8,\n",
