@@ -7,14 +7,17 @@ say() { echo "warpline: $*" >&2; }
 
 # install_packages LIST...: installs the Debian packages that these files name and the machine lacks.
 install_packages() {
-  local wanted missing sudo=()
-  mapfile -t wanted < <(grep --no-filename '^[a-z0-9]' "$@")
+  # No process substitution here: a bare chroot has no /dev/fd.
+  local wanted installed package missing=() sudo=()
+  mapfile -t wanted <<<"$(grep --no-filename '^[a-z0-9]' "$@")"
   if ! command -v apt-get >/dev/null; then
     [ -e "$root/build/warpline" ] || say "the build needs your system's form of these Debian packages: ${wanted[*]}"
     return
   fi
-  mapfile -t missing < <(printf '%s\n' "${wanted[@]}" | grep -vxFf <(
-    dpkg-query --show --showformat '${db:Status-Status} ${Package}\n' | sed -n 's/^installed //p'))
+  installed=$(dpkg-query --show --showformat '${db:Status-Status} ${Package}\n')
+  for package in "${wanted[@]}"; do
+    grep -qxF "installed $package" <<<"$installed" || missing+=("$package")
+  done
   [ ${#missing[@]} -gt 0 ] || return 0
   [ "$EUID" = 0 ] || sudo=(sudo)
   say "installing ${missing[*]}"

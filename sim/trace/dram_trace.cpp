@@ -1,6 +1,6 @@
 #include "sim/trace/dram_trace.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
