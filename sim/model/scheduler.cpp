@@ -105,7 +105,7 @@ void Scheduler::look_ahead() {
   for_each_warp_due(1, [this](const Warp& warp, bool queued) {
     if (warp.is_access && !queued && sms_[warp.who.sm].first_waiting != kNobody) return;
     host_prefetch(warp.record);
-    host_prefetch(warp.record + 1);
+    if (warp.record != warp.end) host_prefetch(warp.record + 1);
     host_prefetch(&warp.chunk);
     warp.loads.preload();
     if (warp.is_global) memory_.expect(warp.who.sm, warp.address, warp.is_write);
