@@ -175,15 +175,17 @@ struct Config {
   std::string name;
   std::vector<std::string> changes;  // "l2.size=25MiB", from set_key()
   std::vector<std::string> notes;
+  std::string preset;  // the one that it is or extends; a printed config names it, for the keys of later releases
 };
 
 // Oldest NVIDIA GPU first.
 std::vector<std::string> preset_names();
 
-// A preset, a gpgpusim.config, or a JSON file with comments. A JSON file with no "extends" extends h100.
+// A preset, a gpgpusim.config, or a JSON file with comments. A JSON file with no "extends" extends h100, unless it is
+// a printed config: that extends the preset whose values it shares most.
 Config load_config(const std::string& preset_or_path);
 
-// The preset nearest to a GPU, changed to fit what its driver reported. h100 if nothing is known of it.
+// The preset of a GPU's family, changed to fit what its driver reported. h100 if nothing is known of it.
 Config config_for_device(const Device& device);
 
 // Sets one key from text such as "96KiB". Errors name the nearest key, or the key's range.

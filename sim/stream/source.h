@@ -49,6 +49,15 @@ struct Device {
   std::uint32_t memory_clock_mhz = 0;
   std::uint32_t memory_bus_bits = 0;
 
+  // The driver's limits for one SM.
+  std::uint32_t max_warps = 0;
+  std::uint32_t max_blocks = 0;
+  std::uint32_t registers = 0;
+  Bytes shared_size = 0;
+
+  // The compute capability is what the code was compiled for, and the GPU that ran it may be newer.
+  bool is_code_target = false;
+
   bool operator==(const Device&) const = default;
 };
 
