@@ -1,12 +1,19 @@
 #include "sim/base/files.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cerrno>
 #include <cstring>
+#include <mutex>
 #include <random>
+#include <set>
+#include <tuple>
+#include <utility>
 
 #include "sim/base/error.h"
 #include "sim/base/text.h"
@@ -24,9 +31,70 @@ void replace_unfinished(const char* from, const char* to) {
   }
 }
 
+// Paths and not inode numbers, because a deleted file's number goes to the next new one.
+struct GuardedInputs {
+  std::mutex mutex;
+  int guards = 0;
+  std::set<std::filesystem::path> paths;
+};
+
+GuardedInputs& guarded_inputs() {
+  static GuardedInputs inputs;
+  return inputs;
+}
+
+void refuse_input(const std::filesystem::path& path) {
+  GuardedInputs& inputs = guarded_inputs();
+  const std::lock_guard lock(inputs.mutex);
+  for (const std::filesystem::path& input : inputs.paths) {
+    if (std::error_code gone; equivalent(input, path, gone)) {
+      fail("{}: this is the input {}; give the output another name", path.string(), input.string());
+    }
+  }
+}
+
+bool is_of_kind(const std::filesystem::path& file, const FileKind& kind) {
+  if (kind.name.empty() || std::ranges::count(kind.endings, to_lower(file.extension().string())) > 0) return true;
+  std::string start(kind.start.size(), '\0');
+  std::ifstream(file, std::ios::binary).read(start.data(), static_cast<std::streamsize>(start.size()));
+  return to_lower(start) == kind.start;
+}
+
+void refuse_to_lose(const std::filesystem::path& path, const FileKind& kind) {
+  struct stat old {};
+  if (stat(path.c_str(), &old) != 0 || !S_ISREG(old.st_mode)) return;
+  refuse_input(path);
+  // The mode counts for root too, whom access() allows anything.
+  if ((old.st_mode & (S_IWUSR | S_IWGRP | S_IWOTH)) == 0 || access(path.c_str(), W_OK) != 0) {
+    fail("{}: this file is read-only; give the output another name, or make the file writable", path.string());
+  }
+  if (old.st_size > 0 && !is_of_kind(canonical(path), kind)) {
+    fail("{}: this file is not {}, so it is kept; give the output another name, such as out{}", path.string(),
+         kind.name, kind.endings[0]);
+  }
+}
+
+std::string path_of_descriptor(int descriptor) { return fmt::format("/proc/self/fd/{}", descriptor); }
+
 }  // namespace
 
+InputGuard::InputGuard() {
+  const std::lock_guard lock(guarded_inputs().mutex);
+  ++guarded_inputs().guards;
+}
+
+InputGuard::~InputGuard() {
+  const std::lock_guard lock(guarded_inputs().mutex);
+  if (--guarded_inputs().guards == 0) guarded_inputs().paths.clear();
+}
+
+void protect_input(const std::filesystem::path& path) {
+  const std::lock_guard lock(guarded_inputs().mutex);
+  if (guarded_inputs().guards > 0) guarded_inputs().paths.insert(path);
+}
+
 std::string read_file(const std::filesystem::path& path, Bytes limit) {
+  protect_input(path);
   std::ifstream file(path, std::ios::binary);
   std::string text;
   std::array<char, 65536> buffer{};
@@ -49,23 +117,45 @@ std::string read_text_file(const std::filesystem::path& path, Bytes limit) {
   return std::string(without_byte_order_mark(text));
 }
 
-OutputFile::OutputFile(std::filesystem::path path) : path_(std::move(path)) {
+OutputFile::OutputFile(std::filesystem::path path, const FileKind& kind) : path_(std::move(path)), kind_(kind) {
+  refuse_to_lose(path_, kind_);
   std::error_code ignored;
   const auto status = std::filesystem::status(path_, ignored);
   if (!exists(status) || is_regular_file(status)) {
     // Renaming over a link would replace the link and not its target.
-    if (exists(status)) path_ = std::filesystem::canonical(path_);
-    unfinished_ = (path_.parent_path() / fmt::format(".warpline-{:08x}.part", std::random_device{}())).string();
+    target_ = exists(status) ? canonical(path_) : "." / path_;
+    open_unfinished();
+  } else {
+    stream_.open(path_, std::ios::binary);
   }
-  stream_.open(unfinished_.empty() ? path_.string() : unfinished_, std::ios::binary);
+  if (!stream_) discard();
   check();
-  if (!unfinished_.empty()) replace_unfinished(nullptr, unfinished_.c_str());
 }
 
-OutputFile::~OutputFile() {
+OutputFile::~OutputFile() { discard(); }
+
+void OutputFile::open_unfinished() {
+  unfinished_ = (target_.parent_path() / fmt::format(".warpline-{:08x}.part", std::random_device{}())).string();
+  replace_unfinished(nullptr, unfinished_.c_str());
+  nameless_ = open(target_.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+  // NFS, where clusters keep their sweeps, has no nameless files, and a bare chroot has no /proc to name one through.
+  if (nameless_ >= 0 && access(path_of_descriptor(nameless_).c_str(), W_OK) != 0) close(std::exchange(nameless_, -1));
+  const std::string file = nameless_ >= 0 ? path_of_descriptor(nameless_) : unfinished_;
+  stream_.open(file, std::ios::binary);
+  if (struct stat old{}; stream_ && stat(target_.c_str(), &old) == 0) {
+    // Only root may keep another's ownership, and some file systems have no modes.
+    std::ignore = chown(file.c_str(), geteuid() == 0 ? old.st_uid : geteuid(), old.st_gid);
+    chmod(file.c_str(), old.st_mode & ACCESSPERMS);
+  }
+}
+
+void OutputFile::discard() {
   if (unfinished_.empty()) return;
+  const int reason = errno;
+  if (nameless_ >= 0) close(nameless_);
   unlink(unfinished_.c_str());
   replace_unfinished(unfinished_.c_str(), nullptr);
+  errno = reason;
 }
 
 void OutputFile::write(std::string_view bytes) {
@@ -75,9 +165,13 @@ void OutputFile::write(std::string_view bytes) {
 
 void OutputFile::commit() {
   stream_.close();
-  if (stream_ && !unfinished_.empty() && rename(unfinished_.c_str(), path_.c_str()) != 0) {
-    stream_.setstate(std::ios::failbit);
-  }
+  check();
+  if (target_.empty()) return;
+  // An input may have been opened since this was.
+  refuse_to_lose(path_, kind_);
+  const bool is_named = nameless_ < 0 || linkat(AT_FDCWD, path_of_descriptor(nameless_).c_str(), AT_FDCWD,
+                                                unfinished_.c_str(), AT_SYMLINK_FOLLOW) == 0;
+  if (!is_named || rename(unfinished_.c_str(), target_.c_str()) != 0) stream_.setstate(std::ios::failbit);
   check();
 }
 
@@ -88,10 +182,18 @@ void OutputFile::check() const {
   }
 }
 
-void write_file(const std::filesystem::path& path, std::string_view bytes) {
-  OutputFile file(path);
+void write_file(const std::filesystem::path& path, std::string_view bytes, const FileKind& kind) {
+  OutputFile file(path, kind);
   file.write(bytes);
   file.commit();
+}
+
+void rewrite_file(const std::filesystem::path& path, std::string_view bytes) {
+  {
+    const std::lock_guard lock(guarded_inputs().mutex);
+    guarded_inputs().paths.erase(path);
+  }
+  write_file(path, bytes);
 }
 
 void remove_unfinished_files() {

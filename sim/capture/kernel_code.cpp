@@ -7,6 +7,7 @@
 
 #include "sim/base/error.h"
 
+#include "sim/base/files.h"
 #include "sim/base/text.h"
 #include "sim/trace/sass_opcode.h"
 
@@ -127,6 +128,7 @@ std::string KernelCode::source_text(const std::string& file, std::uint32_t line)
   const auto [source, is_new] = sources_.try_emplace(file);
   std::error_code error;
   if (is_new && std::filesystem::is_regular_file(file, error)) {
+    protect_input(file);
     std::ifstream stream(file);
     for (std::string text; std::getline(stream, text);) source->second.push_back(shorten(trim(text), kLongestText));
   }

@@ -83,15 +83,15 @@ void SweepFolder::save_list(const Sweep& sweep) const {
   if (exists(path_ / kListFile, error)) load_list(path_ / kListFile);
   create_directories(path_ / "points", error);
   if (error) fail("{}: cannot make the folder ({}); choose another", path_.string(), error.message());
-  write_file(path_ / kListFile, json_text(list_json(sweep)));
+  rewrite_file(path_ / kListFile, json_text(list_json(sweep)));
 }
 
 void SweepFolder::save_result(const SweepPoint& point, const std::string& json) const {
-  write_file(file_of(point, ".json"), json);
+  rewrite_file(file_of(point, ".json"), json);
   forget_failure(point);
 }
 
-void SweepFolder::save_failure(const SweepPoint& point) const { write_file(file_of(point, ".failed"), point.error); }
+void SweepFolder::save_failure(const SweepPoint& point) const { rewrite_file(file_of(point, ".failed"), point.error); }
 
 void SweepFolder::forget_failure(const SweepPoint& point) const {
   std::error_code ignored;

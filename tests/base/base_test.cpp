@@ -91,6 +91,44 @@ TEST(OutputFile, WritesThroughALink) {
   EXPECT_EQ(work.read("target"), "new");
 }
 
+TEST(OutputFile, HasNoNameUntilItIsCommitted) {
+  const Workspace work;
+  OutputFile file(work.path("out"));
+  file.write("half");
+  EXPECT_TRUE(is_empty(work.path()));
+}
+
+TEST(OutputFile, RefusesAnInputThatIsReadAfterItWasOpened) {
+  const Workspace work;
+  const InputGuard guard;
+  OutputFile file(work.write("in", "old"));
+  read_text_file(work.path("in"));
+  EXPECT_THAT(error_of([&] { file.commit(); }), HasSubstr("this is the input"));
+  EXPECT_EQ(work.read("in"), "old");
+}
+
+TEST(OutputFile, AProgramMayRewriteWhatItReadOnceTheGuardIsGone) {
+  const Workspace work;
+  {
+    const InputGuard guard;
+    read_text_file(work.write("in", "old"));
+  }
+  read_text_file(work.path("in"));
+  write_file(work.path("in"), "new");
+  EXPECT_EQ(work.read("in"), "new");
+}
+
+TEST(OutputFile, ARecordIsRewrittenUnlessItIsAnInputByAnotherName) {
+  const Workspace work;
+  const InputGuard guard;
+  read_text_file(work.write("job", "1"));
+  rewrite_file(work.path("job"), "2");
+  EXPECT_EQ(work.read("job"), "2");
+  create_symlink(work.path("job"), work.path("input"));
+  read_text_file(work.path("input"));
+  EXPECT_THAT(error_of([&] { rewrite_file(work.path("job"), "3"); }), HasSubstr("this is the input"));
+}
+
 TEST(Files, FaultsGiveTheSystemsReason) {
   const Workspace work;
   EXPECT_THAT(error_of([] { write_file("/dev/full", "x"); }), HasSubstr("No space left"));

@@ -134,12 +134,14 @@ class Converting : public Cli {
   }
 };
 
-TEST_F(Converting, CtrlCLeavesNoFile) {
-  const Outcome outcome = work_.shell(R"sh(mkdir out
-    env --default-signal warpline convert long.pattern out/long.csv &
-    until [ -n "$(ls -A out)" ] || ! kill -0 $!; do sleep 0.02; done
-    kill -INT $!; wait $!; echo $?; ls -A out)sh");
-  EXPECT_EQ(outcome.out, std::to_string(128 + SIGINT) + "\n");
+TEST_F(Converting, NeitherCtrlCNorAKillLeavesAFile) {
+  for (const int signal : {SIGINT, SIGKILL}) {
+    const Outcome outcome = work_.shell("signal=" + std::to_string(signal) + R"sh(; mkdir -p out
+      env --default-signal warpline convert long.pattern out/long.csv &
+      until ls -l /proc/$!/fd | grep -q /work/out/ || ! kill -0 $!; do sleep 0.02; done
+      kill -$signal $!; wait $!; echo $?; ls -A out)sh");
+    EXPECT_EQ(outcome.out, std::to_string(128 + signal) + "\n");
+  }
 }
 
 TEST_F(Converting, AFullDiskLeavesNoFile) {

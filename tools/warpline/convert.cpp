@@ -53,9 +53,6 @@ int convert_main(const Arguments& arguments) {
   const std::string from = arguments.operands()[0];
   const std::string to = arguments.operands()[1];
   const bool to_table = converts_to_table(arguments, to);
-  if (std::error_code ignored; std::filesystem::equivalent(from, to, ignored)) {
-    fail("{}: this is the input; give the output another name", to);
-  }
   const auto warp_size = static_cast<std::uint32_t>(arguments.whole_number("warp-size", 1, kMaxLanes).value_or(32));
   const auto source = open_input(from, chosen_input_options(arguments, warp_size));
   const Device device = source->info().device;

@@ -23,9 +23,6 @@ std::unique_ptr<DramTraceWriter> chosen_dram_trace(const Arguments& arguments, c
     return nullptr;
   }
   if (*path == "-") fail("--dram-trace: standard output carries the report; name a file or a pipe");
-  if (std::error_code ignored; std::filesystem::equivalent(*path, arguments.operands().front(), ignored)) {
-    fail("--dram-trace: {} is the input; name another file", *path);
-  }
   DramTraceOptions options;
   const std::string format = to_lower(arguments.text("dram-format").value_or("ramulator2"));
   if (format == "dramsim3") {

@@ -107,6 +107,8 @@ int explain_main(const Arguments& arguments) {
                             .progress = progress.callback()};
   const std::vector<Config> gpus = gpus_side_by_side(arguments, operand);
   const OpenedInput input = open_first(arguments, operand, gpus);
+  std::optional<OutputFile> picture;
+  if (const auto file = arguments.text("svg")) picture.emplace(*file, kPictureFile);
   progress.set_input(input.source->info());
   const Explanation explanation = explain(*input.source, input.config, options);
   if (explanation.kernels.empty()) fail_for_nothing_to_explain(arguments, operand);
@@ -117,7 +119,10 @@ int explain_main(const Arguments& arguments) {
   for (const Config& gpu : gpus) beside.push_back(explain(*open_to_explain(arguments, operand, gpu), gpu, options));
   style.beside = beside;
   progress.erase();
-  if (const auto file = arguments.text("svg")) write_file(*file, explanation_svg(explanation));
+  if (picture) {
+    picture->write(explanation_svg(explanation));
+    picture->commit();
+  }
   print(arguments.has("json") ? explanation_json(explanation, style) : explanation_text(explanation, style));
   return 0;
 }

@@ -56,7 +56,10 @@ int dispatch(std::vector<std::string> words) {
     print(help_text(*command));
     return 0;
   }
-  return command->main(parse_arguments(*command, std::move(words)));
+  const Arguments arguments = parse_arguments(*command, std::move(words));
+  const InputGuard guard;
+  for (const std::string& word : arguments.program()) protect_input(word);
+  return command->main(arguments);
 }
 
 void end_cleanly(int signal) {

@@ -47,6 +47,9 @@ void sample_if_asked(const Arguments& arguments, const Config& config, RunOption
 int run_main(const Arguments& arguments) {
   if (arguments.has("json") && arguments.has("csv")) fail("--json and --csv both write to standard output; give one");
   if (arguments.has("cold") && arguments.has("warm")) fail("--cold and --warm contradict each other; give one");
+  if (arguments.has("html") && arguments.text("html") == arguments.text("dram-trace")) {
+    fail("--html and --dram-trace name one file; give each its own");
+  }
   const std::uint64_t top = arguments.whole_number("top", 0, 1000000).value_or(kDefaultTop);
   const std::string path = arguments.operands().front();
   OpenedInput input = open_with_config(arguments, path);
@@ -63,7 +66,7 @@ int run_main(const Arguments& arguments) {
   std::optional<OutputFile> page;
   std::optional<Recorder> recorder;
   if (const auto file = arguments.text("html")) {
-    page.emplace(*file);
+    page.emplace(*file, kPageFile);
     recorder.emplace(input.config, options);
   }
   Analyzer analyzer(input.config, chosen_analyses(arguments), options);
@@ -73,12 +76,11 @@ int run_main(const Arguments& arguments) {
     for (const std::string& note : result.source.notes) warn(note);
     fail_for_no_kernel(arguments, path);
   }
+  // The page reads source files, so it is made before anything is replaced.
+  if (page) page->write(run_html(result, *recorder, path, progress.callback()));
+  progress.erase();
   if (dram_trace) dram_trace->commit();
-  if (page) {
-    page->write(run_html(result, *recorder, path, progress.callback()));
-    page->commit();
-    progress.erase();
-  }
+  if (page) page->commit();
 
   if (arguments.has("json")) {
     print(json_text(with_analyses(run_json(result), analyzer, result)));

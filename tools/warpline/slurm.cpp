@@ -125,7 +125,7 @@ class SlurmSweep {
     if (result.status != 0 || job.empty()) {
       fail("sbatch refused the job; change --sbatch or --tasks. It said:\n{}", trim(result.output));
     }
-    write_file(files_ / "job", job + '\n');
+    rewrite_file(files_ / "job", job + '\n');
     inform(fmt::format("submitted job {} with {} {}task{}", job, tasks.size(), again ? "lost " : "",
                        tasks.size() == 1 ? "" : "s"));
     return job;

@@ -119,7 +119,7 @@ int sweep_main(const Arguments& arguments) {
   if (arguments.has("html")) {
     if (std::error_code ignored; arguments.has("out"))
       std::filesystem::create_directories(*arguments.text("out"), ignored);
-    page.emplace(page_path);
+    page.emplace(page_path, kPageFile);
   }
   const Sweep sweep = arguments.has("report") ? load_report(arguments) : run_study(arguments);
   warn_of_failures(sweep, false);

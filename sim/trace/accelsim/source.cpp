@@ -6,6 +6,7 @@
 #include <map>
 #include <variant>
 
+#include "sim/base/files.h"
 #include "sim/base/text.h"
 #include "sim/trace/accelsim/kernel_file.h"
 #include "sim/trace/io/parse_error.h"
@@ -28,6 +29,7 @@ class TraceSource : public Source {
     for (const ListedCommand& command : commands_) {
       if (const auto* path = std::get_if<fs::path>(&command)) info_.files.push_back(path->string());
     }
+    for (const std::string& file : info_.files) protect_input(file);
     // The first header that can be read tells the GPU.
     for (const ListedCommand& command : commands_) {
       const auto* path = std::get_if<fs::path>(&command);

@@ -8,12 +8,14 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "sim/base/files.h"
 #include "sim/trace/io/parse_error.h"
 
 namespace warpline {
 
 File File::open(const std::filesystem::path& path) {
   const bool piped = path == "-";
+  protect_input(piped ? "/dev/stdin" : path);
   std::string name = piped ? "standard input" : path.string();
   File file(piped ? dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC), std::move(name));
   if (file.descriptor_ < 0) file.fail_to_read();
