@@ -11,6 +11,7 @@ class Outputs : public testing::Test {
     work_.write("a.pattern", "float a[64]; kernel k<<<1, 32>>> { a[threadIdx.x] = 1; }");
     work_.write("base.json", R"({"extends": "t4"})");
     work_.write("gpu.json", R"({"extends": "base.json"})");
+    work_.write("gpu.html", R"({"extends": "t4"})");
     work_.write("study.json", R"({"inputs": ["a.pattern"], "vary": {"l2.ways": "8,16"}})");
     work_.write("traces/kernelslist.g", "kernel-1.traceg\nkernel-2.traceg\n");
     for (const char* name : {"traces/kernel-1.traceg", "traces/kernel-2.traceg"}) {
@@ -37,7 +38,8 @@ TEST_F(Outputs, NoneReplacesAFileThatTheCommandReads) {
         "run - --html soft.html <a.pattern", "explain a.pattern --svg hard.svg", "convert a.wlt a.wlt",
         "run a.pattern --config gpu.json --dram-trace gpu.json",
         "run a.pattern --config gpu.json --dram-trace base.json", "run traces --dram-trace traces/kernelslist.g",
-        "convert traces traces/kernel-2.traceg --to csv", "sweep study.json --html soft.html"}) {
+        "convert traces traces/kernel-2.traceg --to csv",
+        "sweep a.pattern --vary config=t4,gpu.html --html gpu.html"}) {
     expect_refusal(words, "this is the input");
   }
 }
