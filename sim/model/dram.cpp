@@ -55,7 +55,10 @@ inline Dram::Channel& Dram::open_row(const Trip& trip, Address line, SectorMask 
   opened = open != static_cast<std::uint32_t>(hash);
   open = static_cast<std::uint32_t>(hash);
   counters.dram_activations += opened ? 1 : 0;
-  for (Observer* observer : observers_) observer->dram({channel, line, sectors, write, cycles(trip.at)});
+  for (Observer* observer : observers_) {
+    const Ticks free = std::max({trip.now, channels_[channel].bus.free_at, channels_[channel].activations.free_at});
+    observer->dram({channel, line, sectors, write, cycles(trip.at), cycles(free)});
+  }
   if (trip.now >= channels_[channel].next_refresh) refresh(channels_[channel], channel, trip.now);
   return channels_[channel];
 }

@@ -52,12 +52,14 @@ void L2Cache::restart() {
   fabric_ = {};
   std::ranges::fill(crossings_, Crossing{});
   dram_.restart();
+  own_dirty_sectors_ = 0;
 }
 
 void L2Cache::clear() {
   tags_.clear();
   if (std::exchange(has_partial_, false)) partial_ring_.clear();
   oldest_partial_ = 0;
+  dirty_sectors_ = 0;
 }
 
 void L2Cache::persist(Address base, Bytes size) {
@@ -207,14 +209,21 @@ void L2Cache::track_prefetches(Trip& trip, const Place& place, SectorMask wanted
 }
 
 void L2Cache::for_each_line(const std::function<void(Address, SectorMask)>& visit) {
-  tags_.for_each([&](std::uint32_t set, std::uint32_t way) {
+  for (std::uint32_t set = 0; set < tags_.sets(); ++set) for_each_line_in(set, visit);
+}
+
+void L2Cache::for_each_line_in(std::uint32_t set, const std::function<void(Address, SectorMask)>& visit) {
+  for (std::uint32_t way = 0; set < tags_.sets() && way < tags_.ways(); ++way) {
+    if (tags_.is_empty(set, way)) continue;
     const Line& held = tags_.line(set, way);
     visit(held.number << line_shift_, held.valid | written_bytes_.partial(set, way));
-  });
+  }
 }
 
 void L2Cache::summarize(KernelResult& result, std::array<Ticks, kResources>& busiest) const {
   result.l2_size = config_.on() ? tags_.slot(map_.sets(), 0) * config_.line_size : 0;
+  result.dirty_sectors = own_dirty_sectors_;
+  result.all_dirty_sectors = dirty_sectors_;
   Ticks& busiest_bank = busiest[static_cast<std::size_t>(Limit::L2Bank)];
   for (const Bank& bank : banks_) {
     result.bank_sectors.push_back(bank.sectors);

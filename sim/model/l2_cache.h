@@ -57,6 +57,7 @@ class L2Cache {
   void place(Address base, Bytes size, Ticks now);
 
   void for_each_line(const std::function<void(Address, SectorMask)>& visit);
+  void for_each_line_in(std::uint32_t set, const std::function<void(Address, SectorMask)>& visit);
   void summarize(KernelResult& result, std::array<Ticks, kResources>& busiest) const;
 
   // Whether a read has used a prefetched sector since the last call.
@@ -117,6 +118,7 @@ class L2Cache {
   void write_uncached(Trip& trip, std::uint64_t line, const Written& written);
   void queue_partial(Trip& trip, std::uint32_t set, std::uint64_t line);
   void make_dirty(Trip& trip, const Place& place, SectorMask sectors);
+  void uncount_dirty(const Rare& rare);
   void clean(Trip& trip, std::uint32_t set, std::uint32_t way);
 
   const L2Config config_;
@@ -149,6 +151,8 @@ class L2Cache {
   std::uint32_t persisting_ways_;
   std::uint64_t window_first_ = 0;
   std::uint64_t window_lines_ = 0;
+  std::uint64_t dirty_sectors_ = 0;
+  std::uint64_t own_dirty_sectors_ = 0;  // in lines that this kernel was the last to write
   bool used_prefetch_ = false;
   bool has_partial_ = false;
 };

@@ -86,11 +86,19 @@ void L2Cache::queue_partial(Trip& trip, std::uint32_t set, std::uint64_t line) {
 void L2Cache::make_dirty(Trip& trip, const Place& place, SectorMask sectors) {
   Rare& rare = rare_[tags_.slot(place.set, place.way)];
   const bool was_dirty = (tags_.marks(place.set, place.way) & kDirty) != 0;
+  if (was_dirty) uncount_dirty(rare);
   rare.dirty = sectors | (was_dirty ? rare.dirty : 0);
   rare.writer = trip.account->id;
+  dirty_sectors_ += count_sectors(rare.dirty);
+  own_dirty_sectors_ += count_sectors(rare.dirty);
   if (was_dirty) return;
   tags_.mark(place.set, place.way, kDirty);
   if (tags_.count_marked(place.set, kDirty) > dirty_ways_) clean(trip, place.set, tags_.oldest(place.set, kDirty));
+}
+
+void L2Cache::uncount_dirty(const Rare& rare) {
+  dirty_sectors_ -= count_sectors(rare.dirty);
+  if (ledger_.is_of_this_kernel(rare.writer)) own_dirty_sectors_ -= count_sectors(rare.dirty);
 }
 
 // Writes a dirty line to DRAM and leaves it in the cache.
@@ -106,6 +114,7 @@ void L2Cache::clean(Trip& trip, std::uint32_t set, std::uint32_t way) {
     held.valid |= unfilled;
   }
   dram_.write(trip, held.number << line_shift_, rare.dirty, counters);
+  uncount_dirty(rare);
   tags_.unmark(set, way, kDirty | kPartial);
 }
 
@@ -172,6 +181,7 @@ void L2Cache::place(Address base, Bytes size, Ticks now) {
     }
     const Place place = locate(line, home, false);
     const std::uint32_t way = place.way != TagArray::kAbsent ? place.way : tags_.victim(place.set);
+    if ((tags_.marks(place.set, way) & kDirty) != 0) uncount_dirty(rare_[tags_.slot(place.set, way)]);
     tags_.fill(place.set, way, line, now).valid = sectors_of_line(config_.line_size);
   }
 }

@@ -32,19 +32,20 @@ void Ledger::allocate(const Allocation& allocation) {
   // What it overlaps must have been freed unseen.
   auto next = allocations_.lower_bound(allocation.base);
   if (next != allocations_.begin() && allocation.base - std::prev(next)->first < std::prev(next)->second.size) {
-    allocations_.erase(std::prev(next));
+    release(std::prev(next)->first);
   }
-  while (next != allocations_.end() && next->first - allocation.base < allocation.size) next = allocations_.erase(next);
+  while (next != allocations_.end() && next->first - allocation.base < allocation.size) release((next++)->first);
   allocations_[allocation.base] = allocation;
+  by_name_.emplace(name_of(allocation), allocation.base);
 }
 
-void Ledger::release(Address base) { allocations_.erase(base); }
+void Ledger::release(Address base) {
+  if (const auto freed = allocations_.extract(base)) by_name_.erase({name_of(freed.mapped()), base});
+}
 
 const Allocation* Ledger::find(std::string_view name) const {
-  for (const auto& entry : allocations_) {
-    if (name_of(entry.second) == name) return &entry.second;
-  }
-  return nullptr;
+  const auto found = by_name_.lower_bound({std::string(name), 0});
+  return found != by_name_.end() && found->first == name ? &allocations_.at(found->second) : nullptr;
 }
 
 void Ledger::open(std::span<const Site> sites) {

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <map>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -40,6 +41,8 @@ class Ledger {
   // By the id of one of this kernel's accounts.
   Account& account_of(std::uint32_t id) { return accounts_[id - first_id_]; }
 
+  bool is_of_this_kernel(std::uint32_t id) const { return id >= first_id_; }
+
   // Stores of earlier kernels have one account between them.
   Counters& counters_of(std::uint32_t id) { return id >= first_id_ ? accounts_[id - first_id_].counters : earlier_; }
 
@@ -51,6 +54,7 @@ class Ledger {
   std::vector<std::size_t> group_into_arrays(std::vector<ArrayResult>& arrays) const;
 
   std::map<Address, Allocation> allocations_;
+  std::set<std::pair<std::string, Address>> by_name_;
   std::span<const Site> sites_;
   std::deque<Account> accounts_;
   std::vector<Account*> latest_;

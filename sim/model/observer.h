@@ -65,7 +65,8 @@ struct DramEvent {
   Address line;
   SectorMask sectors;
   bool write;
-  double cycle;
+  double cycle;             // when it joins the channel's queue
+  double channel_free = 0;  // when the channel will have finished its earlier work
 };
 
 // Watches a simulation, and cannot change it.

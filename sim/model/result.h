@@ -61,6 +61,8 @@ struct KernelResult {
   std::vector<ArrayResult> arrays;               // costliest first
   std::vector<std::uint64_t> bank_sectors;       // for each L2 bank
   std::vector<std::string> notes;                // what was not seen or not modelled
+  std::uint64_t dirty_sectors = 0;               // that it leaves in L2, written but not yet in DRAM
+  std::uint64_t all_dirty_sectors = 0;           // the same, with what earlier kernels left
 };
 
 // Bytes that an instruction or array moves at all levels beyond those it uses, a bank conflict counting as a line.

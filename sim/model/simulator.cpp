@@ -137,11 +137,15 @@ void Simulator::for_each_l2_line(const std::function<void(Address, SectorMask)>&
   state_->memory.l2().for_each_line(visit);
 }
 
+void Simulator::for_each_l2_line_in(std::uint32_t set, const std::function<void(Address, SectorMask)>& visit) const {
+  state_->memory.l2().for_each_line_in(set, visit);
+}
+
 RunResult simulate(Source& source, const Config& config, const RunOptions& options) {
   Simulator simulator(config);
   for (Observer* observer : options.observers) simulator.watch(*observer);
   simulator.on_progress(options.progress);
-  RunResult result = {config};
+  RunResult result = {.config = config, .conditions = {.cold = options.cold}};
   const std::string& window = config.l2.persist_window;
   bool window_exists = window.empty() || window_range(window);
   while (const std::optional<Event> event = source.next()) {

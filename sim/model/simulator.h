@@ -1,7 +1,9 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -48,6 +50,9 @@ class Simulator {
   // Visits every line in L2. A line that both partitions hold is visited twice.
   void for_each_l2_line(const std::function<void(Address line, SectorMask valid)>& visit) const;
 
+  // The same for one set. The second partition's sets are numbered after the first's.
+  void for_each_l2_line_in(std::uint32_t set, const std::function<void(Address line, SectorMask valid)>& visit) const;
+
  private:
   struct State;
   std::unique_ptr<State> state_;
@@ -63,10 +68,18 @@ struct RunOptions {
   std::function<KernelResult(Simulator&, const KernelPtr&)> run_kernel;
 };
 
+// What decides a result, beside the input and the config. simulate() knows only `cold`; its caller may add the rest.
+struct Conditions {
+  bool cold = false;
+  std::map<std::string, std::string> defines;  // values given to a pattern's constants
+  std::optional<std::string> kernel;           // the expression that chose the kernels
+};
+
 struct RunResult {
   Config config;
   SourceInfo source;
   std::vector<KernelResult> kernels;
+  Conditions conditions;
 };
 
 RunResult simulate(Source& source, const Config& config, const RunOptions& options = {});
