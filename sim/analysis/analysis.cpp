@@ -28,7 +28,7 @@ Analyzer::Analyzer(const Config& config, AnalysisChoice choice, RunOptions& opti
     options.observers.insert(options.observers.end(), {l1_.get(), l2_.get()});
   }
   if (choice.working_sets) {
-    working_sets_ = std::make_unique<WorkingSets>();
+    working_sets_ = std::make_unique<WorkingSets>(config);
     options.observers.push_back(working_sets_.get());
   }
   if (!choice.any()) return;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <map>
@@ -58,8 +59,11 @@ struct ArrayFootprint {
   Bytes size = 0;  // 0 for local memory
   Bytes working_set = 0;
   Bytes written = 0;
-  Bytes in_l2 = 0;        // when the kernel ends
-  Bytes in_l2_twice = 0;  // of those, bytes that both partitions hold
+  Bytes in_l2 = 0;          // when the kernel ends
+  Bytes in_l2_twice = 0;    // of those, bytes that both partitions hold
+  std::uint64_t count = 1;  // the last row may sum many arrays that the kernel does not touch
+
+  Address last() const { return base + std::min(size - 1, ~base); }
 };
 
 struct KernelAnalysis {

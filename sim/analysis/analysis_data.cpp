@@ -2,6 +2,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
+#include <tuple>
 
 #include "sim/analysis/analysis_report.h"
 
@@ -61,16 +63,14 @@ void add_class_cells(CsvCells& cells, const Json& classes) {
 }
 
 void add_array_cells(std::vector<CsvCells>& rows, const KernelAnalysis& analysis, const KernelResult& kernel) {
+  std::map<std::tuple<Address, Space, std::string_view>, std::size_t> row_of;
+  std::size_t next_row = 1 + kernel.sites.size();
+  for (const ArrayResult& array : kernel.arrays) row_of[{array.base, array.space, array.name}] = next_row++;
   for (const ArrayFootprint& array : analysis.arrays) {
-    const auto known = std::ranges::find_if(kernel.arrays, [&](const ArrayResult& other) {
-      return other.name == array.name && other.space == array.space && other.base == array.base;
-    });
-    std::size_t row = 1 + kernel.sites.size() + (known - kernel.arrays.begin());
-    if (known == kernel.arrays.end()) {
-      row = rows.size();
+    const auto [row, is_new] = row_of.try_emplace({array.base, array.space, array.name}, rows.size());
+    if (is_new)
       rows.push_back({{"scope", "array"}, {"name", array.name}, {"space", std::string(name_of(array.space))}});
-    }
-    add_cells(rows[row], "", sizes_json(array));
+    add_cells(rows[row->second], "", sizes_json(array));
   }
 }
 
@@ -114,6 +114,7 @@ void add_analysis(Json& json, const AnalysisChoice& choice, const KernelAnalysis
     for (const ArrayFootprint& array : analysis.arrays) {
       arrays.push_back({{"name", array.name}, {"space", name_of(array.space)}, {"size", array.size}});
       arrays.back().update(sizes_json(array));
+      if (array.count > 1) arrays.back()["arrays"] = array.count;
     }
     json["working_sets"] = std::move(arrays);
   }

@@ -68,16 +68,18 @@ std::string working_sets_table(const KernelAnalysis& analysis, std::size_t top) 
                    in_bytes(array.written), in_bytes(array.in_l2), in_bytes(array.in_l2_twice)});
   };
   const std::size_t count = analysis.arrays.size();
-  ArrayFootprint all = {.name = count > top ? fmt::format("all {} (--top)", count) : "all"};
+  ArrayFootprint all = {.count = 0};
   for (std::size_t row = 0; row < count; ++row) {
     const ArrayFootprint& array = analysis.arrays[row];
     if (row < top) add(array);
+    all.count += array.count;
     all.size += array.size;
     all.working_set += array.working_set;
     all.written += array.written;
     all.in_l2 += array.in_l2;
     all.in_l2_twice += array.in_l2_twice;
   }
+  all.name = count > top ? fmt::format("all {} (--top)", all.count) : "all";
   if (count != 1 || top == 0) add(all);
   return "\n" + table.render();
 }

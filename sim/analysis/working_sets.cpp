@@ -6,44 +6,35 @@
 namespace warpline {
 namespace {
 
+// Naming every array that L2 holds after every launch would grow with the square of a program's length.
+constexpr std::size_t kMostUntouchedArrays = 32;
+
 // A SectorSet in the order of addresses.
 class OrderedSectors {
  public:
+  using Page = std::pair<std::uint64_t, std::uint64_t>;
+
   explicit OrderedSectors(const SectorSet& set) : pages_(set.pages().begin(), set.pages().end()) {
     std::ranges::sort(pages_);
   }
 
   // An array's own bytes in the sectors of the set.
   Bytes bytes_in(const ArrayFootprint& array) const {
-    if (array.size == 0) return 0;
-    const Address last = array.base + std::min(array.size - 1, ~array.base);
     Bytes bytes = 0;
     auto page = std::ranges::lower_bound(pages_, array.base / SectorSet::kPageSize, {}, &Page::first);
-    for (; page != pages_.end() && page->first <= last / SectorSet::kPageSize; ++page) {
-      for_each_lane(page->second, [&](unsigned sector) {
-        const Address start = page->first * SectorSet::kPageSize + sector * kSectorBytes;
-        const Address from = std::max(start, array.base);
-        const Address to = std::min(start + kSectorBytes - 1, last);
-        if (from <= to) bytes += to - from + 1;
-      });
+    for (; page != pages_.end() && page->first <= array.last() / SectorSet::kPageSize; ++page) {
+      bytes += SectorSet::bytes_within(page->first, page->second, array.base, array.last());
     }
     return bytes;
   }
 
- private:
-  using Page = std::pair<std::uint64_t, std::uint64_t>;
+  const std::vector<Page>& pages() const { return pages_; }
 
+ private:
   std::vector<Page> pages_;
 };
 
-Bytes bytes_in_both(const SectorSet& one, const SectorSet& other) {
-  Bytes bytes = 0;
-  for (const auto& page : one.pages()) {
-    const auto same = other.pages().find(page.first);
-    if (same != other.pages().end()) bytes += std::popcount(page.second & same->second) * kSectorBytes;
-  }
-  return bytes;
-}
+Bytes bytes_of_bits(std::uint64_t sectors) { return std::popcount(sectors) * kSectorBytes; }
 
 }  // namespace
 
@@ -64,44 +55,47 @@ void WorkingSets::transaction(const TransactionEvent& event) {
   if (event.write) touched->written.add(event.line, event.sectors);
 }
 
-std::vector<ArrayFootprint> WorkingSets::finish(const KernelResult& result, const Simulator& simulator) const {
-  SectorSet held;
-  SectorSet held_twice;
-  simulator.for_each_l2_line([&](Address line, SectorMask valid) {
-    held_twice.add(line, held.among(line, valid));
-    held.add(line, valid);
-  });
+ArrayFootprint WorkingSets::local_footprint(const std::string& name, const Touched& touched) const {
+  ArrayFootprint array = {.name = name, .space = Space::Local};
+  for (const auto& page : touched.written.pages()) array.written += bytes_of_bits(page.second);
+  for (const auto& [number, sectors] : touched.all.pages()) {
+    array.working_set += bytes_of_bits(sectors);
+    const auto page = l2_.pages().find(number);
+    if (page == l2_.pages().end()) continue;
+    array.in_l2 += bytes_of_bits(sectors & page->second.held());
+    array.in_l2_twice += bytes_of_bits(sectors & page->second.held_twice());
+  }
+  return array;
+}
 
+std::vector<ArrayFootprint> WorkingSets::finish(const KernelResult& result, const Simulator& simulator) {
+  l2_.refresh(simulator, std::bind_front(&ResidentArrays::change, &resident_));
+  const OrderedSectors touched(global_.all);
+  const OrderedSectors written(global_.written);
   std::vector<ArrayFootprint> arrays;
   std::set<Address> listed;
-  for (const ArrayResult& array : result.arrays) {
-    if (array.space != Space::Global) continue;
-    arrays.push_back({array.name, array.space, array.base, array.size});
-    listed.insert(array.base);
-  }
-  for (const auto& [base, idle] : allocations_) {
-    if (listed.contains(base)) continue;
-    arrays.push_back({name_of(idle), Space::Global, base, idle.size});
-  }
-  const auto measure = [&arrays](const SectorSet& set, Bytes ArrayFootprint::*field) {
-    const OrderedSectors sectors(set);
-    for (ArrayFootprint& array : arrays) array.*field = sectors.bytes_in(array);
+  const auto list = [&](ArrayFootprint array) {
+    if (array.size == 0 || !listed.insert(array.base).second) return;
+    array.working_set = touched.bytes_in(array);
+    array.written = written.bytes_in(array);
+    resident_.measure(array);
+    arrays.push_back(std::move(array));
   };
-  measure(global_.all, &ArrayFootprint::working_set);
-  measure(global_.written, &ArrayFootprint::written);
-  measure(held, &ArrayFootprint::in_l2);
-  measure(held_twice, &ArrayFootprint::in_l2_twice);
-  for (const auto& [name, touched] : local_) {
-    arrays.push_back({.name = name,
-                      .space = Space::Local,
-                      .working_set = bytes_in_both(touched.all, touched.all),
-                      .written = bytes_in_both(touched.written, touched.all),
-                      .in_l2 = bytes_in_both(touched.all, held),
-                      .in_l2_twice = bytes_in_both(touched.all, held_twice)});
+  for (const ArrayResult& array : result.arrays) {
+    if (array.space == Space::Global) list({array.name, array.space, array.base, array.size});
   }
+  // A request is charged to its first lane's array, and its other lanes may reach others.
+  for (const auto& page : touched.pages()) {
+    resident_.for_each_in_page(page.first, [&](const ArrayFootprint& array) {
+      if (SectorSet::bytes_within(page.first, page.second, array.base, array.last()) > 0) list(array);
+    });
+  }
+  for (ArrayFootprint& array : resident_.others(arrays, kMostUntouchedArrays)) arrays.push_back(std::move(array));
+  for (const auto& [name, local] : local_) arrays.push_back(local_footprint(name, local));
   std::erase_if(arrays, [](const ArrayFootprint& array) { return array.working_set + array.in_l2 == 0; });
   std::stable_sort(arrays.begin(), arrays.end(), [](const ArrayFootprint& left, const ArrayFootprint& right) {
-    return std::pair(left.working_set, left.in_l2) > std::pair(right.working_set, right.in_l2);
+    return std::tuple(left.count == 1, left.working_set, left.in_l2) >
+           std::tuple(right.count == 1, right.working_set, right.in_l2);
   });
   return arrays;
 }

@@ -104,12 +104,7 @@ void propose_combining(const Suspect& suspect, const Instruction& contended, std
                        .apply = editing(sites, one_lane_each)});
 }
 
-bool is_read_again(const Suspect& suspect) {
-  const Counters& counters = suspect.array.counters;
-  return suspect.array.space == Space::Global && counters.load_bytes_used > 2 * suspect.array.size;
-}
-
-void propose_paths(const Suspect& suspect, const std::vector<Suspect>& all, std::vector<Proposal>& proposals) {
+void propose_paths(const Suspect& suspect, bool any_is_read_again, std::vector<Proposal>& proposals) {
   const std::vector<std::uint32_t> loads = suspect.sites_of_kind(Kind::Load);
   const auto is_load = [](const Instruction* one) { return one->site().kind == Kind::Load; };
   if (loads.empty() || suspect.array.space != Space::Global) return;
@@ -127,9 +122,8 @@ void propose_paths(const Suspect& suspect, const std::vector<Suspect>& all, std:
   };
   const std::string bypass = fmt::format("Load {} past L1", suspect.name());
   const double hit_rate = figure("l1_read_hit_rate", suspect.array.counters).value_or(0);
-  const auto is_evicted = [&](const Suspect& other) { return &other != &suspect && is_read_again(other); };
   if (!load.request().cached) {
-    if (load.site().level != CacheLevel::Default || !suspect.is_only_read() || !is_read_again(suspect)) return;
+    if (load.site().level != CacheLevel::Default || !suspect.is_only_read() || !suspect.is_read_again()) return;
     add("read_only", fmt::format("Load {} through the read-only path", suspect.name()),
         "Plain loads skip L1 on this GPU, and the data is read many times. Declare it const __restrict__, or use "
         "__ldg.",
@@ -139,7 +133,7 @@ void propose_paths(const Suspect& suspect, const std::vector<Suspect>& all, std:
         fmt::format("This L1 moves {} at a time, and L2 alone moves {}. Use __ldcg, or compile with -Xptxas -dlcm=cg.",
                     counted(load.request().unit, "byte"), kSectorBytes),
         CacheLevel::L2Only, true);
-  } else if (hit_rate < 5 && !is_read_again(suspect) && std::ranges::any_of(all, is_evicted)) {
+  } else if (hit_rate < 5 && !suspect.is_read_again() && any_is_read_again) {
     add("bypass", bypass, "It is read once, and pushes data that is read again out of L1. Use __ldcg.",
         CacheLevel::L2Only, false);
   }
@@ -162,7 +156,7 @@ void propose_staging(const std::vector<Suspect>& all, std::vector<Proposal>& pro
   std::vector<std::uint32_t> sites;
   Reuse total;
   for (const Suspect& suspect : all) {
-    if (!suspect.is_only_read() || !is_read_again(suspect)) continue;
+    if (!suspect.is_only_read() || !suspect.is_read_again()) continue;
     const std::vector<std::uint32_t> loads = suspect.sites();
     const Reuse reuse = block_reuse(suspect.kernel, *suspect.instructions.front(), loads);
     if (reuse.sectors < 32 || reuse.touches <= 4 * reuse.sectors) continue;
@@ -214,7 +208,7 @@ void propose_more_for_each_thread(const std::vector<Suspect>& all, std::vector<P
 
 }  // namespace
 
-void propose_code(const Suspect& suspect, const std::vector<Suspect>& all, std::vector<Proposal>& proposals) {
+void propose_code(const Suspect& suspect, bool any_is_read_again, std::vector<Proposal>& proposals) {
   if (const Instruction* strided = suspect.first_of({AccessType::Strided, AccessType::Field})) {
     propose_wider(suspect, *strided, proposals);
     propose_turning(suspect, *strided, proposals);
@@ -226,7 +220,7 @@ void propose_code(const Suspect& suspect, const std::vector<Suspect>& all, std::
   if (const Instruction* contended = suspect.first_of({AccessType::Contended})) {
     propose_combining(suspect, *contended, proposals);
   }
-  propose_paths(suspect, all, proposals);
+  propose_paths(suspect, any_is_read_again, proposals);
 }
 
 void propose_for_kernel(const std::vector<Suspect>& all, std::vector<Proposal>& proposals) {

@@ -1,6 +1,7 @@
 #include "sim/explain/proposal.h"
 
 #include <algorithm>
+#include <map>
 
 #include "sim/base/hash.h"
 #include "sim/base/text.h"
@@ -23,6 +24,10 @@ std::vector<std::uint32_t> Suspect::sites_of_kind(Kind kind) const {
   std::vector<std::uint32_t> some = sites();
   std::erase_if(some, [&](std::uint32_t site) { return kernel.sites()[site].kind != kind; });
   return some;
+}
+
+bool Suspect::is_read_again() const {
+  return array.space == Space::Global && array.counters.load_bytes_used > 2 * array.size;
 }
 
 Bytes Suspect::widest() const {
@@ -56,21 +61,24 @@ std::function<Bytes(Bytes)> transposition(const Suspect& suspect, Bytes row) {
 
 std::vector<Proposal> propose(const Recording& recording, const std::vector<Instruction>& instructions,
                               const Config& config) {
+  std::map<std::pair<Space, std::string_view>, std::vector<const Instruction*>> users;
+  for (const Instruction& one : instructions) {
+    for (const std::string& array : one.result.arrays) {
+      std::vector<const Instruction*>& its_own = users[{one.site().space, array}];
+      if (its_own.empty() || its_own.back() != &one) its_own.push_back(&one);
+    }
+  }
   std::vector<Suspect> suspects;
   for (const ArrayResult& array : recording.result.arrays) {
-    if (array.space != Space::Global && array.space != Space::Shared) continue;
-    Suspect suspect = {*recording.kernel, config, array};
-    for (const Instruction& one : instructions) {
-      if (one.site().space == array.space && std::ranges::count(one.result.arrays, array.name) > 0) {
-        suspect.instructions.push_back(&one);
-      }
-    }
-    if (!suspect.instructions.empty()) suspects.push_back(std::move(suspect));
+    const auto found = users.find({array.space, array.name});
+    if (found == users.end() || (array.space != Space::Global && array.space != Space::Shared)) continue;
+    suspects.push_back({*recording.kernel, config, array, found->second});
   }
+  const bool any_is_read_again = std::ranges::any_of(suspects, &Suspect::is_read_again);
   std::vector<Proposal> proposals;
   for (const Suspect& suspect : suspects) {
     propose_layouts(suspect, proposals);
-    propose_code(suspect, suspects, proposals);
+    propose_code(suspect, any_is_read_again, proposals);
   }
   propose_for_kernel(suspects, proposals);
   return proposals;

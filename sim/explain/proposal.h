@@ -32,6 +32,7 @@ struct Suspect {
   std::vector<std::uint32_t> sites() const;
   std::vector<std::uint32_t> sites_of_kind(Kind kind) const;
   bool is_only_read() const { return sites_of_kind(Kind::Load).size() == instructions.size(); }
+  bool is_read_again() const;
   Bytes widest() const;
 
   // The costliest instruction of one of those types, or null.
@@ -40,7 +41,7 @@ struct Suspect {
 
 // Fixes that move an array's data (layout_fixes.cpp), and those that change the code (code_fixes.cpp).
 void propose_layouts(const Suspect& suspect, std::vector<Proposal>& proposals);
-void propose_code(const Suspect& suspect, const std::vector<Suspect>& all, std::vector<Proposal>& proposals);
+void propose_code(const Suspect& suspect, bool any_is_read_again, std::vector<Proposal>& proposals);
 void propose_for_kernel(const std::vector<Suspect>& all, std::vector<Proposal>& proposals);
 
 // Costliest array first.

@@ -120,7 +120,8 @@ class MarkedSource : public Source {
     } else if (auto* kernel = std::get_if<KernelPtr>(&*event)) {
       apply_marks(*kernel);
     } else if (const auto* array = std::get_if<Allocation>(&*event)) {
-      arrays_[array->base] = *array;
+      arrays_.erase(array->base);
+      if (std::ranges::count(marks_, name_of(*array), &Mark::target) > 0) arrays_[array->base] = *array;
       names_.insert(name_of(*array));
     } else if (const auto* freed = std::get_if<Free>(&*event)) {
       arrays_.erase(freed->base);
@@ -171,7 +172,7 @@ class MarkedSource : public Source {
   std::unique_ptr<Source> inner_;
   std::vector<Mark> marks_;
   std::vector<bool> used_;
-  std::map<Address, Allocation> arrays_;  // those not yet freed
+  std::map<Address, Allocation> arrays_;  // those that are marked and not yet freed
   std::set<std::string> names_;
   mutable SourceInfo info_;
 };

@@ -202,6 +202,57 @@ TEST(WorkingSets, ACopyInTheOtherPartitionCountsOnce) {
   EXPECT_EQ(array.in_l2_twice, 32 * 32);
 }
 
+// Arrays of 1000 bytes lie end to end, so they share sectors and lines.
+std::vector<Event> random_program(Address arrays, int launches) {
+  std::mt19937 random(1);
+  std::vector<Event> events;
+  for (Address array = 0; array < arrays; ++array) events.emplace_back(Allocation{"", array * 1000, 1000});
+  while (launches-- > 0) {
+    auto kernel = std::make_shared<MemoryKernel>(Launch{.name = "k", .grid = {2}, .block = {32}});
+    for (const Kind kind : {Kind::Load, Kind::Store, Kind::Atomic}) {
+      const std::uint32_t site = kernel->add_site({.kind = kind, .space = Space::Global, .width = 4});
+      const Address base = random() % (arrays * 250 - 1000) * 4;
+      kernel->add(kind == Kind::Load ? 0 : 1, 0, {.mask = first_lanes(32), .base = base, .stride = 100, .site = site});
+    }
+    if (random() % 8 == 0) events.emplace_back(MemorySet{random() % arrays * 500, random() % arrays * 100});
+    events.emplace_back(kernel);
+  }
+  return events;
+}
+
+TEST(WorkingSets, StayShortAndAddUpToWhatL2HoldsAfterEveryLaunch) {
+  for (const bool cold : {false, true}) {
+    const Config config = plain_gpu("sm.count=2 l2.partitions=2 l2.banks=2 l2.size=128KiB l2.prefetcher=next_line");
+    constexpr Address kArrays = 400;
+    std::vector<std::pair<Bytes, Bytes>> held;
+    RunOptions options = {.cold = cold, .run_kernel = [&](Simulator& simulator, const KernelPtr& kernel) {
+                            KernelResult result = simulator.run(*kernel);
+                            std::map<Address, int> copies;
+                            auto& bytes = held.emplace_back();
+                            simulator.for_each_l2_line([&](Address line, SectorMask valid) {
+                              for_each_lane(valid, [&](unsigned sector) {
+                                const Address address = line + sector * 32;
+                                if (address < kArrays * 1000)
+                                  (++copies[address] == 1 ? bytes.first : bytes.second) += 32;
+                              });
+                            });
+                            return result;
+                          }};
+    Analyzer analyzer(config, {.working_sets = true}, options);
+    MemorySource source(random_program(kArrays, 100));
+    simulate(source, config, options);
+    std::vector<std::pair<Bytes, Bytes>> listed;
+    for (const KernelAnalysis& kernel : analyzer.kernels()) {
+      EXPECT_LE(kernel.arrays.size(), 50U);
+      auto& bytes = listed.emplace_back();
+      for (const ArrayFootprint& array : kernel.arrays)
+        bytes = {bytes.first + array.in_l2, bytes.second + array.in_l2_twice};
+    }
+    EXPECT_EQ(listed, held);
+    EXPECT_EQ(analyzer.kernels().back().arrays.back().count > 1, !cold);
+  }
+}
+
 TEST(WorkingSets, LocalArraysHaveOne) {
   const Analysed result = analyse("kernel k<<<1, 32>>> { float own[8]; for (int k = 0; k < 8; k++) own[k] = 0; }");
   EXPECT_EQ(result.arrays.at(0).working_set, 8 * 128);
