@@ -7,6 +7,26 @@
 #include "sim/base/text.h"
 
 namespace warpline {
+namespace {
+
+// JSON lets DEL and the C1 controls stand raw, but a terminal obeys them.
+std::string dump_for_terminal(const Json& json, int indent) {
+  const std::string raw = json.dump(indent, ' ', false, Json::error_handler_t::replace);
+  std::string text;
+  text.reserve(raw.size() + 1);
+  for (std::size_t at = 0; at < raw.size(); ++at) {
+    const bool is_c1 = raw[at] == '\xC2' && static_cast<unsigned char>(raw[at + 1]) < 0xA0;
+    if (is_c1 || raw[at] == '\x7F') {
+      at += is_c1 ? 1 : 0;
+      text += fmt::format("\\u{:04x}", static_cast<unsigned char>(raw[at]));
+    } else {
+      text += raw[at];
+    }
+  }
+  return text;
+}
+
+}  // namespace
 
 Json parse_json(std::string_view text, std::string_view file) {
   constexpr int kDeepestNesting = 64;
@@ -29,6 +49,8 @@ Json parse_json(std::string_view text, std::string_view file) {
   }
 }
 
-std::string json_text(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'; }
+std::string json_text(const Json& json) { return dump_for_terminal(json, 2) + '\n'; }
+
+std::string json_line(const Json& json) { return dump_for_terminal(json, -1); }
 
 }  // namespace warpline

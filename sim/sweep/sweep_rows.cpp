@@ -84,9 +84,7 @@ std::string sweep_csv(const Sweep& sweep) {
 // One row a line, and never all of them as a tree in memory.
 std::string sweep_json(const Sweep& sweep) {
   std::string text;
-  for_each_row(sweep, [&](const Json& row) {
-    text += (text.empty() ? "\n" : ",\n") + row.dump(-1, ' ', false, Json::error_handler_t::replace);
-  });
+  for_each_row(sweep, [&](const Json& row) { text += (text.empty() ? "\n" : ",\n") + json_line(row); });
   return "[" + text + "\n]\n";
 }
 

@@ -3,6 +3,7 @@
 
 #include "sim/base/csv.h"
 #include "sim/base/files.h"
+#include "sim/base/json.h"
 #include "sim/base/text.h"
 #include "sim/base/text_table.h"
 #include "sim/base/units.h"
@@ -66,6 +67,12 @@ TEST(Csv, QuotesAndEverySeparatorAreRead) {
   EXPECT_THAT(split_csv_row("  a \t b", ' '), ElementsAre("a", "b"));
   EXPECT_EQ(csv_separator("\"a,b,c\";d"), ';');
   EXPECT_EQ(csv_separator("a\tb"), '\t');
+}
+
+TEST(Json, EveryControlCharacterIsEscapedAndReadsBack) {
+  const Json name = "\x1b\x7f\u0080\u009b\u00a0é";
+  EXPECT_EQ(json_line(name), "\"\\u001b\\u007f\\u0080\\u009b\u00a0é\"");
+  EXPECT_EQ(parse_json(json_text(name), "name"), name);
 }
 
 TEST(OutputFile, LeavesTheOldFileUntilItIsCommitted) {
