@@ -6,6 +6,7 @@
 #include <thread>
 #include <utility>
 
+#include "sim/base/parallel.h"
 #include "sim/filter/block_feed.h"
 #include "sim/filter/wrapped_kernel.h"
 
@@ -19,7 +20,9 @@ constexpr std::uint64_t kFewestWarpsToGain = 1024;
 class Fillers {
  public:
   explicit Fillers(unsigned count) {
-    while (threads_.size() < count) threads_.emplace_back([this](const std::stop_token& stop) { work(stop); });
+    while (threads_.size() < count) {
+      threads_.push_back(start_thread([this](const std::stop_token& stop) { work(stop); }));
+    }
   }
 
   void ask(BlockFeed& feed, std::size_t chunks) {

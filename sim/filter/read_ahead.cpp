@@ -7,6 +7,8 @@
 #include <thread>
 #include <utility>
 
+#include "sim/base/parallel.h"
+
 namespace warpline {
 namespace {
 
@@ -22,7 +24,7 @@ class ReadAheadSource : public Source {
     std::optional<Event> event = inner_->next();
     if (!event) info_ = inner_->info();
     if (event && std::holds_alternative<KernelPtr>(*event)) {
-      reader_ = std::jthread([this](const std::stop_token& stop) { read(stop); });
+      reader_ = start_thread([this](const std::stop_token& stop) { read(stop); });
     }
     return event;
   }

@@ -40,19 +40,40 @@ class ReportingCursor : public BlockCursor {
 
 class ReportingKernel : public WrappedKernel {
  public:
-  ReportingKernel(const Kernel& kernel, ProgressCallback callback)
-      : WrappedKernel(kernel), callback_(std::move(callback)) {}
+  ReportingKernel(KernelPtr kernel, ProgressCallback callback)
+      : WrappedKernel(*kernel), owned_(std::move(kernel)), callback_(std::move(callback)) {}
 
   std::unique_ptr<BlockCursor> cursor() const override { return std::make_unique<ReportingCursor>(inner(), callback_); }
 
  private:
+  KernelPtr owned_;
+  ProgressCallback callback_;
+};
+
+class ReportingSource : public Source {
+ public:
+  ReportingSource(std::unique_ptr<Source> inner, ProgressCallback callback)
+      : inner_(std::move(inner)), callback_(std::move(callback)) {}
+
+  const SourceInfo& info() const override { return inner_->info(); }
+
+  std::optional<Event> next() override {
+    std::optional<Event> event = inner_->next();
+    if (auto* kernel = event ? std::get_if<KernelPtr>(&*event) : nullptr) {
+      *kernel = std::make_shared<ReportingKernel>(*kernel, callback_);
+    }
+    return event;
+  }
+
+ private:
+  std::unique_ptr<Source> inner_;
   ProgressCallback callback_;
 };
 
 }  // namespace
 
-KernelPtr reporting_progress(const Kernel& kernel, ProgressCallback callback) {
-  return std::make_shared<ReportingKernel>(kernel, std::move(callback));
+std::unique_ptr<Source> reporting_progress(std::unique_ptr<Source> source, ProgressCallback callback) {
+  return std::make_unique<ReportingSource>(std::move(source), std::move(callback));
 }
 
 }  // namespace warpline

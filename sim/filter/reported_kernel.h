@@ -4,8 +4,7 @@
 
 namespace warpline {
 
-// The same kernel, which reports progress as one thread reads it through, for work other than a simulation.
-// `kernel` must outlive it.
-KernelPtr reporting_progress(const Kernel& kernel, ProgressCallback callback);
+// The same source, whose kernels report progress as one thread reads them through, for work other than a simulation.
+std::unique_ptr<Source> reporting_progress(std::unique_ptr<Source> source, ProgressCallback callback);
 
 }  // namespace warpline

@@ -36,11 +36,20 @@ std::unique_ptr<Source> InputCache::open(const std::string& path, const InputOpt
 
 Plan::Plan(Study study, std::function<bool(const Launch&)> select)
     : study_(std::move(study)), select_(std::move(select)), sweep_{study_.title, study_.metrics} {
-  for (const std::string& metric : study_.metrics) find_metric(metric);
-  for (const Variation& variation : study_.variations) add_axis(variation);
-  for (const std::string& path : study_.inputs) add_input(path);
-  refuse_unknown_constants();
-  sweep_.lay_out();
+  for (const std::string& metric : study_.metrics) study_.blame("metrics", "", [&] { find_metric(metric); });
+  Config config;
+  study_.blame("config", "", [&] { config = study_.config ? load_config(*study_.config) : config_for_device({}); });
+  config = with_settings(config);
+  for (const Variation& variation : study_.variations) {
+    study_.blame("vary", variation.name, [&] { add_axis(variation); });
+  }
+  // An input that the command line names can still be refused for a constant that the file gives.
+  const char* field = study_.filed.contains({"inputs", ""}) ? "inputs" : "define";
+  for (const std::string& path : study_.inputs) study_.blame(field, "", [&] { add_input(path, config); });
+  for (std::size_t axis = 0; axis < sweep_.axes.size(); ++axis) {
+    study_.blame("vary", study_.variations[axis].name, [&] { refuse_unknown_constant(sweep_.axes[axis]); });
+  }
+  study_.blame("vary", "", [&] { sweep_.lay_out(); });
   for (std::size_t input = 0; input < inputs_.size(); ++input) sweep_.inputs[input].baseline = find_baseline(input);
   InputCache cache;
   for (SweepPoint& point : sweep_.points) {
@@ -69,16 +78,17 @@ void Plan::add_axis(const Variation& variation) {
 }
 
 Config Plan::with_settings(Config config) const {
-  for (const auto& [key, value] : study_.settings) set_key(config, key, value);
+  for (const auto& setting : study_.settings) {
+    study_.blame("set", setting.first + "=" + setting.second, [&] { set_key(config, setting.first, setting.second); });
+  }
   return config;
 }
 
-void Plan::add_input(const std::string& path) {
+void Plan::add_input(const std::string& path, Config config) {
   std::error_code ignored;
   if (path == "-" || std::filesystem::is_other(path, ignored)) {
     fail("{}: a sweep reads its input many times, so it cannot be a pipe; save it to a file first", path);
   }
-  Config config = with_settings(study_.config ? load_config(*study_.config) : config_for_device({}));
   InputOptions options = {study_.defines, config.sm.warp_size, study_.salvage};
   SourceInfo info;
   try {
@@ -96,7 +106,8 @@ void Plan::add_input(const std::string& path) {
   }
   if (!study_.config && info.device.compute_capability != 0) config = with_settings(config_for_device(info.device));
 
-  Input& input = inputs_.emplace_back(Input{InputFiles(info.files.empty() ? std::vector{path} : info.files), config});
+  Input& input =
+      inputs_.emplace_back(Input{InputFiles(info.files.empty() ? std::vector{path} : info.files), config, info});
   sweep_.inputs.push_back({path, input.files.hash()});
   if (info.format != "pattern") return;
   InputStream text(path);
@@ -105,30 +116,32 @@ void Plan::add_input(const std::string& path) {
   }
 }
 
-void Plan::refuse_unknown_constants() const {
+void Plan::refuse_unknown_constant(const Axis& axis) const {
+  if (axis.kind != AxisKind::Constant) return;
   std::vector<std::string> names = {"config"};
   for (const Input& input : inputs_) {
+    if (input.constants.contains(axis.target)) return;
     for (const auto& constant : input.constants) names.push_back(constant.first);
   }
-  for (const Axis& axis : sweep_.axes) {
-    if (axis.kind != AxisKind::Constant || std::count(names.begin() + 1, names.end(), axis.target) > 0) continue;
-    for (const ConfigKey& key : config_keys()) names.push_back(key.name);
-    fail("'{}' is neither a config key nor a constant of a pattern among the inputs; the nearest name is '{}'",
-         shorten(axis.target, 60), nearest_name(axis.target.substr(0, 60), names));
-  }
+  for (const ConfigKey& key : config_keys()) names.push_back(key.name);
+  fail("'{}' is neither a config key nor a constant of a pattern among the inputs; the nearest name is '{}'",
+       shorten(axis.target, 60), nearest_name(axis.target.substr(0, 60), names));
 }
 
 // On each axis: the value asked for, else the one that the input has with nothing varied, else the first.
 std::size_t Plan::find_baseline(std::size_t input) const {
   const std::vector<Axis>& axes = sweep_.axes;
   std::vector<std::optional<std::size_t>> asked(axes.size());
-  for (const auto& [name, value] : study_.baseline) {
+  const auto ask = [&](const std::string& name, const std::string& value) {
     const auto axis = std::ranges::find(axes, axis_named(name).name, &Axis::name);
     if (axis == axes.end() || !axis->find(value)) {
       fail("the baseline {}={} is not a point of the sweep; give one of the varied values", shorten(name, 60),
            shorten(value, 60));
     }
     asked[axis - axes.begin()] = axis->find(value);
+  };
+  for (const auto& given : study_.baseline) {
+    study_.blame("baseline", given.first + "=" + given.second, [&] { ask(given.first, given.second); });
   }
   const Config* config = &inputs_[input].config;
   for (std::size_t axis = 0; axis < axes.size(); ++axis) {
@@ -214,9 +227,9 @@ void Plan::check(SweepPoint& point, InputCache& cache) const {
   point.id = checksum_text(json_text(Json::array({version(), identity_of(point, setup), config_json(setup.config)})));
 }
 
-Json Plan::run(const SweepPoint& point, InputCache& cache) const {
+Json Plan::run(const SweepPoint& point, InputCache& cache, const ProgressCallback& progress) const {
   const Setup setup = setup_of(point);
-  RunOptions options = {.cold = study_.cold};
+  RunOptions options = {.cold = study_.cold, .progress = progress};
   if (study_.sample) sample_kernels(options, setup.config);
   Json json = run_json(replay(point, setup, cache, options));
   inputs_[point.input].files.refuse_if_changed();

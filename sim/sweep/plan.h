@@ -35,15 +35,17 @@ class Plan {
   Plan(Study study, std::function<bool(const Launch&)> select);
 
   Sweep& sweep() { return sweep_; }
+  const SourceInfo& input_of(const SweepPoint& point) const { return inputs_[point.input].info; }
 
   // Simulates a point, and returns what `run --json` would print and a "point" that says what was run.
   // Threads may call it at once, each with its own cache.
-  nlohmann::ordered_json run(const SweepPoint& point, InputCache& cache) const;
+  nlohmann::ordered_json run(const SweepPoint& point, InputCache& cache, const ProgressCallback& progress = {}) const;
 
  private:
   struct Input {
     InputFiles files;
     Config config;  // unless "config" is varied
+    SourceInfo info;
     std::map<std::string, std::string> constants;
   };
 
@@ -54,8 +56,8 @@ class Plan {
   };
 
   void add_axis(const Variation& variation);
-  void add_input(const std::string& path);
-  void refuse_unknown_constants() const;
+  void add_input(const std::string& path, Config config);
+  void refuse_unknown_constant(const Axis& axis) const;
   std::size_t find_baseline(std::size_t input) const;
   Config with_settings(Config config) const;
   Setup setup_of(const SweepPoint& point) const;

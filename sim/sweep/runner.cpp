@@ -4,18 +4,19 @@
 #include <atomic>
 #include <exception>
 #include <mutex>
-#include <thread>
 
 #include "sim/base/error.h"
 #include "sim/base/json.h"
+#include "sim/base/parallel.h"
 
 namespace warpline {
 namespace {
 
-void run_point(const Plan& plan, SweepPoint& point, InputCache& cache, const SweepFolder* folder) {
+void run_point(const Plan& plan, SweepPoint& point, InputCache& cache, const SweepFolder* folder,
+               const ProgressCallback& progress) {
   Json json;
   try {
-    json = plan.run(point, cache);
+    json = plan.run(point, cache, progress);
     point.result = read_saved_run(json, point.id, false);
   } catch (const Error& error) {
     point.error = error.what();
@@ -41,7 +42,7 @@ std::vector<SweepPoint*> waiting_points(Sweep& sweep, Shard shard) {
 }
 
 void run_points(const Plan& plan, const std::vector<SweepPoint*>& points, std::size_t jobs, const SweepFolder* folder,
-                const std::function<void(std::size_t)>& on_point) {
+                const std::function<void(std::size_t)>& on_point, const PointWatcher& watch) {
   std::atomic<std::size_t> next = 0;
   std::mutex mutex;
   std::size_t finished = 0;
@@ -50,7 +51,7 @@ void run_points(const Plan& plan, const std::vector<SweepPoint*>& points, std::s
     try {
       InputCache cache;
       for (std::size_t index = next++; index < points.size(); index = next++) {
-        run_point(plan, *points[index], cache, folder);
+        run_point(plan, *points[index], cache, folder, watch ? watch(*points[index]) : ProgressCallback());
         const std::lock_guard lock(mutex);
         if (on_point) on_point(++finished);
       }
@@ -60,11 +61,7 @@ void run_points(const Plan& plan, const std::vector<SweepPoint*>& points, std::s
       fault = std::current_exception();
     }
   };
-  {
-    std::vector<std::jthread> others;
-    while (others.size() + 1 < std::min(jobs, points.size())) others.emplace_back(work);
-    work();
-  }
+  run_on_threads(std::min(jobs, points.size()), work, [&] { next = points.size(); });
   if (fault) std::rethrow_exception(fault);
 }
 

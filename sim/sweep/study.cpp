@@ -109,20 +109,33 @@ Variation parse_variation(const std::string& name, const std::string& values) {
   return variation;
 }
 
+void Study::blame(const std::string& field, const std::string& name, const std::function<void()>& action) const {
+  try {
+    action();
+  } catch (const Error& error) {
+    if (!filed.contains({field, name})) throw;
+    fail("{}: \"{}\": {}", file, field, error.what());
+  }
+}
+
 Study load_study(const std::filesystem::path& path) {
   const Json json = parse_json(read_text_file(path, 16 * kMiB), path.string());
   if (!json.is_object()) {
     fail(R"({}: a study is one object, as {{"inputs": ["app.wlt"], "vary": {{"l2.size": "8MiB..64MiB"}}}})",
          path.string());
   }
-  Study study;
+  Study study = {.file = path.string()};
   for (const auto& member : json.items()) {
     try {
       read_study_field(study, to_lower(member.key()), member.value(), path.parent_path());
+      study.filed.emplace(to_lower(member.key()), "");
     } catch (const Error& error) {
       fail("{}: \"{}\": {}", path.string(), shorten(member.key(), 60), error.what());
     }
   }
+  for (const auto& setting : study.settings) study.filed.emplace("set", setting.first + "=" + setting.second);
+  for (const auto& choice : study.baseline) study.filed.emplace("baseline", choice.first + "=" + choice.second);
+  for (const Variation& variation : study.variations) study.filed.emplace("vary", variation.name);
   return study;
 }
 

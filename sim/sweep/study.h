@@ -1,8 +1,10 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -35,6 +37,13 @@ struct Study {
   bool salvage = false;
   bool sample = false;
   std::vector<std::string> metrics;  // for tables and charts
+
+  std::string file;  // empty if there is no study file
+  // What that file says and no option has overridden: a field, and for a field with many entries the name of one.
+  std::set<std::pair<std::string, std::string>> filed;
+
+  // Runs `action`. If that entry is the file's, its error names the file and the field.
+  void blame(const std::string& field, const std::string& name, const std::function<void()>& action) const;
 };
 
 // Paths in a study file start from its folder.

@@ -107,6 +107,9 @@ TEST_F(Cli, BadUsageExitsWithTwoAndSaysWhatToDo) {
       {"run two.pattern --set l2.sise=1", "nearest is 'l2.size'"},
       {"run two.pattern --set l2.persist_window=b", "no array is named 'b'"},
       {"run two.pattern --kernel '('", "not a regular expression"},
+      {"run two.pattern --kernel $(printf '(%.0s' {1..20000})", "too many brackets"},
+      {"run two.pattern --kernel a$(printf '+%.0s' {1..40})", "too many brackets"},
+      {"run two.pattern --kernel '((a{999}){999}){999}'", "too many brackets"},
       {"run two.pattern --kernel third", "no kernel matches"},
       {"run $'\\e[2J'", "?[2J"},
       {"config t4 --config a100", "give one"},
@@ -117,6 +120,28 @@ TEST_F(Cli, BadUsageExitsWithTwoAndSaysWhatToDo) {
     EXPECT_EQ(outcome.status, 2) << words;
     EXPECT_EQ(outcome.out, "") << words;
     EXPECT_THAT(outcome.err, HasSubstr(remedy));
+  }
+}
+
+TEST_F(Cli, AThreadThatCannotStartNamesTheRemedy) {
+  work_.write("wide.pattern", "float a[256]; kernel k<<<256, 256>>> { a[threadIdx.x] = 1; }");
+  // Memory is plentiful, but holds only a few stacks of this size.
+  const std::string limited = "ulimit -s 1000000 -v 3900000 && warpline --version || exit 77; warpline ";
+  for (const char* words : {"run wide.pattern -j 1000", "sweep two.pattern --vary l2.latency=201..1200 -j 1000"}) {
+    const Outcome outcome = work_.shell(limited + words);
+    if (outcome.status == 77) GTEST_SKIP() << "AddressSanitizer cannot start under ulimit -v.";
+    EXPECT_EQ(outcome.status, 2) << words;
+    EXPECT_THAT(outcome.err, HasSubstr("fewer --jobs")) << words;
+  }
+}
+
+TEST_F(Cli, EveryCommandWarnsOfAKernelWithNoEnd) {
+  work_.write("endless.pattern",
+              "float a[8]; kernel k<<<1000000, 32>>> { for (unsigned i = 10; i >= 0; i--) a[i & 7] = 1; }");
+  for (const std::string words : {"run", "info", "sweep --vary l2.ways=8,16"}) {
+    const Outcome outcome = work_.shell("exec 3< <(exec timeout 120 warpline " + words +
+                                        " endless.pattern 2>&1); grep -m1 -o 'check its loops' <&3; kill $!");
+    EXPECT_EQ(outcome.out, "check its loops\n") << words;
   }
 }
 

@@ -109,6 +109,34 @@ TEST_F(Sweeps, AStudyFileEqualsItsCommandLineAndOptionsOverrideIt) {
   EXPECT_THAT(work.warpline({"sweep", "typo.json"}).err, HasSubstr(R"(typo.json: "varry": a study has no such field)"));
 }
 
+TEST_F(Sweeps, AMistakeInAStudyNamesItsFileAndOneInAnOptionDoesNot) {
+  const auto complaint = [&](const Json& change, const std::string& options = "") {
+    Json study = {{"inputs", "twice.pattern"}, {"vary", {{"l2.ways", "8,16"}}}};
+    study.update(change);
+    work.write("study.json", study.dump());
+    return work.shell("warpline sweep study.json " + options).err;
+  };
+  const std::pair<const char*, const char*> mistakes[] = {{R"({"vary": {"l2.sise": "1MiB..2MiB"}})", R"("vary": )"},
+                                                          {R"({"vary": {"STRID": "1,2"}})", R"("vary": )"},
+                                                          {R"({"vary": {"l2.ways": "8..2"}})", R"("vary": )"},
+                                                          {R"({"set": {"l2.ways": "many"}})", R"("set": )"},
+                                                          {R"({"config": "h1000"})", R"("config": )"},
+                                                          {R"({"inputs": "absent.wlt"})", R"("inputs": )"},
+                                                          {R"({"metrics": "secunds"})", R"("metrics": )"},
+                                                          {R"({"kernel": "["})", R"("kernel": )"},
+                                                          {R"({"baseline": {"l2.ways": 4}})", R"("baseline": )"},
+                                                          {R"({"mark": {"inn": "streaming"}})", "invalid point"},
+                                                          {R"({"vary": {}})", "nothing is varied"},
+                                                          {R"({"inputs": []})", "there is no input"}};
+  for (const auto& [change, place] : mistakes) {
+    EXPECT_THAT(complaint(Json::parse(change)), HasSubstr(std::string("study.json: ") + place)) << change;
+  }
+  for (const char* option : {"--set l2.sise=1", "--config h1000", "--vary l2.ways=8..2"}) {
+    EXPECT_THAT(complaint({{"config", "t4"}}, option),
+                testing::AllOf(HasSubstr("error"), Not(HasSubstr("study.json"))));
+  }
+}
+
 TEST_F(Sweeps, TheTableFitsATerminal) {
   const std::string text = sweep("--vary l2.size=1MiB,50MiB --vary dram.latency=400,800").out;
   EXPECT_THAT(text, HasSubstr("baseline"));

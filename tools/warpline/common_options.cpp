@@ -1,9 +1,5 @@
 #include "tools/warpline/common_options.h"
 
-#include <regex.h>
-
-#include <array>
-
 #include "sim/base/error.h"
 #include "sim/base/text.h"
 
@@ -61,25 +57,6 @@ InputOptions chosen_input_options(const Arguments& arguments, std::uint32_t warp
 
 std::function<bool(const Launch&)> chosen_kernels(const Arguments& arguments) {
   return kernels_matching(arguments.text("kernel"));
-}
-
-// POSIX expressions, because std::regex overflows the stack on the long names of templated kernels.
-std::function<bool(const Launch&)> kernels_matching(const std::optional<std::string>& pattern) {
-  if (!pattern) return [](const Launch&) { return true; };
-  auto compiled = std::make_unique<regex_t>();
-  if (const int error = regcomp(compiled.get(), pattern->c_str(), REG_EXTENDED | REG_NOSUB); error != 0) {
-    std::array<char, 128> reason{};
-    regerror(error, compiled.get(), reason.data(), reason.size());
-    fail("--kernel '{}' is not a regular expression ({}); put a backslash before a literal ( [ * or +",
-         shorten(*pattern, 60), reason.data());
-  }
-  const std::shared_ptr<regex_t> expression(compiled.release(), [](regex_t* done) {
-    regfree(done);
-    delete done;
-  });
-  return [expression, text = *pattern](const Launch& launch) {
-    return launch.name == text || regexec(expression.get(), launch.name.c_str(), 0, nullptr, 0) == 0;
-  };
 }
 
 OpenedInput open_with_config(const Arguments& arguments, const std::string& path) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/filter/kernel_choice.h"
 #include "sim/input/open_input.h"
 #include "sim/model/simulator.h"
 #include "tools/warpline/command.h"
@@ -32,9 +33,6 @@ InputOptions chosen_input_options(const Arguments& arguments, std::uint32_t warp
 
 // Accepts the launches that --kernel matches; all without it.
 std::function<bool(const Launch&)> chosen_kernels(const Arguments& arguments);
-
-// The same for an expression from elsewhere.
-std::function<bool(const Launch&)> kernels_matching(const std::optional<std::string>& pattern);
 
 struct OpenedInput {
   std::unique_ptr<Source> source;

@@ -29,19 +29,20 @@ bool converts_to_table(const Arguments& arguments, const std::filesystem::path& 
 
 // Returns the number of kernels copied.
 template <typename Writer>
-std::uint64_t copy_events(Source& source, const Arguments& arguments, Writer& writer) {
+std::uint64_t copy_events(std::unique_ptr<Source> input, const Arguments& arguments, Writer& writer) {
   const auto wanted = chosen_kernels(arguments);
   ProgressLine progress;
-  progress.set_input(source.info());
+  const auto source = reporting_progress(std::move(input), progress.callback());
+  progress.set_input(source->info());
   std::uint64_t kernels = 0;
-  while (const std::optional<Event> event = source.next()) {
+  while (const std::optional<Event> event = source->next()) {
     const auto* kernel = std::get_if<KernelPtr>(&*event);
     if (kernel != nullptr && !wanted((*kernel)->launch())) continue;
     kernels += kernel != nullptr ? 1 : 0;
-    writer.add(kernel != nullptr ? Event(reporting_progress(**kernel, progress.callback())) : *event);
+    writer.add(*event);
   }
   progress.erase();
-  for (const std::string& note : source.info().notes) {
+  for (const std::string& note : source->info().notes) {
     warn(note);
     writer.add_note(note);
   }
@@ -54,7 +55,7 @@ int convert_main(const Arguments& arguments) {
   const std::string to = arguments.operands()[1];
   const bool to_table = converts_to_table(arguments, to);
   const auto warp_size = static_cast<std::uint32_t>(arguments.whole_number("warp-size", 1, kMaxLanes).value_or(32));
-  const auto source = open_input(from, chosen_input_options(arguments, warp_size));
+  auto source = open_input(from, chosen_input_options(arguments, warp_size));
   const Device device = source->info().device;
 
   std::optional<OutputFile> file;
@@ -67,12 +68,12 @@ int convert_main(const Arguments& arguments) {
   std::uint64_t kernels = 0;
   if (to_table) {
     TableWriter writer(output);
-    kernels = copy_events(*source, arguments, writer);
+    kernels = copy_events(std::move(source), arguments, writer);
     if (device != Device{}) warn("a table does not name the GPU that the trace came from; replay it with --config");
   } else {
     wlt::Writer writer(output);
     if (device != Device{}) writer.set_device(device);
-    kernels = copy_events(*source, arguments, writer);
+    kernels = copy_events(std::move(source), arguments, writer);
     writer.finish();
   }
   if (!file) return 0;

@@ -1,14 +1,19 @@
+#include "sim/filter/reported_kernel.h"
 #include "sim/trace/description.h"
 #include "tools/warpline/commands.h"
 #include "tools/warpline/common_options.h"
+#include "tools/warpline/progress.h"
 
 namespace warpline::cli {
 namespace {
 
 int info_main(const Arguments& arguments) {
   const std::string path = arguments.operands().front();
-  const auto source = open_input(path, chosen_input_options(arguments));
+  ProgressLine progress;
+  const auto source = reporting_progress(open_input(path, chosen_input_options(arguments)), progress.callback());
+  progress.set_input(source->info());
   const InputDescription description = describe_input(*source, chosen_kernels(arguments));
+  progress.erase();
   if (description.kernels.empty() && arguments.has("kernel")) fail_for_no_kernel(arguments, path);
   print(arguments.has("json") ? description_json(description) : description_text(description));
   return 0;

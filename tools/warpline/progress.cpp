@@ -28,6 +28,9 @@ std::string rough_time(double seconds) {
 
 ProgressLine::ProgressLine() : on_terminal_(isatty(STDERR_FILENO) != 0), next_update_(Clock::now() + kQuietStart) {}
 
+ProgressLine::ProgressLine(std::atomic<bool>& warned)
+    : on_terminal_(false), warned_(warned), next_update_(Clock::now() + kQuietStart) {}
+
 void ProgressLine::erase() {
   if (std::exchange(shown_, false)) fmt::print(stderr, "\r{:79}\r", "");
 }
@@ -80,9 +83,8 @@ void ProgressLine::show(const Progress& progress) {
   survey(progress.kernel, now);
   const double done = share_done(progress);
   const double left = done > 0 ? spent / done - spent : 0;
-  if (const auto text = warned_ ? std::nullopt : warning(progress, spent, left)) {
+  if (const auto text = warning(progress, spent, left); text && !warned_.exchange(true)) {
     erase();
-    warned_ = true;
     warn(*text);
   }
   if (!on_terminal_) return;

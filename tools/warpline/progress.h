@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <functional>
 #include <optional>
@@ -14,6 +15,8 @@ namespace warpline::cli {
 class ProgressLine {
  public:
   ProgressLine();
+  // For one of many runs at once: it draws no line, and those that share `warned` warn once between them.
+  explicit ProgressLine(std::atomic<bool>& warned);
   ProgressLine(const ProgressLine&) = delete;
   ProgressLine& operator=(const ProgressLine&) = delete;
   ~ProgressLine() { erase(); }
@@ -43,7 +46,8 @@ class ProgressLine {
   bool is_pattern_ = false;
   std::function<bool(const Kernel&)> can_sample_;
   bool shown_ = false;
-  bool warned_ = false;
+  std::atomic<bool> own_warned_ = false;
+  std::atomic<bool>& warned_ = own_warned_;
   Clock::time_point next_update_;
 
   // Of the current kernel.

@@ -13,6 +13,7 @@
 #include "sim/sweep/sweep_view.h"
 #include "tools/warpline/commands.h"
 #include "tools/warpline/common_options.h"
+#include "tools/warpline/progress.h"
 #include "tools/warpline/slurm.h"
 #include "tools/warpline/sweep_study.h"
 
@@ -52,11 +53,11 @@ void refuse_contradictions(const Arguments& arguments) {
   }
 }
 
-void warn_of_failures(const Sweep& sweep, bool invalid) {
+void warn_of_failures(const Sweep& sweep, bool invalid, const std::string& place = "") {
   const std::vector<std::string> failures =
       failures_of(sweep, [&](const SweepPoint& point) { return point.id.empty() == invalid; });
   for (std::size_t index = 0; index < std::min(failures.size(), kMostFailuresListed); ++index) {
-    inform(fmt::format("error: {} point {}", invalid ? "invalid" : "failed", failures[index]));
+    inform(fmt::format("error: {}{} point {}", place, invalid ? "invalid" : "failed", failures[index]));
   }
   if (failures.size() > kMostFailuresListed) {
     inform(fmt::format("error: and {} more reasons; --csv has them all", failures.size() - kMostFailuresListed));
@@ -68,17 +69,25 @@ void run_here(const Plan& plan, const std::vector<SweepPoint*>& points, std::siz
     const std::string line = finished < points.size() ? fmt::format("{} of {} points", finished, points.size()) : "";
     if (on_terminal) fmt::print(stderr, "\r{:40}\r", line);
   };
+  std::atomic<bool> warned = false;
+  const auto watch = [&](const SweepPoint& point) -> ProgressCallback {
+    const auto line = std::make_shared<ProgressLine>(warned);
+    line->set_input(plan.input_of(point));
+    return [line, report = line->callback()](const Progress& progress) { report(progress); };
+  };
   show(0);
-  run_points(plan, points, jobs, folder, show);
+  run_points(plan, points, jobs, folder, show, watch);
 }
 
 Sweep run_study(const Arguments& arguments) {
   const Shard shard = chosen_shard(arguments);
   const std::uint64_t jobs = arguments.whole_number("jobs", 1, 1024).value_or(std::thread::hardware_concurrency());
   const Study study = chosen_study(arguments);
-  Plan plan(study, kernels_matching(study.kernel));
+  std::function<bool(const Launch&)> select;
+  study.blame("kernel", "", [&] { select = kernels_matching(study.kernel); });
+  Plan plan(study, select);
   Sweep& sweep = plan.sweep();
-  warn_of_failures(sweep, true);
+  warn_of_failures(sweep, true, place_of(study));
 
   const SweepFolder folder(arguments.text("out").value_or(""));
   if (arguments.has("out")) {
@@ -98,6 +107,7 @@ Sweep run_study(const Arguments& arguments) {
   for (std::size_t index = 0; index < sweep.points.size(); ++index) {
     if (!shard.has(index)) sweep.points[index].error.clear();
   }
+  warn_of_failures(sweep, false, place_of(study));
   return std::move(sweep);
 }
 
@@ -108,6 +118,7 @@ Sweep load_report(const Arguments& arguments) {
   if (const std::size_t waiting = waiting_points(sweep).size(); waiting > 0) {
     warn(fmt::format("{} of {} points are missing; the sweep's own command runs them", waiting, sweep.points.size()));
   }
+  warn_of_failures(sweep, false);
   return sweep;
 }
 
@@ -122,7 +133,6 @@ int sweep_main(const Arguments& arguments) {
     page.emplace(page_path, kPageFile);
   }
   const Sweep sweep = arguments.has("report") ? load_report(arguments) : run_study(arguments);
-  warn_of_failures(sweep, false);
   if (page && std::ranges::any_of(sweep.points, &SweepPoint::done)) {
     page->write(sweep_html(sweep));
     page->commit();

@@ -19,14 +19,20 @@ Study study_of_operands(const std::vector<std::string>& operands) {
   Study study = file != operands.end() ? load_study(*file) : Study{};
   std::vector<std::string> inputs = operands;
   std::erase_if(inputs, is_study_file);
-  if (!inputs.empty()) study.inputs = inputs;
+  if (!inputs.empty()) {
+    study.inputs = inputs;
+    study.filed.erase({"inputs", ""});
+  }
   if (study.inputs.empty()) {
-    fail("there is no input; name a pattern or a trace, or list them under \"inputs\" in a study file");
+    fail("{}there is no input; name a pattern or a trace, or list them under \"inputs\" in a study file",
+         place_of(study));
   }
   return study;
 }
 
 }  // namespace
+
+std::string place_of(const Study& study) { return study.file.empty() ? "" : study.file + ": "; }
 
 std::vector<Option> study_options() {
   return options_of(
@@ -50,6 +56,9 @@ Study chosen_study(const Arguments& arguments) {
   if (arguments.has("config")) study.config = arguments.text("config");
   if (arguments.has("kernel")) study.kernel = arguments.text("kernel");
   if (arguments.has("metric")) study.metrics = chosen_metrics(arguments);
+  for (const auto& [option, field] : {std::pair("config", "config"), {"kernel", "kernel"}, {"metric", "metrics"}}) {
+    if (arguments.has(option)) study.filed.erase({field, ""});
+  }
   study.cold |= arguments.has("cold");
   study.sample |= arguments.has("sample");
   study.salvage |= arguments.has("salvage");
@@ -62,15 +71,21 @@ Study chosen_study(const Arguments& arguments) {
     const auto [name, values] = split_assignment(text, "--vary");
     variations.push_back(parse_variation(name, values));
     const std::string axis = axis_named(name).name;
-    std::erase_if(study.variations, [&](const Variation& filed) { return axis_named(filed.name).name == axis; });
-    std::erase_if(study.baseline, [&](const auto& filed) { return axis_named(filed.first).name == axis; });
+    const auto is_that_axis = [&](const std::string& filed) { return axis_named(filed).name == axis; };
+    study.blame("vary", "", [&] {
+      std::erase_if(study.variations, [&](const Variation& filed) { return is_that_axis(filed.name); });
+    });
+    study.blame("baseline", "",
+                [&] { std::erase_if(study.baseline, [&](const auto& filed) { return is_that_axis(filed.first); }); });
+    study.filed.erase({"vary", name});
   }
   study.variations.insert(study.variations.end(), variations.begin(), variations.end());
   for (const std::string& text : arguments.all("baseline")) {
     study.baseline.push_back(split_assignment(text, "--baseline"));
   }
   if (study.variations.empty() && study.inputs.size() == 1) {
-    fail("nothing is varied; add an option such as --vary l2.size=8MiB..64MiB, or use 'warpline run'");
+    fail("{}nothing is varied; add an option such as --vary l2.size=8MiB..64MiB, or use 'warpline run'",
+         place_of(study));
   }
   return study;
 }

@@ -13,6 +13,9 @@ std::vector<Option> study_options();
 // A study file among the operands, if any, with the other operands and those options on top.
 Study chosen_study(const Arguments& arguments);
 
+// "study.json: " to start an error with, or nothing if there is no study file.
+std::string place_of(const Study& study);
+
 // Those of --metric, which must be given.
 std::vector<std::string> chosen_metrics(const Arguments& arguments);
 
