@@ -16,7 +16,7 @@
 #include <utility>
 
 #include "sim/base/error.h"
-#include "sim/base/text.h"
+#include "sim/base/text_decoder.h"
 
 namespace warpline {
 namespace {
@@ -110,11 +110,7 @@ std::string read_file(const std::filesystem::path& path, Bytes limit) {
 }
 
 std::string read_text_file(const std::filesystem::path& path, Bytes limit) {
-  const std::string text = read_file(path, limit);
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
-    fail("{}: this file is UTF-16 text; save it as UTF-8", path.string());
-  }
-  return std::string(without_byte_order_mark(text));
+  return decode_text(read_file(path, limit));
 }
 
 OutputFile::OutputFile(std::filesystem::path path, const FileKind& kind) : path_(std::move(path)), kind_(kind) {

@@ -33,5 +33,17 @@ TEST_F(Compression, AFrameLargerThanItsLimitIsRefusedUnread) {
               HasSubstr("at most 1KiB"));
 }
 
+TEST_F(Compression, Utf16InsideItIsDecodedAcrossEveryBuffer) {
+  std::string utf8 = "address,text\n";
+  std::u16string utf16 = u"\uFEFFaddress,text\n";
+  for (int row = 0; row < 20000; ++row) {
+    utf8 += "4,\U0001F600é.\n";
+    utf16 += u"4,\U0001F600é.\n";
+  }
+  std::string big_endian;
+  for (const char16_t unit : utf16) big_endian += {static_cast<char>(unit >> 8), static_cast<char>(unit)};
+  EXPECT_TRUE(describe(read("t", zstd_compress(big_endian, 1)).events) == describe(read("t", utf8).events));
+}
+
 }  // namespace
 }  // namespace warpline::test

@@ -94,43 +94,6 @@ class ZstdDecompressor : public Decompressor {
   ZstdDecoder decoder_ = new_zstd_decoder();
 };
 
-// PowerShell's redirection and a spreadsheet's "Unicode text" write this.
-class Utf16Decoder : public Decompressor {
- public:
-  explicit Utf16Decoder(bool big_endian) : high_byte_(big_endian ? 0 : 1) {}
-
-  std::size_t unpack(std::string_view& input, std::span<char> output) override {
-    for (; !input.empty() && text_.size() < output.size(); input.remove_prefix(1)) {
-      unit_ += input.front();
-      if (unit_.size() < 2) continue;
-      append_utf8(static_cast<unsigned char>(unit_[high_byte_]) << 8 |
-                  static_cast<unsigned char>(unit_[1 - high_byte_]));
-      unit_.clear();
-    }
-    complete_ = unit_.empty();
-    const std::size_t size = text_.copy(output.data(), output.size());
-    text_.erase(0, size);
-    return size;
-  }
-
- private:
-  void append_utf8(std::uint32_t code) {
-    if (code >> 10 == 0xD800 >> 10) {
-      leading_surrogate_ = code;
-      return;
-    }
-    if (code >> 10 == 0xDC00 >> 10) code = 0x10000 + ((leading_surrogate_ & 0x3FF) << 10 | (code & 0x3FF));
-    const int more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-    text_ += static_cast<char>(more == 0 ? code : 0xFF80 >> more | code >> 6 * more);
-    for (int left = more - 1; left >= 0; --left) text_ += static_cast<char>(0x80 | (code >> 6 * left & 0x3F));
-  }
-
-  std::size_t high_byte_;
-  std::uint32_t leading_surrogate_ = 0;
-  std::string unit_;
-  std::string text_;
-};
-
 }  // namespace
 
 std::string zstd_compress(std::string_view content, int level) {
@@ -157,8 +120,6 @@ std::unique_ptr<Decompressor> Decompressor::for_magic(std::string_view start) {
   if (start.starts_with("\x28\xB5\x2F\xFD") || start.starts_with("\x50\x2A\x4D\x18")) {
     return std::make_unique<ZstdDecompressor>();
   }
-  if (start.starts_with("\xFF\xFE")) return std::make_unique<Utf16Decoder>(false);
-  if (start.starts_with("\xFE\xFF")) return std::make_unique<Utf16Decoder>(true);
   return nullptr;
 }
 

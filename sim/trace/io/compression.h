@@ -13,7 +13,7 @@ std::string zstd_compress(std::string_view content, int level);
 // Throws ParseError for a broken frame, and for one that does not record its size or holds more than `limit` bytes.
 std::string zstd_decompress(std::string_view frame, std::size_t limit, std::string_view dictionary = {});
 
-// Unpacks a file of xz, gzip or zstd streams, or of UTF-16 text, piece by piece.
+// Unpacks a file of xz, gzip or zstd streams piece by piece.
 class Decompressor {
  public:
   static constexpr std::size_t kMagicSize = 6;

@@ -19,6 +19,7 @@ InputStream::InputStream(const std::filesystem::path& path) : file_(File::open(p
     unread_packed_ = std::exchange(unread_, {});
     packed_bytes_read_ = unread_packed_.size();
   }
+  if (Utf16Decoder::has_mark(peek(2))) decoded_ = decoder_.emplace().decode(std::exchange(unread_, {}));
   const std::string_view start = peek(4 * kKiB);
   unread_.remove_prefix(start.size() - without_byte_order_mark(start).size());
   // Spreadsheets on a Mac can end lines with a bare carriage return.
@@ -49,7 +50,7 @@ std::string_view InputStream::read_all(std::size_t limit) {
 std::string InputStream::position() const { return fmt::format("{}:{}", name(), line_number_); }
 
 File InputStream::into_file() && {
-  if (!decompressor_ && file_.seekable()) return std::move(file_);
+  if (!decompressor_ && !decoder_ && file_.seekable()) return std::move(file_);
   File copy = File::temporary(name());
   do {
     copy.append(std::exchange(unread_, {}));
@@ -77,9 +78,24 @@ bool InputStream::fill() {
   if (kept == buffer_.size()) buffer_.resize(2 * kept);
   unread_ = {buffer_.data(), kept};
   const std::span<char> room = std::span(buffer_).subspan(kept);
-  const std::size_t added = decompressor_ ? decompress(room) : file_.read(room);
+  const std::size_t added = decoder_ ? decode(room) : read_bytes(room);
   unread_ = {buffer_.data(), kept + added};
   return added > 0;
+}
+
+std::size_t InputStream::read_bytes(std::span<char> into) {
+  return decompressor_ ? decompress(into) : file_.read(into);
+}
+
+std::size_t InputStream::decode(std::span<char> into) {
+  while (decoded_.empty()) {
+    const std::size_t size = read_bytes(into);
+    if (size == 0) return 0;
+    decoded_ = decoder_->decode({into.data(), size});
+  }
+  const std::size_t size = decoded_.copy(into.data(), into.size());
+  decoded_.erase(0, size);
+  return size;
 }
 
 std::size_t InputStream::decompress(std::span<char> into) {
