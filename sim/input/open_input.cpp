@@ -21,11 +21,14 @@ enum class Format { Pattern, Wlt, AccelSimKernel, AccelSimList, Nvbit, Table, Di
 constexpr std::size_t kBytesExamined = kMiB;
 constexpr std::size_t kLargestPattern = 16 * kMiB;
 
+constexpr std::string_view kSourceExtensions[] = {".pattern", ".cu",  ".cuh", ".cuda", ".cuinl", ".c",   ".cc",
+                                                  ".cpp",     ".cxx", ".h",   ".hh",   ".hpp",   ".hxx", ".inl"};
+
 std::optional<Format> format_by_name(const std::filesystem::path& path) {
   std::filesystem::path name = to_lower(path.filename().string());
   if (name.extension() == ".xz" || name.extension() == ".gz" || name.extension() == ".zst") name = name.stem();
   const std::string extension = name.extension().string();
-  if (extension == ".pattern" || extension == ".cu") return Format::Pattern;
+  if (std::ranges::count(kSourceExtensions, extension) > 0) return Format::Pattern;
   if (extension == ".wlt") return Format::Wlt;
   if (extension == ".traceg" || extension == ".tracez") return Format::AccelSimKernel;
   if (name.string().starts_with("kernelslist")) return Format::AccelSimList;
@@ -45,16 +48,21 @@ Format format_of(InputStream& input, const std::filesystem::path& path) {
   if (named == Format::AccelSimList && !start.empty()) return Format::AccelSimList;
   start = input.peek(kBytesExamined);
   if (trim(start).empty()) fail("{}: the file is empty; check that it was written whole", input.name());
+  if (starts_with_table_header(start)) return Format::Table;
   if (starts_nvbit_trace(start)) return Format::Nvbit;
   if (!named && start.find("<<<") != start.npos) return Format::Pattern;
   if (starts_table(start)) return Format::Table;
   if (starts_dinero_trace(start) && named != Format::Table) return Format::Dinero;
+  if (named != Format::Wlt && start.size() > 3 && start[0] != '\0' && start[1] == '\0' && start[3] == '\0') {
+    fail("{}: this is binary data, or UTF-16 with no byte-order mark; save text as UTF-8", input.name());
+  }
   if (named) return *named;
+  if (start.find("__global__") != start.npos) return Format::Pattern;
   // Broken compression would be the better explanation.
   if (start.size() < kBytesExamined) start = input.read_all(kBytesExamined);
   fail(
-      "{}:1: unknown format, starting '{}'; give a pattern, .wlt, Accel-Sim, NVBit mem_trace, Dinero, or a table whose "
-      "header has an 'address' column (see docs/traces.md)",
+      "{}:1: unknown format, starting '{}'; give CUDA source (.cu), a pattern, .wlt, Accel-Sim, NVBit mem_trace, "
+      "Dinero, or a table whose header has an 'address' column (see docs/traces.md)",
       input.name(), shorten(trim(start).substr(0, std::min<std::size_t>(200, trim(start).find_first_of("\r\n"))), 30));
 }
 

@@ -120,5 +120,15 @@ TEST_F(Traces, ARunSaysWhatAGpgpusimConfigLost) {
   EXPECT_THAT(out("warpline run threads.csv --config gpgpusim.config 2>&1"), HasSubstr("-gpgpu_dram_timing_opt"));
 }
 
+TEST(Inputs, CudaIsKnownByAnyOfItsNamesOrByItsContent) {
+  const Workspace work;
+  for (const char* name : {"kernel.cuh", "kernel.h", "KERNEL.CU", "kernel.cpp", "kernel.txt"}) {
+    work.write(name, "#pragma once\n__global__ void bump(int* v) { v[threadIdx.x] += 1; }\n");
+    EXPECT_THAT(work.warpline({"run", name}).err, testing::HasSubstr("'bump' is never launched")) << name;
+  }
+  work.write("notes.txt", "some words\n");
+  EXPECT_THAT(work.warpline({"run", "notes.txt"}).err, testing::HasSubstr("give CUDA source"));
+}
+
 }  // namespace
 }  // namespace warpline::test

@@ -1,5 +1,9 @@
 #include "sim/trace/text/table.h"
 
+#include <rapidcheck/gtest.h>
+
+#include "sim/base/text.h"
+#include "sim/trace/store/kernel_builder.h"
 #include "tests/trace/fixtures.h"
 
 namespace warpline::test {
@@ -85,6 +89,59 @@ TEST_F(Table, WhatIsWrittenReadsBackTheSame) {
   for (const Event& event : events) writer.add(event);
   EXPECT_EQ(describe(read("t.csv", text).events), describe(events));
   EXPECT_THAT(text, HasSubstr("'=a"));
+}
+
+TEST_F(Table, ADamagedRowIsRefusedWithItsLine) {
+  const std::pair<const char*, const char*> faults[] = {
+      {"thread;op;address\n#DIV/0!;R;4096\n", "t.csv:2: the cell '#DIV/0!' is a spreadsheet's error"},
+      {"address\n4\n#N/A\n", "t.csv:3: the cell '#N/A'"},
+      {"thread,address\n#####,4\n", "t.csv:2: the cell '#####'"},
+      {"address,kernel\n4,#BEZUG!\n", "t.csv:2: the cell '#BEZUG!'"},
+      {"thread,address,op\n0,0x10,store\n1,0x14\n", "t.csv:3: the row has 2 of the header's 3 cells, and no op"},
+      {"address,bytes\n0x10,8\n0x18\n", "t.csv:3: the row has 1 of the header's 2 cells, and no bytes"},
+      {"op,address,bytes\nallocate,0x10\n", "t.csv:2: the row has 2 of"},
+      {"thread,address\n0,4\n,8\n", "t.csv:3: the row has no thread"},
+      {"op;address\nr;01.02.2024\n", "t.csv:2: the address '01.02.2024' is not a whole number"},
+      {"thread,address\n1 2,4\n", "t.csv:2: the thread '1 2'"},
+      {"thread,address,pc\n0,4,8\npc,address,thread\n", "t.csv:3: "},
+      {"thread,address\n0,4\nthread,address,pc\n0,4,8\n", "t.csv:1: line 3 is a header"},
+      {"address,text\n4,\"a\n8,\"b\n", "t.csv:2: a cell's quote is never closed"},
+      {"address,text\n4,\"a\n8,b\n", "t.csv:2: a cell's quote is never closed"}};
+  for (const auto& [text, cause] : faults) EXPECT_THAT(error_in("t.csv", text), HasSubstr(cause));
+}
+
+TEST_F(Table, WhatMayBeASlipIsNoted) {
+  EXPECT_THAT(read("t.csv", "address,bytes\n4,\n8,8\n16\n").info.notes,
+              ElementsAre(HasSubstr("t.csv:4: here and below, the cells that a short row lacks")));
+  EXPECT_THAT(read("t.csv", "op,address\n# words, only\n#store,4\n,8\n,12\nbarrier\n").info.notes,
+              ElementsAre(HasSubstr("t.csv:3: here and below, a row that starts with #"),
+                          HasSubstr("t.csv:4: here and below, a row with no op")));
+}
+
+TEST_F(Table, AQuotedCellMayHoldLineBreaks) {
+  for (const char* text : {"address,array,line\n4,\"one\n\n# \"\"two\"\"\",12\n",
+                           "address,array,line\r\n4,\"one\r\n\r\n# \"\"two\"\"\",12\r\n"}) {
+    const Site site = read("t.csv", text).kernels.at(0)->sites()[0];
+    EXPECT_EQ(site.array, "one\n\n# \"two\"");
+    EXPECT_EQ(site.line, 12);
+  }
+}
+
+RC_GTEST_FIXTURE_PROP(Table, AnyNamesReadBackTheSame, ()) {
+  const auto piece = rc::gen::element<std::string>("#", "'", "\"", ",", ";", " ", "\t", "\n", "\r", "=", "-", "1", "a",
+                                                   "é", "\xFF", "\x1B", "#N/A", "MEMTRACE: ", "<<<");
+  const auto name = [&] { return join(*rc::gen::resize(5, rc::gen::container<std::vector<std::string>>(piece)), ""); };
+  Launch launch{.name = name(), .notes = {name() + "."}};
+  const Site site{
+      .kind = Kind::Load, .space = Space::Global, .width = 4, .file = name(), .text = name(), .array = name()};
+  FrameStore store;
+  KernelBuilder builder(store);
+  builder.add(0, {.mask = 1, .site = builder.add_site(site)});
+  const std::vector<Event> events = {Allocation{name(), 64, 8}, builder.finish(std::move(launch))};
+  std::string text;
+  TableWriter writer([&](std::string_view bytes) { text += bytes; });
+  for (const Event& event : events) writer.add(event);
+  RC_ASSERT(describe(read("t", text).events) == describe(events));
 }
 
 }  // namespace

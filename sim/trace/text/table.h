@@ -13,6 +13,10 @@
 namespace warpline {
 
 bool starts_table(std::string_view start);
+
+// Whether the very first line is a header, so that nothing in the cells below can be another format's sign.
+bool starts_with_table_header(std::string_view start);
+
 std::unique_ptr<Source> open_table(InputStream input, const ReadOptions& options);
 
 // Writes CSV that open_table reads back to the same events.

@@ -1,13 +1,20 @@
+#include "sim/base/csv.h"
 #include "sim/base/text.h"
 #include "sim/trace/io/parse_error.h"
 #include "sim/trace/text/table.h"
 #include "sim/trace/text/table_kernel.h"
 #include "sim/trace/text/text_source.h"
 
+#include <algorithm>
+#include <bitset>
+#include <set>
+
 namespace warpline {
 namespace {
 
 constexpr std::size_t kTableSearched = 64 * kKiB;
+
+constexpr Column kEssentialColumns[] = {Column::Op, Column::Block, Column::Warp, Column::Thread, Column::Lane};
 
 // Rows that are not instructions.
 enum class RowKind {
@@ -36,6 +43,7 @@ RowKind row_kind(std::string_view op) {
 
 Event memory_operation(RowKind kind, const TableRow& row) {
   if (row[Column::Addresses].empty()) reject("the row has no address");
+  if (kind != RowKind::Free) row.require_cell(Column::Size);
   const Address address = row.number(Column::Addresses, 0, UINT64_MAX);
   const Bytes size = row.number(Column::Size, 0, ~address);
   switch (kind) {
@@ -63,7 +71,13 @@ class TableSource : public TextSource {
   void read_header() {
     const std::optional<std::size_t> index = find_table_header(input_.peek(kTableSearched));
     std::string_view line;
-    for (std::size_t i = 0; i <= index.value_or(0); ++i) input_.next_line(line);
+    for (std::size_t i = 0; i <= index.value_or(0); ++i) {
+      input_.next_line(line);
+      if (i < index && is_table_header(line)) {
+        reject("line {} is a header with other columns than this one (keep one header)", *index + 1);
+      }
+    }
+    lines_end_in_return_ = input_.had_return();
     if (!index) reject("a table needs a header line with a column named 'address'");
     row_.emplace(line);
     if (!row_->ignored_columns().empty()) {
@@ -74,9 +88,63 @@ class TableSource : public TextSource {
   bool next_row() {
     if (std::exchange(row_unused_, false)) return true;
     for (std::string_view line; input_.next_line(line);) {
-      if (row_->read(line)) return true;
+      const bool goes_on =
+          line.find('"') != line.npos && !trim(line).starts_with('#') && ends_inside_quotes(line, row_->separator());
+      const TableRow::Content content = row_->read(goes_on ? continued_row(line) : line);
+      if (content == TableRow::Content::Cells) return true;
+      if (content == TableRow::Content::CommentedRow) note_once("a row that starts with # is a comment");
     }
     return false;
+  }
+
+  // A quoted cell may hold line breaks.
+  std::string_view continued_row(std::string_view line) {
+    const std::string start = input_.position();
+    long_row_ = line;
+    for (RowEnd end = RowEnd::Later; end != RowEnd::Reached;) {
+      long_row_ += input_.had_return() && !lines_end_in_return_ ? "\r\n" : "\n";
+      end = input_.next_line(line) ? end_of_continued_row(line, row_->separator()) : RowEnd::StrayQuote;
+      if (end == RowEnd::StrayQuote || long_row_.size() > InputStream::kLongestLine) {
+        fail("{}: a cell's quote is never closed; close it, and double any quote within the cell", start);
+      }
+      long_row_ += line;
+    }
+    return long_row_;
+  }
+
+  // For what the format allows, but a slip would also give.
+  void note_once(std::string_view what) {
+    if (noted_.emplace(what).second)
+      info_.notes.push_back(fmt::format("{}: here and below, {}", input_.position(), what));
+  }
+
+  // Scripts leave out the empty cells at a row's end. A row has lost a cell if it says nothing without it, or if every
+  // access above has one.
+  void check_length(const TableRow& row) {
+    if (row.is_short()) {
+      for (std::size_t i = 0; i < kColumnCount; ++i) {
+        const auto column = static_cast<Column>(i);
+        const bool is_usual = has_accesses_ && always_filled_[i] && !row[Column::Addresses].empty();
+        if (is_usual || std::ranges::count(kEssentialColumns, column) > 0) row.require_cell(column);
+      }
+      if (!row[Column::Addresses].empty()) note_once("the cells that a short row lacks are empty");
+    }
+    if (row[Column::Addresses].empty()) return;
+    if (!std::exchange(has_accesses_, true)) always_filled_.set();
+    for (std::size_t i = 0; i < kColumnCount; ++i) {
+      if (always_filled_[i] && row[static_cast<Column>(i)].empty()) always_filled_.reset(i);
+    }
+  }
+
+  void check_instruction(const TableRow& row) {
+    check_length(row);
+    const auto is_blank = [&](Column column) { return row.has(column) && row[column].empty(); };
+    for (const Column column : {Column::Thread, Column::Lane}) {
+      if (is_blank(column)) reject("the row has no {}", name_of(column));
+    }
+    if (is_blank(Column::Op) && row[Column::Opcode].empty()) note_once("a row with no op is a load");
+    if (is_blank(Column::Block)) note_once("a row with no block is of block 0");
+    if (is_blank(Column::Warp) && !row.has(Column::Thread)) note_once("a row with no warp is of warp 0");
   }
 
   std::optional<Event> read_event() override {
@@ -95,7 +163,10 @@ class TableSource : public TextSource {
         row_unused_ = true;
         break;
       }
-      if (kind != RowKind::Instruction && kind != RowKind::Launch) return memory_operation(kind, row);
+      if (kind != RowKind::Instruction && kind != RowKind::Launch) {
+        if (kind != RowKind::Free && row[Column::Size].empty()) note_once("a range with no bytes is empty");
+        return memory_operation(kind, row);
+      }
       if (renamed) {
         kernel_cell_ = row[Column::Kernel];
         kernel_name_ = row.text(Column::Kernel);
@@ -104,7 +175,9 @@ class TableSource : public TextSource {
         kernel.emplace(row, Launch{.name = kernel_name_, .warp_size = options_.warp_size, .origin = input_.position()},
                        store_);
       }
-      if (kind == RowKind::Instruction) kernel->add(row);
+      if (kind != RowKind::Instruction) continue;
+      check_instruction(row);
+      kernel->add(row);
     }
     if (!kernel) return std::nullopt;
     return kernel->finish();
@@ -112,6 +185,11 @@ class TableSource : public TextSource {
 
   std::optional<TableRow> row_;
   bool row_unused_ = false;  // it ended the previous kernel
+  bool lines_end_in_return_ = false;
+  bool has_accesses_ = false;
+  std::bitset<kColumnCount> always_filled_;  // by those accesses
+  std::string long_row_;
+  std::set<std::string_view> noted_;
   std::string kernel_cell_;
   std::string kernel_name_ = "table";
 };
@@ -119,6 +197,10 @@ class TableSource : public TextSource {
 }  // namespace
 
 bool starts_table(std::string_view start) { return find_table_header(start.substr(0, kTableSearched)).has_value(); }
+
+bool starts_with_table_header(std::string_view start) {
+  return is_table_header(start.substr(0, start.find_first_of("\r\n")));
+}
 
 std::unique_ptr<Source> open_table(InputStream input, const ReadOptions& options) {
   return std::make_unique<TableSource>(std::move(input), options);

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "sim/base/csv.h"
+#include "sim/base/local_number.h"
 #include "sim/base/text.h"
 #include "sim/base/units.h"
 #include "sim/trace/io/parse_error.h"
@@ -84,6 +85,10 @@ std::size_t header_score(std::string_view line) {
   return has_address && (separator != ' ' || 2 * known > headings.size()) ? known : 0;
 }
 
+[[noreturn]] void reject_spreadsheet_error(std::string_view cell) {
+  reject("the cell '{}' is a spreadsheet's error (correct its formula, or delete the row)", shorten(cell, 40));
+}
+
 template <int Base>
 std::optional<std::uint64_t> whole_digits(std::string_view text) {
   std::uint64_t value = 0;
@@ -104,6 +109,7 @@ std::string plain_name(std::string_view text) {
 }
 
 std::optional<std::size_t> find_table_header(std::string_view start) {
+  // As InputStream counts lines.
   const std::vector<std::string_view> lines =
       split(start, start.substr(0, 4 * kKiB).find('\n') == start.npos ? '\r' : '\n');
   std::optional<std::size_t> best;
@@ -117,23 +123,29 @@ std::optional<std::size_t> find_table_header(std::string_view start) {
   return best;
 }
 
+bool is_table_header(std::string_view line) {
+  const std::size_t known = line.starts_with('#') ? 0 : header_score(line);
+  // Words with spaces between them may be a title, as "Memory address" is.
+  return known > 1 && csv_separator(line) != ' ' && known == split_csv_row(line, csv_separator(line)).size();
+}
+
 TableRow::TableRow(std::string_view header) : separator_(csv_separator(uncommented(header))) {
   places_.fill(kAbsent);
-  for (const std::string& heading : split_csv_row(uncommented(header), separator_)) {
+  headings_ = split_csv_row(uncommented(header), separator_);
+  for (const std::string& heading : headings_) {
     if (const std::optional<Column> column = column_named(heading)) {
       if (has(*column)) reject("two columns give the {}", name_of(*column));
       places_[static_cast<std::size_t>(*column)] = width_;
       hexadecimal_[static_cast<std::size_t>(*column)] = to_lower(heading).find("hex") != heading.npos;
-      if (column == Column::Addresses) address_heading_ = heading;
     } else if (!heading.empty()) {
       ignored_.push_back(shorten(heading, 40));
     }
     ++width_;
   }
+  while (headings_.back().empty()) headings_.pop_back();
 }
 
-bool TableRow::read(std::string_view line) {
-  if (trim(line).starts_with('#')) return false;
+void TableRow::split_cells(std::string_view line) {
   cells_.clear();
   if (line.find('"') != line.npos) {
     unquoted_ = split_csv_row(line, separator_);
@@ -146,17 +158,39 @@ bool TableRow::read(std::string_view line) {
       cells_.push_back(end == begin ? std::string_view() : trim(line.substr(begin, end - begin)));
     }
   }
+  cells_given_ = cells_.size();
   while (!cells_.empty() && cells_.back().empty()) cells_.pop_back();
+}
+
+TableRow::Content TableRow::read(std::string_view line) {
+  if (trim(line).starts_with('#')) {
+    split_cells(trim(line));
+    if (is_spreadsheet_error(cells_[0])) reject_spreadsheet_error(cells_[0]);
+    // A column too narrow for its number is shown, and by some programs saved, as a run of these.
+    const bool is_overflow = cells_[0].size() > 2 && cells_[0].find_first_not_of('#') == line.npos;
+    split_cells(uncommented(trim(line)));
+    const auto is_number = [](std::string_view cell) { return cell.find_first_of("0123456789") == 0; };
+    if (cells_given_ != width_ || std::ranges::none_of(cells_, is_number)) return Content::Nothing;
+    if (is_overflow) reject_spreadsheet_error(cells_[0]);
+    return Content::CommentedRow;
+  }
+  split_cells(line);
   if (cells_.size() > width_) {
     reject("the row has {} cells, but the header has {} (a cell with a separator in it needs quotes)", cells_.size(),
            width_);
   }
-  return !cells_.empty() && (*this)[Column::Addresses] != address_heading_;
+  return cells_.empty() || std::ranges::equal(cells_, headings_) ? Content::Nothing : Content::Cells;
+}
+
+void TableRow::require_cell(Column column) const {
+  if (!has(column) || places_[static_cast<std::size_t>(column)] < cells_given_) return;
+  reject("the row has {} of the header's {} cells, and no {} (complete it; an empty cell needs its separator)",
+         cells_given_, headings_.size(), name_of(column));
 }
 
 std::string TableRow::text(Column column) const {
-  const std::string_view cell = (*this)[column];
-  return std::string(cell.substr(cell.starts_with('\'') && cell.find_first_of("=+-@") == 1 ? 1 : 0));
+  if (is_spreadsheet_error((*this)[column])) reject_spreadsheet_error((*this)[column]);
+  return std::string(csv_text((*this)[column]));
 }
 
 std::uint64_t TableRow::number_in(Column column, std::string_view text, std::uint64_t most) const {
@@ -166,17 +200,7 @@ std::uint64_t TableRow::number_in(Column column, std::string_view text, std::uin
       hexadecimal ? whole_digits<16>(text.substr(prefixed ? 2 : 0)) : whole_digits<10>(text);
   if (!value && hexadecimal)
     value = whole_digits<16>(boost::erase_all_copy(std::string(text.substr(prefixed ? 2 : 0)), "_"));
-  if (!value && !hexadecimal) {
-    const std::string plain = without_marks(column, text);
-    value = whole_digits<10>(plain);
-    const std::optional<double> real = value ? std::nullopt : parse_number(plain);
-    // Spreadsheets show numbers of twelve digits or more in this form, and save what they show.
-    if (real >= 1e11 && plain.find_first_of("eE") != plain.npos) {
-      reject("the {} '{}' has lost digits to a spreadsheet (format the column as text, or start numbers with 0x)",
-             name_of(column), shorten(text, 40));
-    }
-    if (real >= 0 && *real < 0x1p53 && *real == std::floor(*real)) value = static_cast<std::uint64_t>(*real);
-  }
+  if (!value && !hexadecimal) value = local_number_in(column, text);
   if (!value) {
     reject("the {} '{}' is not a whole number{}", name_of(column), shorten(text, 40),
            whole_digits<16>(text) ? " (a hexadecimal one starts with 0x)" : " of 0 or more");
@@ -185,29 +209,36 @@ std::uint64_t TableRow::number_in(Column column, std::string_view text, std::uin
   return *value;
 }
 
-// Takes out the marks that group digits and a fraction of zeros, and makes the decimal mark a point.
-std::string TableRow::without_marks(Column column, std::string_view text) const {
-  std::string plain(text);
-  for (const char* grouping : {"_", "'", " ", "\u00A0", "\u202F", "\xA0"}) boost::erase_all(plain, grouping);
-  const std::size_t last = plain.find_last_of(".,");
-  if (last == plain.npos) return plain;
-  const char mark = plain[last];
-  const std::string_view after = std::string_view(plain).substr(last + 1);
-  const bool alone = plain.find_first_of(".,") == last;
-  bool groups = plain.find(mark) != last;
-  if (alone && after.size() == 3 && whole_digits<10>(after) && last >= 1 && last <= 3 && plain[0] != '0') {
+std::optional<std::uint64_t> TableRow::local_number_in(Column column, std::string_view text) const {
+  // A spreadsheet marks a number kept as text with an apostrophe.
+  const std::string bare = boost::erase_all_copy(std::string(text.substr(text.starts_with('\'') ? 1 : 0)), "_");
+  std::string_view rest = bare;
+  const std::string number = take_local_number(rest);
+  DecimalMark mark = decimal_mark_of(number);
+  if (mark == DecimalMark::Either) {
     // A whole number has no other fraction than zeros.
-    if (after == "000" && separator_ != ',') {
+    if (number.ends_with("000") && separator_ != ',') {
       reject("the {} '{}' may have a decimal mark or a thousands mark (save numbers without either)", name_of(column),
              text);
     }
-    groups = after != "000" || mark == ',';
+    mark = number.ends_with(".000") ? DecimalMark::Point : decimal_mark_if_whole(number);
   }
-  boost::erase_all(plain, std::string(1, groups ? mark : mark == '.' ? ',' : '.'));
-  std::ranges::replace(plain, ',', '.');
-  const std::size_t point = plain.find('.');
-  if (point != plain.npos && plain.find_first_not_of('0', point + 1) == plain.npos) plain.erase(point);
-  return plain;
+  const std::optional<std::string> plain = plain_number(number, mark);
+  const std::optional<double> real = plain && rest.empty() ? parse_number(*plain) : std::nullopt;
+  if (!real || *real < 0 || *real != std::floor(*real)) return std::nullopt;
+  if (plain->find('e') != std::string::npos) {
+    // Spreadsheets show numbers of twelve digits or more in this form, and save what they show.
+    if (*real >= 1e11) {
+      reject("the {} '{}' has lost digits to a spreadsheet (format the column as text, or start numbers with 0x)",
+             name_of(column), shorten(text, 40));
+    }
+    return static_cast<std::uint64_t>(*real);
+  }
+  // A double would round a long address.
+  const std::size_t point = std::min(plain->find('.'), plain->size());
+  if (plain->find_first_not_of('0', point + 1) != std::string::npos) return std::nullopt;
+  const std::size_t sign = plain->starts_with('+') ? 1 : 0;
+  return whole_digits<10>(std::string_view(*plain).substr(sign, point - sign));
 }
 
 }  // namespace warpline

@@ -57,6 +57,9 @@ std::string plain_name(std::string_view text);
 // Finds the header among the first lines of a file: its index, or empty if no line names an address column.
 std::optional<std::size_t> find_table_header(std::string_view start);
 
+// Whether a line names two columns or more, and nothing else.
+bool is_table_header(std::string_view line);
+
 // The cells of a table's current row, by column. Throws ParseError.
 class TableRow {
  public:
@@ -65,8 +68,17 @@ class TableRow {
   const std::vector<std::string>& ignored_columns() const { return ignored_; }
   bool has(Column column) const { return places_[static_cast<std::size_t>(column)] != kAbsent; }
 
-  // False for a line with nothing to read: empty, a comment, or the header again. `line` must outlive the row's use.
-  bool read(std::string_view line);
+  char separator() const { return separator_; }
+
+  enum class Content : std::uint8_t { Nothing, CommentedRow, Cells };
+
+  // Nothing is an empty line, a comment, or the header again. `line` must outlive the row's use.
+  Content read(std::string_view line);
+
+  bool is_short() const { return cells_given_ < headings_.size(); }
+
+  // Refuses a row that stops before this column, if the table has it.
+  void require_cell(Column column) const;
 
   // Empty if the cell is, or the column is absent.
   std::string_view operator[](Column column) const {
@@ -87,15 +99,17 @@ class TableRow {
  private:
   static constexpr std::size_t kAbsent = SIZE_MAX;
 
-  std::string without_marks(Column column, std::string_view text) const;
+  void split_cells(std::string_view line);
+  std::optional<std::uint64_t> local_number_in(Column column, std::string_view text) const;
 
   char separator_;
   std::size_t width_ = 0;
   std::array<std::size_t, kColumnCount> places_{};
   std::array<bool, kColumnCount> hexadecimal_{};  // the header says so
-  std::string address_heading_;
+  std::vector<std::string> headings_;
   std::vector<std::string> ignored_;
   std::vector<std::string_view> cells_;
+  std::size_t cells_given_ = 0;  // with the empty ones at the end
   std::vector<std::string> unquoted_;
 };
 

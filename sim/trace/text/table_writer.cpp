@@ -17,7 +17,7 @@ constexpr auto kWrittenColumns = static_cast<std::size_t>(Column::Thread);
 std::string written_row(std::initializer_list<std::pair<Column, std::string>> filled, Column first = Column::Kernel) {
   std::vector<std::string> cells(kWrittenColumns);
   for (const auto& [column, text] : filled) cells[static_cast<std::size_t>(column)] = text;
-  return csv_row(std::span(cells).subspan(static_cast<std::size_t>(first)));
+  return exact_csv_row(std::span(cells).subspan(static_cast<std::size_t>(first)));
 }
 
 std::string hex_cell(Address address) { return fmt::format("{:#x}", address); }
@@ -61,7 +61,7 @@ std::string launch_row(const Launch& launch) {
 std::string range_row(const char* op, Address address, Bytes size, const std::string& array = "", Address source = 0) {
   return written_row({{Column::Op, op},
                       {Column::Addresses, hex_cell(address)},
-                      {Column::Size, cell_unless_zero(size)},
+                      {Column::Size, std::to_string(size)},
                       {Column::Array, array},
                       {Column::Source, source == 0 ? "" : hex_cell(source)}});
 }
@@ -108,7 +108,8 @@ void TableWriter::add_note(std::string_view note) {
 }
 
 void TableWriter::add_kernel(const Kernel& kernel) {
-  output_(launch_row(kernel.launch()));
+  // A guard alone is the empty name; an empty cell would mean the name above.
+  output_((kernel.launch().name.empty() ? "'" : "") + launch_row(kernel.launch()));
   for (const std::string& note : kernel.launch().notes)
     output_(written_row({{Column::Op, "note"}, {Column::Text, note}}));
   const std::span<const Site> sites = kernel.sites();
