@@ -17,6 +17,57 @@ TEST_F(Nvbit, LaunchesAndAccessesAreFoundAmongTheProgramsOutput) {
                                                              "0.0 store shared 16 @0x0 0x10 0x20 0x30"));
 }
 
+std::string launch_line(const char* name, int id, int stream = 0) {
+  return fmt::format(
+      "MEMTRACE: CTX 0x1 - LAUNCH - Kernel pc 0x2 - Kernel name {} - grid launch id {} - grid size 1,1,1 - block size "
+      "32,1,1 - nregs 16 - shmem 0 - cuda stream id {}\n",
+      name, id, stream);
+}
+
+std::string access_line(int id, Address address) {
+  std::string line =
+      fmt::format("MEMTRACE: CTX 0x1 - grid_launch_id {} - CTA 0,0,0 - warp 0 - LDG.E - {:#x}", id, address);
+  for (int lane = 1; lane < 32; ++lane) line += " 0x0";
+  return line + '\n';
+}
+
+// As "name @0x10 @0x20".
+std::vector<std::string> kernels_and_addresses(const Contents& contents) {
+  std::vector<std::string> lines;
+  for (const KernelPtr& kernel : contents.kernels) {
+    std::string& line = lines.emplace_back(kernel->launch().name);
+    for (const std::string& access : accesses_of(*kernel)) line += access.substr(access.find(" @"));
+  }
+  return lines;
+}
+
+TEST_F(Nvbit, LaunchesAheadOfTheirAccessesAreMatchedByIdInEitherVersion) {
+  for (const int offset : {0, 1}) {
+    const Contents contents =
+        read("t.txt", launch_line("silent", offset) + launch_line("a", 1 + offset) + launch_line("b", 2 + offset) +
+                          access_line(1, 0x10) + launch_line("c", 3 + offset) + access_line(1, 0x14) +
+                          access_line(2, 0x20) + access_line(3, 0x30));
+    EXPECT_THAT(kernels_and_addresses(contents), ElementsAre("a @0x10 @0x14", "b @0x20", "c @0x30")) << offset;
+    EXPECT_THAT(contents.info.notes, ElementsAre("launches with no access, left out: 1"));
+  }
+}
+
+TEST_F(Nvbit, KernelsOfTwoStreamsMayBeMixed) {
+  EXPECT_THAT(
+      kernels_and_addresses(read("t.txt", launch_line("a", 1, 7) + launch_line("b", 2, 8) + access_line(0, 0x10) +
+                                              access_line(1, 0x20) + access_line(0, 0x14))),
+      ElementsAre("a @0x10 @0x14", "b @0x20"));
+}
+
+TEST_F(Nvbit, AnExcerptAndAnAppendedRunKeepTheirNames) {
+  EXPECT_THAT(kernels_and_addresses(read(
+                  "t.txt", launch_line("a", 5) + access_line(5, 0x10) + launch_line("b", 6) + access_line(6, 0x20))),
+              ElementsAre("a @0x10", "b @0x20"));
+  EXPECT_THAT(kernels_and_addresses(read(
+                  "t.txt", launch_line("a", 1) + access_line(0, 0x10) + launch_line("b", 1) + access_line(0, 0x20))),
+              ElementsAre("a @0x10", "b @0x20"));
+}
+
 TEST_F(Nvbit, TheOldLayoutNeedsNoLaunchLineAndZeroIsAnIdleLane) {
   std::string line = "CTA 5,2,0 - warp 7 - LDG.E - 0x0 0x1004";
   for (int lane = 2; lane < 32; ++lane) line += " 0x0";

@@ -1,19 +1,18 @@
 #include "sim/trace/text/nvbit.h"
 
 #include <algorithm>
-#include <map>
+#include <optional>
 
 #include "sim/base/text.h"
 #include "sim/trace/io/parse_error.h"
 #include "sim/trace/io/words.h"
-#include "sim/trace/text/nvbit_kernel.h"
+#include "sim/trace/text/nvbit_launches.h"
 #include "sim/trace/text/text_source.h"
 
 namespace warpline {
 namespace {
 
 constexpr std::string_view kContextMarker = "MEMTRACE: CTX ";
-constexpr std::size_t kMostContexts = 64;
 
 // Reads past fixed words, given with single spaces between them.
 void pass_over(Words& words, const char* fixed) {
@@ -71,113 +70,88 @@ class NvbitSource : public TextSource {
       : TextSource("nvbit", "only the unchanged mem_trace tool's layout can be read", std::move(input), options) {}
 
  private:
-  struct Context {
-    std::optional<Launch> announced;
-    std::uint64_t launch_id = 0;
-    std::unique_ptr<NvbitKernel> kernel;
-  };
-
   std::optional<Event> read_event() override {
-    while (std::exchange(read_again_, false) || input_.next_line(line_)) {
-      if (KernelPtr finished = read_line(line_)) return finished;
+    while (!launches_.has_finished() && !at_end_) {
+      at_end_ = !std::exchange(read_again_, false) && !input_.next_line(line_);
+      at_end_ ? launches_.finish_all() : read_line(line_);
     }
-    for (auto& entry : contexts_) {
-      Context& context = entry.second;
-      if (context.kernel) return std::exchange(context.kernel, nullptr)->finish();
-      if (std::exchange(context.announced, std::nullopt)) ++silent_launches_;
-    }
-    if (silent_launches_ > 0) {
-      info_.notes.push_back(fmt::format("launches with no access, left out: {}", std::exchange(silent_launches_, 0)));
-    }
-    return std::nullopt;
+    if (!launches_.has_finished()) return std::nullopt;
+    return launches_.take_finished();
   }
 
-  // Returns the kernel that this line ends, if any.
-  KernelPtr read_line(std::string_view line) {
+  void read_line(std::string_view line) {
     const std::size_t marker = line.find(kContextMarker);
-    const bool ours = marker != line.npos || find_old_access(line) != line.npos || find_old_launch(line) != line.npos;
-    if (!ours) return nullptr;
+    if (marker == line.npos && find_old_access(line) == line.npos && find_old_launch(line) == line.npos) return;
     // The last address would still read as a number with some of its digits gone.
     if (!input_.line_ended() && trim(line).size() - trim(line).rfind(' ') != sizeof "0x0123456789abcdef") {
       return pass_cut_line();
     }
     try {
-      return marker != line.npos ? read_marked_line(line.substr(marker + kContextMarker.size())) : read_old_line(line);
+      marker != line.npos ? read_marked_line(line.substr(marker + kContextMarker.size())) : read_old_line(line);
     } catch (const ParseError&) {
       if (input_.line_ended()) throw;
-      return pass_cut_line();
+      pass_cut_line();
     }
   }
 
   // The tool prints through the program's own buffer, so a program that stops early leaves half a line.
-  KernelPtr pass_cut_line() {
-    info_.notes.push_back(
-        fmt::format("{}: the last line is cut short, and was left out; the last kernel may lack "
-                    "accesses",
-                    input_.position()));
-    return nullptr;
+  void pass_cut_line() {
+    info_.notes.push_back(fmt::format(
+        "{}: the last line is cut short, and was left out; the last kernel may lack accesses", input_.position()));
   }
 
-  KernelPtr read_marked_line(std::string_view text) {
+  void read_marked_line(std::string_view text) {
     Words words(text);
-    if (words.peek().ends_with(',')) return nullptr;  // "CTX 0x..., Inspecting function"
-    Context& context = context_of(words.hex("a context"));
+    if (words.peek().ends_with(',')) return;  // "CTX 0x..., Inspecting function"
+    const std::uint64_t context = words.hex("a context");
     pass_over(words, "-");
     if (words.peek() == "LAUNCH") {
       constexpr std::string_view kName = " - Kernel name ";
+      constexpr std::string_view kId = " - grid launch id ";
       const std::size_t name = text.find(kName);
+      const std::size_t id = text.rfind(kId);
       if (name == text.npos) reject("the launch has no kernel name");
-      announce(context, text.substr(name + kName.size()));
-      return nullptr;
+      std::optional<std::uint64_t> number;
+      if (id != text.npos) number = Words(text.substr(id + kId.size())).decimal("a launch's number", UINT64_MAX);
+      return announce(context, number, text.substr(name + kName.size()));
     }
     pass_over(words, "grid_launch_id");
-    const std::uint64_t launch_id = words.decimal("a launch's number", UINT64_MAX);
+    const std::uint64_t id = words.decimal("a launch's number", UINT64_MAX);
     pass_over(words, "-");
-    if (std::exchange(context.launch_id, launch_id) != launch_id && context.kernel) {
-      read_again_ = true;
-      return std::exchange(context.kernel, nullptr)->finish();
-    }
-    add_to(context, words.rest());
-    return nullptr;
+    add(context, id, words.rest());
   }
 
-  KernelPtr read_old_line(std::string_view line) {
-    Context& context = context_of(0);
-    if (const std::size_t launch = find_old_launch(line); launch != line.npos) {
-      announce(context, line.substr(launch + std::string_view("Kernel ").size()));
-      return context.kernel ? std::exchange(context.kernel, nullptr)->finish() : nullptr;
-    }
-    add_to(context, line.substr(find_old_access(line)));
-    return nullptr;
+  // This layout has no ids: a launch's accesses follow its line.
+  void read_old_line(std::string_view line) {
+    const std::size_t launch = find_old_launch(line);
+    if (launch == line.npos) return add(0, 0, line.substr(find_old_access(line)));
+    announce(0, std::nullopt, line.substr(launch + std::string_view("Kernel ").size()));
+    launches_.finish_open();
   }
 
-  Context& context_of(std::uint64_t id) {
-    if (contexts_.size() == kMostContexts && !contexts_.contains(id)) reject("more than {} contexts", kMostContexts);
-    return contexts_[id];
-  }
-
-  void announce(Context& context, std::string_view text) {
+  void announce(std::uint64_t context, std::optional<std::uint64_t> id, std::string_view text) {
     Launch launch = parse_nvbit_launch(text);
     launch.origin = input_.position();
-    if (std::exchange(context.announced, std::move(launch))) ++silent_launches_;
+    launches_.announce(context, id, std::move(launch));
   }
 
-  // Versions disagree on the number in a LAUNCH line, so new accesses belong to the latest one.
-  void add_to(Context& context, std::string_view text) {
-    const NvbitAccess access = parse_nvbit_access(Words(text));
-    if (!context.kernel) {
-      const Launch unknown{.name = fmt::format("launch {}", context.launch_id), .origin = input_.position()};
-      context.kernel =
-          std::make_unique<NvbitKernel>(context.announced.value_or(unknown), context.announced.has_value(), store_);
-      context.announced.reset();
+  void add(std::uint64_t context, std::uint64_t id, std::string_view text) {
+    NvbitKernel* kernel = launches_.find(context, id);
+    if (kernel == nullptr) {
+      launches_.finish_before(context, id);
+      // A fault in a kernel's first line must not cost the kernel before it.
+      read_again_ = launches_.has_finished();
+      if (read_again_) return;
     }
-    context.kernel->add(access);
+    const NvbitAccess access = parse_nvbit_access(Words(text));
+    if (kernel == nullptr) kernel = &launches_.start(context, id, input_.position());
+    kernel->add(access);
   }
 
-  std::map<std::uint64_t, Context> contexts_;
+  NvbitLaunches launches_{store_, info_.notes};
   std::string_view line_;
-  bool read_again_ = false;  // the line ended one kernel and starts the next
-  std::uint64_t silent_launches_ = 0;
+  bool read_again_ = false;
+  bool at_end_ = false;
 };
 
 }  // namespace
