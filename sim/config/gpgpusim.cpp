@@ -1,10 +1,12 @@
 #include "sim/config/gpgpusim.h"
 
+#include <algorithm>
 #include <cctype>
 #include <initializer_list>
 
 #include "sim/base/error.h"
 #include "sim/base/text.h"
+#include "sim/base/text_decoder.h"
 #include "sim/config/gpgpusim_options.h"
 #include "sim/config/keys.h"
 
@@ -68,6 +70,12 @@ class GpgpusimImport {
     config_.gpu.name = config_.name;
     config_.gpu.sources = fmt::format("Imported from {}; the rest is {}'s.", path.filename().string(), base_);
     config_.gpu.validation.clear();
+    // The fermi preset counts cycles of the shader clock. GPGPU-Sim counts those of the caches, which are twice as
+    // long.
+    if (base_ == "fermi") {
+      config_.gpu.clock_mhz /= 2;
+      speed_up("", 2);
+    }
   }
 
   Config finish() {
@@ -93,6 +101,17 @@ class GpgpusimImport {
       assign(config_, find_key(key), fmt::format("{}", value));
     } catch (const Error& error) {
       options_.refuse(option, error.what());
+    }
+  }
+
+  // Multiplies the rates and divides the times of the keys that start with `prefix`.
+  void speed_up(std::string_view prefix, double factor) {
+    for (const ConfigKey& key : config_keys()) {
+      const bool is_rate = key.name.ends_with("_per_cycle");
+      if (!key.name.starts_with(prefix) || (!is_rate && key.unit != "cycles")) continue;
+      const double value = std::get<double>(key.get(config_));
+      assign(config_, key,
+             fmt::format("{}", std::clamp(is_rate ? value * factor : value / factor, key.least, key.most)));
     }
   }
 
@@ -191,9 +210,9 @@ class GpgpusimImport {
   void carry_times() {
     if (const auto clocks = numbers("clock_domains", ':', 4); !clocks.empty()) {
       set("gpu.clock_mhz", clocks[0], "clock_domains");
-      if (clocks[1] != clocks[0] || clocks[2] != clocks[0]) {
-        lost_.emplace_back("the interconnect and L2 clocks of -gpgpu_clock_domains");
-      }
+      if (clocks[1] == 0 || clocks[2] == 0) options_.refuse("clock_domains", "a clock cannot be 0; correct it");
+      speed_up("crossbar.", clocks[1] / clocks[0]);
+      speed_up("l2.", clocks[2] / clocks[0]);
       if (const std::optional<double> bus = options_.number("dram_buswidth")) {
         const double bytes_a_clock = *bus * options_.number("n_mem_per_ctrlr").value_or(1) *
                                      options_.number("dram_data_command_freq_ratio").value_or(2);
@@ -219,7 +238,7 @@ class GpgpusimImport {
 }  // namespace
 
 bool is_gpgpusim_config(std::string_view text) {
-  for (const std::string_view line : split(text, '\n')) {
+  for (const std::string_view line : split_lines(text)) {
     const std::string_view start = trim(line);
     if (start.empty() || start.starts_with('#')) continue;
     return start.size() > 1 && start[0] == '-' && std::isalpha(static_cast<unsigned char>(start[1])) != 0;

@@ -15,7 +15,7 @@ GpgpusimOptions::GpgpusimOptions(std::string_view text, std::string file) : file
   for (std::size_t line = 1; !text.empty();) {
     std::size_t size = 1;
     if (text[0] == '#') {
-      size = text.find('\n');
+      size = text.find_first_of("\r\n");
     } else if (kWordEnds.find(text[0]) == std::string_view::npos) {
       const bool quoted = text[0] == '"';
       size = quoted ? text.find('"', 1) : text.find_first_of(kWordEnds);

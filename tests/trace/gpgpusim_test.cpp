@@ -53,5 +53,23 @@ TEST_F(Gpgpusim, FaultsNameTheirLineAndOption) {
   EXPECT_THAT(refusal("-a \"b\n"), HasSubstr("g.config:1: a quote is never closed"));
 }
 
+TEST_F(Gpgpusim, AFermisRatesAreThoseOfItsHalvedClock) {
+  const Config config = imported("-gpgpu_cache:dl1 N:32:128:4,L:L:m:N:H,S:64:8,8 -gpgpu_clock_domains 700:700:700:924");
+  EXPECT_EQ(config.gpu.clock_mhz, 700);
+  EXPECT_EQ(config.l1.bytes_per_cycle, 128);
+  EXPECT_EQ(config.crossbar.read_bytes_per_cycle, 32);
+  EXPECT_EQ(config.l2.bytes_per_cycle, 32);
+  EXPECT_EQ(config.l2.request_interval, 1);
+  EXPECT_EQ(config.sm.issue_interval, 1);
+  EXPECT_EQ(config.l1.latency, 35);
+}
+
+TEST_F(Gpgpusim, TheInterconnectAndL2FollowTheirOwnClocks) {
+  const Config config = imported("# a comment\r-gpgpu_clock_domains 1000:2000:500:900\r");
+  const Config v100 = load_config("v100");
+  EXPECT_EQ(config.crossbar.read_bytes_per_cycle, 2 * v100.crossbar.read_bytes_per_cycle);
+  EXPECT_EQ(config.l2.bytes_per_cycle, v100.l2.bytes_per_cycle / 2);
+}
+
 }  // namespace
 }  // namespace warpline::test
