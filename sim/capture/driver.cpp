@@ -16,8 +16,12 @@ enum DeviceAttribute {
   kMemoryClockKhz = 36,
   kMemoryBusBits = 37,
   kL2Bytes = 38,
+  kThreadsOfAnSm = 39,
   kCapabilityMajor = 75,
   kCapabilityMinor = 76,
+  kSharedBytesOfAnSm = 81,
+  kRegistersOfAnSm = 82,
+  kBlocksOfAnSm = 106,
 };
 
 template <typename... Arguments>
@@ -38,7 +42,11 @@ Device device_from(const wire::Device& report) {
           .l2_size = value(kL2Bytes),
           .clock_mhz = value(kClockKhz) / 1000,
           .memory_clock_mhz = value(kMemoryClockKhz) / 1000,
-          .memory_bus_bits = value(kMemoryBusBits)};
+          .memory_bus_bits = value(kMemoryBusBits),
+          .max_warps = value(kThreadsOfAnSm) / 32,
+          .max_blocks = value(kBlocksOfAnSm),
+          .registers = value(kRegistersOfAnSm),
+          .shared_size = value(kSharedBytesOfAnSm)};
 }
 
 Device present_device() {

@@ -49,10 +49,18 @@ Json config_json(const Config& config) {
   return json;
 }
 
-void apply_json(Config& config, const Json& object) {
+Json config_file_json(const Config& config) {
+  Json json = Json::object();
+  if (!config.preset.empty()) json["extends"] = config.preset;
+  json.update(config_json(config));
+  return json;
+}
+
+std::set<std::string> apply_json(Config& config, const Json& object) {
   if (!object.is_object()) fail(R"(a config is one object, as {{"extends": "h100", "l2": {{"size": "25MiB"}}}})");
   std::set<std::string> seen;
   apply_members(config, object, "", seen);
+  return seen;
 }
 
 }  // namespace warpline

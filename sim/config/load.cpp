@@ -7,6 +7,7 @@
 #include "sim/base/text.h"
 #include "sim/config/config_json.h"
 #include "sim/config/gpgpusim.h"
+#include "sim/config/implied_base.h"
 
 namespace warpline {
 
@@ -34,8 +35,19 @@ std::string base_of(const Json& json, const std::string& file) {
 
 void check_exists(const std::filesystem::path& path, std::string_view place) {
   if (std::error_code ignored; exists(path, ignored)) return;
-  fail("{}'{}' is neither a preset nor a file; the nearest preset is '{}' ('warpline config' lists them)", place,
-       path.string(), nearest_name(path.stem().string(), preset_names()));
+  // No nearest name is offered: l40s is spelt much like v100, and is nothing like it.
+  fail(
+      "{}'{}' is neither a preset nor a file; the presets are {}; for another GPU, run 'warpline config --detect' on "
+      "its machine",
+      place, path.string(), join(preset_names(), ", "));
+}
+
+auto naming_file(const std::string& file, const auto& action) {
+  try {
+    return action();
+  } catch (const Error& error) {
+    fail("{}: {}", file, error.what());
+  }
 }
 
 Config load_chain(const std::string& name, const std::filesystem::path& folder, int depth) {
@@ -44,21 +56,26 @@ Config load_chain(const std::string& name, const std::filesystem::path& folder, 
   const std::filesystem::path path = folder / name;
   const std::string file = preset != nullptr ? std::string(preset->name) : path.string();
   const std::string text = preset != nullptr ? std::string(preset->text) : read_text_file(path, kMiB);
+  if (text.find('\0') != std::string::npos) {
+    fail("{}: this is binary data, or UTF-16 with no byte-order mark; save the config as UTF-8", file);
+  }
   if (is_gpgpusim_config(text)) return from_gpgpusim(text, path);
   const Json json = parse_json(text, file);
 
   std::string base = base_of(json, file);
-  if (base.empty() && preset == nullptr) base = "h100";
+  ImpliedBase implied;
+  if (base.empty() && preset == nullptr) {
+    implied = naming_file(file, [&] { return implied_base(json); });
+    base = implied.preset;
+  }
   if (!base.empty() && find_preset(base) == nullptr) check_exists(path.parent_path() / base, file + ": ");
   Config config = base.empty() ? Config{} : load_chain(base, path.parent_path(), depth + 1);
   config.name = preset != nullptr ? to_lower(name) : path.stem().string();
   // What was checked is the config that this one extends, unless it says otherwise.
   config.gpu.validation.clear();
-  try {
-    apply_json(config, json);
-  } catch (const Error& error) {
-    fail("{}: {}", file, error.what());
-  }
+  if (preset != nullptr) config.preset = config.name;
+  if (!implied.note.empty()) config.notes.push_back(fmt::format("{}: {}", path.filename().string(), implied.note));
+  naming_file(file, [&] { return apply_json(config, json); });
   return config;
 }
 

@@ -36,12 +36,17 @@ std::string presets_text() {
 std::string config_text(const Config& config) {
   std::string text = comment(config_label(config), "");
   for (const std::string& note : config.notes) text += comment(note, "");
+  text += "{\n";
+  if (!config.preset.empty()) {
+    text += comment("Supplies any key that is not set below, such as those of later releases", "  ");
+    text += fmt::format("  \"extends\": \"{}\",\n", config.preset);
+  }
   const Json values = config_json(config);
   std::string section;
   for (const ConfigKey& key : config_keys()) {
     const std::size_t dot = key.name.find('.');
     if (key.name.substr(0, dot) != section) {
-      text += fmt::format("{}\n  \"{}\": {{\n", section.empty() ? "{" : "\n  },", key.name.substr(0, dot));
+      text += fmt::format("{}  \"{}\": {{\n", section.empty() ? "" : "\n  },\n", key.name.substr(0, dot));
       section = key.name.substr(0, dot);
     } else {
       text += ",\n";

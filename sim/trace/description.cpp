@@ -165,7 +165,8 @@ std::string description_text(const InputDescription& description) {
   std::vector<std::string> gpu;
   if (!device.name.empty()) gpu.push_back(device.name);
   if (const std::uint32_t version = device.compute_capability; version != 0) {
-    gpu.push_back(fmt::format("compute capability {}.{}", version / 10, version % 10));
+    gpu.push_back(fmt::format("{}compute capability {}.{}", device.is_code_target ? "unknown; the code is for " : "",
+                              version / 10, version % 10));
   }
   if (device.sms != 0) gpu.push_back(counted(device.sms, "SM", "SMs"));
   if (device.l2_size != 0) gpu.push_back(size_text(device.l2_size) + " L2");
@@ -196,7 +197,12 @@ std::string description_json(const InputDescription& description) {
                       {"l2_bytes", device.l2_size},
                       {"clock_mhz", device.clock_mhz},
                       {"memory_clock_mhz", device.memory_clock_mhz},
-                      {"memory_bus_bits", device.memory_bus_bits}}},
+                      {"memory_bus_bits", device.memory_bus_bits},
+                      {"max_warps", device.max_warps},
+                      {"max_blocks", device.max_blocks},
+                      {"registers", device.registers},
+                      {"shared_bytes", device.shared_size},
+                      {"is_code_target", device.is_code_target}}},
                     {"notes", description.source.notes},
                     {"allocations", allocations},
                     {"frees", description.frees},

@@ -45,9 +45,29 @@ TEST(Presets, PrintedTheyReadBackTheSame) {
   }
 }
 
-TEST(Presets, AMisspeltNameGetsTheNearest) {
+TEST(Presets, PrintedTheyNameThePresetThatSuppliesLaterKeys) {
+  const Config mine = from_text(R"({"extends": "fermi", "gpu.name": "mine", "sm.count": 132})");
+  for (const std::string& printed : {config_text(mine), json_text(config_file_json(mine))}) {
+    EXPECT_EQ(parse_json(printed, "printed")["extends"], "fermi");
+  }
+}
+
+TEST(Presets, AShortFileExtendsH100AndAPrintedOneSaysWhatItTakesFromAnother) {
+  const Config written = from_text(R"({"gpu": {"name": "Fermi", "compute_capability": 20}, "sm.count": 14})");
+  EXPECT_EQ(written.preset, "h100");
+  EXPECT_EQ(written.l2.size, 50 * kMiB);
+
+  Json printed = config_json(load_config("fermi"));
+  EXPECT_THAT(from_text(json_text(printed)).notes, testing::IsEmpty());
+  printed["l2"].erase("partitions");
+  EXPECT_THAT(from_text(json_text(printed)).notes,
+              testing::ElementsAre(HasSubstr("fermi, which supplies l2.partitions")));
+}
+
+TEST(Presets, AnUnknownNameGetsTheListAndNoAdviceOnHardware) {
   EXPECT_EQ(load_config("A100").name, "a100");
-  EXPECT_THAT(error_of([] { load_config("keppler"); }), HasSubstr("nearest preset is 'kepler'"));
+  EXPECT_THAT(error_of([] { load_config("l40s"); }), AllOf(HasSubstr("the presets are fermi, kepler"),
+                                                           HasSubstr("--detect"), testing::Not(HasSubstr("nearest"))));
 }
 
 TEST(Presets, AChangedCopyIsNotCalledValidated) {
@@ -56,17 +76,6 @@ TEST(Presets, AChangedCopyIsNotCalledValidated) {
   EXPECT_EQ(from_text(config_text(changed(h100, "l2.size=1MiB"))).gpu.validation, "");
   EXPECT_EQ(from_text(R"({"l2.size": "1MiB"})").gpu.validation, "");
   EXPECT_EQ(from_text(R"({"gpu.validation": "my counters"})").gpu.validation, "my counters");
-}
-
-TEST(Presets, ADeviceGetsItsOwnOrTheNearestWithANote) {
-  EXPECT_EQ(config_for_device({}).name, "h100");
-  const Config h200 = config_for_device({.compute_capability = 90, .sms = 132, .l2_size = 60 * kMiB});
-  EXPECT_EQ(h200.name, "h200");
-  EXPECT_THAT(h200.notes, testing::IsEmpty());
-
-  const Config other = config_for_device({.name = "L4", .compute_capability = 89, .sms = 58, .l2_size = 48 * kMiB});
-  EXPECT_THAT(other.changes, testing::ElementsAre("sm.count=58", "l2.size=48MiB"));
-  EXPECT_THAT(other.notes, testing::ElementsAre(HasSubstr("rtx4090 is the nearest")));
 }
 
 TEST(ConfigFiles, ExtendOthersBesideThem) {
@@ -85,6 +94,12 @@ TEST(ConfigFiles, SavedOnWindowsReadAsCleanOnes) {
   EXPECT_EQ(config_json(saved), config_json(clean));
 }
 
+TEST(ConfigFiles, MayBeUtf16AsPowerShellRedirectsThem) {
+  std::string utf16 = "\xFF\xFE";
+  for (const char letter : config_text(load_config("t4"))) utf16 += {letter, '\0'};
+  EXPECT_EQ(config_json(from_text(utf16)), config_json(load_config("t4")));
+}
+
 TEST(ConfigFiles, FaultsNameTheFileAndTheCause) {
   const std::pair<std::string, const char*> faults[] = {{"{\n\"l2\": {\"ways\": 4,}\n}", "line 2"},
                                                         {"", "end of input"},
@@ -100,8 +115,8 @@ TEST(ConfigFiles, FaultsNameTheFileAndTheCause) {
                                                         {R"({"dram.efficiency": "0,9"})", "decimals take a point"},
                                                         {R"({"extends": 7})", "extends"},
                                                         {R"({"extends": "mine.json"})", "circle"},
-                                                        {R"({"extends": "a10"})", "nearest preset is 'a100'"},
-                                                        {std::string("\xFF\xFE{\0}\0", 6), "UTF-16"},
+                                                        {R"({"extends": "a10"})", "a10' is neither"},
+                                                        {std::string("{\0}\0", 4), "UTF-16"},
                                                         {std::string(100000, '['), "nested deeper"},
                                                         {std::string(2 * kMiB, ' '), "limit of 1MiB"}};
   for (const auto& [text, cause] : faults)

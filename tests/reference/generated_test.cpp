@@ -57,8 +57,11 @@ Json schema_of(const ConfigKey& key) {
 std::string section_of(const ConfigKey& key) { return key.name.substr(0, key.name.find('.')); }
 
 TEST(Generated, TheConfigSchemaHasEveryKey) {
-  Json members = {{"$schema", {{"type", "string"}}},
-                  {"extends", {{"description", "A preset or a file; h100 if absent"}, {"type", "string"}}}};
+  Json members = {
+      {"$schema", {{"type", "string"}}},
+      {"extends",
+       {{"description", "A preset or a file. If absent: h100, or for a printed config the preset that it is most like"},
+        {"type", "string"}}}};
   for (const ConfigKey& key : config_keys()) {
     const std::string section = section_of(key);
     if (!members.contains(section)) members[section] = closed_object(Json::object());

@@ -19,7 +19,7 @@ int config_main(const Arguments& arguments) {
   }
   const Config config = names.empty() ? chosen_config(arguments, detect ? present_device() : Device{})
                                       : with_settings(load_config(names.front()), arguments);
-  print(arguments.has("json") ? json_text(config_json(config)) : config_text(config));
+  print(arguments.has("json") ? json_text(config_file_json(config)) : config_text(config));
   return 0;
 }
 
@@ -35,9 +35,10 @@ Command config_command() {
               R"({"extends": "h100", "l2": {"size": "25MiB"}})",
           .examples = {"warpline config", "warpline config a100 --set l2.size=80MiB > bigger.json",
                        "warpline config --detect > my-gpu.json"},
-          .options = options_of({config_options(),
-                                 {{"detect", "", "Fit the nearest preset to the GPU in this machine"},
-                                  {"json", "", "Print plain JSON, with no comments"}}}),
+          .options = options_of(
+              {config_options(),
+               {{"detect", "", "Describe the GPU in this machine: its family's preset, with the driver's figures"},
+                {"json", "", "Print plain JSON, with no comments"}}}),
           .most_operands = 1,
           .main = config_main};
 }

@@ -20,6 +20,10 @@ namespace fs = std::filesystem;
 // A launch, by its file, or a memory operation.
 using ListedCommand = std::variant<fs::path, Event>;
 
+Device target_of(const KernelHeader& header) {
+  return {.compute_capability = header.compute_capability, .is_code_target = header.compute_capability != 0};
+}
+
 class TraceSource : public Source {
  public:
   TraceSource(std::deque<ListedCommand> commands, std::vector<std::string> notes, const ReadOptions& options,
@@ -30,12 +34,12 @@ class TraceSource : public Source {
       if (const auto* path = std::get_if<fs::path>(&command)) info_.files.push_back(path->string());
     }
     for (const std::string& file : info_.files) protect_input(file);
-    // The first header that can be read tells the GPU.
+    // The first header that can be read is the only hint at the GPU.
     for (const ListedCommand& command : commands_) {
       const auto* path = std::get_if<fs::path>(&command);
       if (path == nullptr) continue;
       try {
-        info_.device.compute_capability = KernelFile(InputStream(*path)).header().compute_capability;
+        info_.device = target_of(KernelFile(InputStream(*path)).header());
         break;
       } catch (const Error&) {
         if (!options_.salvage) throw;
@@ -45,7 +49,7 @@ class TraceSource : public Source {
 
   TraceSource(InputStream input, const ReadOptions& options) : TraceSource({}, {}, options) {
     only_file_.emplace(std::move(input));
-    info_.device.compute_capability = only_file_->header().compute_capability;
+    info_.device = target_of(only_file_->header());
   }
 
   const SourceInfo& info() const override { return info_; }

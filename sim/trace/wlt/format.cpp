@@ -16,6 +16,12 @@ concept Is = std::same_as<std::remove_const_t<Value>, Type>;
 void layout(auto& field, Is<Device> auto& device) {
   field(device.name, device.compute_capability, device.sms, device.l2_size, device.clock_mhz, device.memory_clock_mhz,
         device.memory_bus_bits);
+  if (field.has_more()) {
+    field(device.max_warps, device.max_blocks, device.registers, device.shared_size, device.is_code_target);
+  } else if constexpr (!std::is_const_v<std::remove_reference_t<decltype(device)>>) {
+    // Release 1.0 knew so little of a GPU only from an Accel-Sim trace.
+    device.is_code_target = device.compute_capability != 0 && device.name.empty() && device.sms == 0;
+  }
 }
 
 void layout(auto& field, Is<Site> auto& site) {
@@ -49,6 +55,7 @@ concept Number = std::integral<Value> || std::is_enum_v<Value>;
 class FieldWriter {
  public:
   void operator()(const auto&... values) { (put(values), ...); }
+  static bool has_more() { return true; }
 
   template <typename Value>
   static std::string content_of(const Value& value) {
@@ -96,6 +103,7 @@ class FieldReader {
   explicit FieldReader(std::string_view content) : in_(content) {}
 
   void operator()(auto&... values) { (get(values), ...); }
+  bool has_more() const { return !in_.done(); }
 
   static void read(std::string_view content, auto& value) {
     FieldReader reader(content);
