@@ -32,8 +32,12 @@ std::vector<std::string> known_differences(const ComparisonReport& report) {
           "are not predicted, so these totals and the L2 hit rate of a small kernel differ.");
   note_if(compared("dram__sectors_write.sum") || compared("dram_write_transactions"),
           "What is still dirty in L2 when a kernel ends is not among its DRAM writes.");
-  note_if(compared("gpu__time_duration.sum") && report.format == CounterFormat::NsightCompute,
-          "ncu slows the GPU to its base clock unless given --clock-control none.");
+  note_if(report.has_measured_clock,
+          "The config runs at the clocks that ncu measured, which are the GPU's base clocks unless ncu had "
+          "--clock-control none.");
+  note_if(
+      compared("gpu__time_duration.sum") && report.format == CounterFormat::NsightCompute && !report.has_measured_clock,
+      "ncu slows the GPU to its base clock unless given --clock-control none.");
   const auto lower_than_measured = [](const KernelPair& pair) {
     const auto difference = metric_measure("smsp__inst_executed_op_shared_ld.sum").difference(pair);
     return difference && difference->error < 0;
@@ -57,7 +61,9 @@ std::string command_for_missing_counters(const ComparisonReport& report) {
     }
   }
   if (!some_missing && report.comparison.only_predicted.empty()) return "";
-  return shell_line(ncu_command({.metrics = metrics, .warm = report.warm}, "counters.csv", {"./app"}));
+  return shell_line(
+      ncu_command({.metrics = metrics, .compute_capability = report.compute_capability, .warm = report.warm},
+                  "counters.csv", {"./app"}));
 }
 
 }  // namespace warpline

@@ -14,6 +14,8 @@ struct ComparisonReport {
   CounterFormat format = CounterFormat::Table;
   bool warm = false;
   bool has_rounded_units = false;
+  bool has_measured_clock = false;  // and the config runs at it
+  std::uint32_t compute_capability = 0;
   std::vector<std::string> notes;
   std::vector<ToleranceCheck> checks;
 };

@@ -1,38 +1,16 @@
 #include "sim/compare/counter_cells.h"
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
+#include <utility>
 
 #include "sim/base/error.h"
 #include "sim/base/text.h"
+#include "sim/compare/counter_device.h"
+#include "sim/compare/metric_labels.h"
 
 namespace warpline {
 namespace {
-
-bool is_decimal_digit(char letter) { return std::isdigit(static_cast<unsigned char>(letter)) != 0; }
-
-// Takes digits, marks and an exponent off the front of `text`, without the spaces and apostrophes that group digits.
-std::string take_number(std::string_view& text) {
-  std::string number;
-  const auto digit_at = [&](std::size_t at) { return at < text.size() && is_decimal_digit(text[at]); };
-  while (!text.empty()) {
-    const bool sign = (text[0] == '+' || text[0] == '-') && (number.empty() || number.back() == 'e') && digit_at(1);
-    const bool exponent = (text[0] == 'e' || text[0] == 'E') && !number.empty() && (digit_at(1) || digit_at(2));
-    if (digit_at(0) || text[0] == '.' || text[0] == ',' || sign || exponent) {
-      number += text[0] == 'E' ? 'e' : text[0];
-      text.remove_prefix(1);
-      continue;
-    }
-    constexpr std::string_view kGroupers[] = {" ", "'", "\u00A0", "\u202F", "\u2019"};
-    const auto* grouper = std::ranges::find_if(kGroupers, [&](std::string_view mark) {
-      return !number.empty() && text.starts_with(mark) && digit_at(mark.size()) && digit_at(mark.size() + 2);
-    });
-    if (grouper == std::end(kGroupers)) break;
-    text.remove_prefix(grouper->size());
-  }
-  return number;
-}
 
 double in_nanoseconds(std::string_view unit) {
   constexpr std::pair<std::string_view, double> kTimes[] = {{"ns", 1},        {"nsecond", 1},   {"us", 1e3},
@@ -59,44 +37,49 @@ double scale_of_unit(std::string_view unit) {
   return period > 0 ? amount * 1e9 / period : amount;
 }
 
-char other_mark(char mark) { return mark == '.' ? ',' : '.'; }
-
-// 0 if the number has no mark, '?' if it can be read both ways.
-char decimal_mark_of(std::string_view number, bool is_whole) {
-  const std::size_t last = number.find_last_of(".,");
-  if (last == std::string_view::npos) return 0;
-  const char mark = number[last];
-  if (number.find(other_mark(mark)) != std::string_view::npos) return mark;
-  if (number.find(mark) != last) return other_mark(mark);
-  const bool could_group = number.size() - last == 4 && last >= 1 && last <= 3 && number[0] != '0' &&
-                           number.find('e') == std::string_view::npos;
-  if (!could_group) return mark;
-  return is_whole ? other_mark(mark) : '?';
-}
-
 }  // namespace
 
 bool CounterCells::add(std::size_t kernel, std::string_view metric, std::string_view value, std::string_view unit,
                        std::size_t line) {
-  std::string number = take_number(value);
+  std::string number = take_local_number(value);
   value = trim(value);
   const bool has_unit = value == "%" || value.ends_with("B/s") || in_nanoseconds(value) > 0;
-  if (std::ranges::none_of(number, is_decimal_digit) || (!value.empty() && !has_unit)) return false;
+  if (number.empty() || (!value.empty() && !has_unit)) return false;
+  const DecimalMark mark = decimal_mark_of(number);
+  if (mark != DecimalMark::Either && !plain_number(number, mark)) return false;
   const double scale = scale_of_unit(has_unit ? value : unit);
-  cells_.push_back({kernel, std::string(metric), std::move(number), scale, line});
+  cells_.push_back({kernel, usual_metric_name(metric), std::move(number), scale, line});
   return true;
 }
 
-char CounterCells::decimal_mark(std::optional<char> likely) const {
+void CounterCells::refuse_value(std::string_view metric, std::string_view value, std::size_t line) const {
+  fail("{}:{}: {} is '{}', which is not a number; correct it, or write n/a if it was not measured", file_, line,
+       shorten(metric, 80), shorten(value, 40));
+}
+
+void CounterCells::name_gpu(std::string_view name, std::size_t line) {
+  if (counters_.device.name.empty()) counters_.device.name = name;
+  if (!name.empty() && name != counters_.device.name) note_other_gpu(name, line);
+}
+
+void CounterCells::note_other_gpu(std::string_view which, std::size_t line) {
+  if (std::exchange(has_other_gpu_, true)) return;
+  counters_.notes.push_back(fmt::format(
+      "{}:{}: these counters are of {}, but the file's first GPU is simulated for all; profile one at a time.", file_,
+      line, shorten(which, 60)));
+}
+
+DecimalMark CounterCells::decimal_mark(std::optional<DecimalMark> likely) const {
   const Cell* deciding = nullptr;
   const Cell* ambiguous = nullptr;
-  char decided = 0;
+  DecimalMark decided = DecimalMark::Unseen;
   for (const Cell& cell : cells_) {
-    const bool is_whole = cell.scale == 1 && (cell.metric.ends_with(".sum") || cell.metric.ends_with(".max"));
-    const char mark = decimal_mark_of(cell.number, false);
-    if (mark == '?' && !likely && is_whole) likely = decimal_mark_of(cell.number, true);
-    if (mark == '?') ambiguous = &cell;
-    if (mark == 0 || mark == '?') continue;
+    const bool is_whole = cell.scale == 1 && (cell.metric.ends_with(".sum") || cell.metric.ends_with(".max") ||
+                                              is_device_attribute(cell.metric));
+    const DecimalMark mark = decimal_mark_of(cell.number);
+    if (mark == DecimalMark::Either && !likely && is_whole) likely = decimal_mark_if_whole(cell.number);
+    if (mark == DecimalMark::Either) ambiguous = &cell;
+    if (mark == DecimalMark::Unseen || mark == DecimalMark::Either) continue;
     if (deciding != nullptr && mark != decided) {
       fail("{}:{}: '{}' and '{}' on line {} use different decimal marks; save the file with one", file_, cell.line,
            shorten(cell.number, 40), shorten(deciding->number, 40), deciding->line);
@@ -109,16 +92,13 @@ char CounterCells::decimal_mark(std::optional<char> likely) const {
     fail("{}:{}: '{}' may be a fraction or a grouped number; collect the counters again with LC_ALL=C", file_,
          ambiguous->line, ambiguous->number);
   }
-  return likely.value_or('.');
+  return likely.value_or(DecimalMark::Point);
 }
 
-CounterFile CounterCells::finish(std::optional<char> likely_decimal_mark) {
-  const char mark = decimal_mark(likely_decimal_mark);
+CounterFile CounterCells::finish(std::optional<DecimalMark> likely_decimal_mark) {
+  const DecimalMark mark = decimal_mark(likely_decimal_mark);
   for (const Cell& cell : cells_) {
-    std::string plain = cell.number;
-    std::erase(plain, other_mark(mark));
-    std::ranges::replace(plain, mark, '.');
-    const std::optional<double> value = parse_number(plain);
+    const std::optional<double> value = parse_number(plain_number(cell.number, mark).value_or(""));
     constexpr double kLargestCounter = 1e30;
     if (!value || std::abs(*value * cell.scale) > kLargestCounter) {
       fail("{}:{}: '{}' is not a counter's value; correct it", file_, cell.line, shorten(cell.number, 40));
@@ -128,6 +108,7 @@ CounterFile CounterCells::finish(std::optional<char> likely_decimal_mark) {
       counters_.has_rounded_units = true;
     }
   }
+  take_device_metrics(counters_);
   return std::move(counters_);
 }
 

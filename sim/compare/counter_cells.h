@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "sim/base/local_number.h"
 #include "sim/compare/counters.h"
 
 namespace warpline {
@@ -22,8 +23,14 @@ class CounterCells {
   bool add(std::size_t kernel, std::string_view metric, std::string_view value, std::string_view unit,
            std::size_t line);
 
+  [[noreturn]] void refuse_value(std::string_view metric, std::string_view value, std::size_t line) const;
+
+  // Keeps the first name, with a note if the file has others.
+  void name_gpu(std::string_view name, std::size_t line);
+  void note_other_gpu(std::string_view which, std::size_t line);
+
   // `likely_decimal_mark` is for a file that gives no other sign; without one, such a file is refused.
-  CounterFile finish(std::optional<char> likely_decimal_mark);
+  CounterFile finish(std::optional<DecimalMark> likely_decimal_mark);
 
  private:
   struct Cell {
@@ -34,11 +41,12 @@ class CounterCells {
     std::size_t line;
   };
 
-  char decimal_mark(std::optional<char> likely) const;
+  DecimalMark decimal_mark(std::optional<DecimalMark> likely) const;
 
   std::string file_;
   CounterFile counters_;
   std::vector<Cell> cells_;
+  bool has_other_gpu_ = false;
 };
 
 }  // namespace warpline

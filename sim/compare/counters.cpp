@@ -1,13 +1,15 @@
 #include "sim/compare/counters.h"
 
-#include <boost/locale/encoding_utf.hpp>
+#include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 
 #include "sim/base/csv.h"
 #include "sim/base/error.h"
-#include "sim/base/files.h"
 #include "sim/base/text.h"
+#include "sim/base/text_decoder.h"
 #include "sim/capture/process.h"
 #include "sim/compare/counter_rows.h"
+#include "sim/trace/io/input_stream.h"
 
 namespace warpline {
 namespace {
@@ -15,17 +17,8 @@ namespace {
 constexpr Bytes kLargestCounterFile = 256 * kMiB;
 constexpr std::size_t kMostCounterCells = 20'000'000;
 
-// PowerShell writes redirected output as UTF-16.
-std::string as_utf8(std::string_view bytes) {
-  const bool big_endian = bytes.starts_with("\xFE\xFF");
-  if (!big_endian && !bytes.starts_with("\xFF\xFE")) return std::string(without_byte_order_mark(bytes));
-  std::u16string units;
-  for (std::size_t at = 2; at + 1 < bytes.size(); at += 2) {
-    const auto byte = [&](bool second) { return static_cast<unsigned char>(bytes[at + (second ? 1 : 0)]); };
-    units += static_cast<char16_t>(byte(!big_endian) << 8 | byte(big_endian));
-  }
-  return boost::locale::conv::utf_to_utf<char>(units);
-}
+constexpr std::string_view kReportEndings[] = {".ncu-rep", ".ncu-repz", ".nsight-cuprof-report"};
+constexpr std::string_view kReportMagic = {"NVR\0", 4};
 
 [[noreturn]] void refuse_counters(const std::string& file, std::string_view text) {
   const auto holds = [&](std::string_view words) { return text.find(words) != std::string_view::npos; };
@@ -39,11 +32,22 @@ std::string as_utf8(std::string_view bytes) {
     fail("{}: the profiler failed: {}", file, shorten(trim(split(text.substr(error + 9, 400), '\n')[0]), 300));
   }
   if (holds("No kernels were profiled")) fail("{}: no kernel was profiled; check the program and the filter", file);
-  if (holds("Metric Name") && holds("Section:"))
-    fail("{}: this is Nsight Compute's text; run ncu again with --csv", file);
+  if (holds("Section: ") || holds("Metric Unit  ")) {
+    fail(
+        "{}: this text of Nsight Compute has no table under a line that names a kernel; give ncu's output whole, or "
+        "run it again with --csv",
+        file);
+  }
+  if (holds("Metric Name") && holds("Metric Value")) {
+    fail("{}: ncu's table needs its columns 'ID' and 'Kernel Name', and at least one row; export it whole", file);
+  }
+  if (holds({"\0", 1})) {
+    fail("{}: this is binary data, or UTF-16 with no byte-order mark; export the counters as text or CSV, in UTF-8",
+         file);
+  }
   if (holds("GPU activities")) fail("{}: this summary has only times; run nvprof again with --csv --metrics all", file);
   fail(
-      "{}: no counters found; give the output of 'ncu --csv' or 'nvprof --csv --metrics', or a table with a column "
+      "{}: no counters found; give the output of ncu or of 'nvprof --metrics', or a table with a column "
       "'input' and a column for each metric",
       file);
 }
@@ -59,44 +63,22 @@ RowReader rows_under(std::string_view line, CounterCells& cells) {
   return {};
 }
 
-}  // namespace
-
-CounterFile parse_counters(std::string_view bytes, const std::string& file) {
-  const std::string text = as_utf8(bytes);
-  CounterCells cells(file);
-  RowReader read_row;
-  std::optional<char> likely_decimal_mark;
-  std::size_t number = 0;
-  std::size_t columns = 0;
-  std::size_t cells_read = 0;
-  for (std::string_view line : split(text, '\n')) {
-    ++number;
-    line = without_byte_order_mark(line);
-    if (trim(line).empty() || line.starts_with("==")) continue;
-    if (RowReader next = rows_under(line, cells)) {
-      read_row = std::move(next);
-      columns = CsvColumns(line).names().size();
-      // nvprof and this program never group digits.
-      const bool plain = cells.counters().format != CounterFormat::NsightCompute && csv_separator(line) != ';';
-      likely_decimal_mark = plain ? std::optional('.') : std::nullopt;
-    } else if (read_row) {
-      if ((cells_read += columns) > kMostCounterCells) {
-        fail("{}:{}: more than {} cells; profile fewer launches or metrics", file, number,
-             format_count(kMostCounterCells));
-      }
-      read_row(line, number);
+// A quoted cell may hold line breaks. Moves `index` to the row's last line.
+std::string whole_row(const std::vector<std::string_view>& lines, std::size_t& index, char separator,
+                      const std::string& file) {
+  const std::size_t first = index;
+  std::string row(lines[index]);
+  for (RowEnd end = RowEnd::Later; end != RowEnd::Reached;) {
+    end = ++index < lines.size() ? end_of_continued_row(lines[index], separator) : RowEnd::StrayQuote;
+    if (end == RowEnd::StrayQuote) {
+      fail("{}:{}: a cell's quote is never closed; close it, and double any quote within the cell", file, first + 1);
     }
+    row.append("\n").append(lines[index]);
   }
-  CounterFile counters = cells.finish(likely_decimal_mark);
-  if (counters.kernels.empty()) refuse_counters(file, text);
-  return counters;
+  return row;
 }
 
-CounterFile read_counters(const std::filesystem::path& path) {
-  const std::string extension = to_lower(path.extension().string());
-  if (extension != ".ncu-rep" && extension != ".nsight-cuprof-report") {
-    return parse_counters(read_file(path, kLargestCounterFile), path.string());
-  }
+CounterFile import_report(const std::filesystem::path& path) {
   CommandLine command = {"ncu",           "--import", absolute(path).string(), "--csv",  "--page", "raw",
                          "--print-units", "base",     "--print-kernel-base",   "mangled"};
   const auto ncu = find_cuda_tool("ncu");
@@ -104,6 +86,60 @@ CounterFile read_counters(const std::filesystem::path& path) {
     fail("{}: only ncu can read it, and ncu was not found; where it is, run: {}", path.string(), shell_line(command));
   command[0] = *ncu;
   return parse_counters(run_and_collect(command, {{"LC_ALL", "C"}}).output, path.string());
+}
+
+}  // namespace
+
+CounterFile parse_counters(std::string_view bytes, const std::string& file) {
+  const std::string text = decode_text(std::string(bytes));
+  const std::vector<std::string_view> lines = split_lines(text);
+  CounterCells cells(file);
+  RowReader read_row;
+  std::optional<DecimalMark> likely_decimal_mark;
+  char separator = ',';
+  std::size_t columns = 0;
+  std::size_t cells_read = 0;
+  for (std::size_t index = 0; index < lines.size(); ++index) {
+    const std::size_t number = index + 1;
+    const std::string_view line = without_byte_order_mark(lines[index]);
+    // nvprof starts each of its tables so, and some are of no use here.
+    if (line.starts_with("==") && trim(line).ends_with(" result:")) read_row = {};
+    if (trim(line).empty() || line.starts_with("==")) continue;
+    if (RowReader next = rows_under(line, cells)) {
+      read_row = std::move(next);
+      separator = csv_separator(line);
+      columns = CsvColumns(line).names().size();
+      // nvprof and this program never group digits.
+      const bool plain = cells.counters().format != CounterFormat::NsightCompute && separator != ';';
+      likely_decimal_mark = plain ? std::optional(DecimalMark::Point) : std::nullopt;
+    } else if (read_row) {
+      if ((cells_read += columns) > kMostCounterCells) {
+        fail("{}:{}: more than {} cells; profile fewer launches or metrics", file, number,
+             format_count(kMostCounterCells));
+      }
+      const bool goes_on = cells.counters().format == CounterFormat::Table && !line.starts_with('#') &&
+                           ends_inside_quotes(line, separator);
+      read_row(goes_on ? whole_row(lines, index, separator, file) : line, number);
+    }
+  }
+  if (cells.counters().kernels.empty()) {
+    likely_decimal_mark.reset();
+    // Text copied from a web page keeps its columns with no-break spaces.
+    read_ncu_text(split_lines(boost::replace_all_copy(text, "\u00A0", " ")), cells);
+  }
+  CounterFile counters = cells.finish(likely_decimal_mark);
+  if (counters.kernels.empty()) refuse_counters(file, text);
+  return counters;
+}
+
+CounterFile read_counters(const std::filesystem::path& path) {
+  InputStream input(path);
+  const bool is_report = std::ranges::count(kReportEndings, to_lower(path.extension().string())) > 0;
+  if (is_report) return import_report(path);
+  if (input.peek(kReportMagic.size()) == kReportMagic) {
+    fail("{}: this is a report of Nsight Compute; name it .ncu-rep, or .ncu-repz if ncu compressed it", input.name());
+  }
+  return parse_counters(input.read_all(kLargestCounterFile), input.name());
 }
 
 }  // namespace warpline

@@ -25,18 +25,20 @@ enum class CounterFormat : std::uint8_t { NsightCompute, Nvprof, Table };
 
 struct CounterFile {
   CounterFormat format = CounterFormat::Table;
-  Device device;  // its name and compute capability, where the file gives them
+  Device device;  // as much as the file tells of it
   std::vector<MeasuredKernel> kernels;
   bool has_rounded_units = false;
+  bool has_measured_clock = false;  // the device's clocks are those at which the kernels ran
+  std::vector<std::string> notes;
 };
 
-// Nsight Compute's CSV, nvprof's CSV or text, or a table with a column "input". `file` names it in errors.
+// The CSV or text of Nsight Compute or nvprof, or a table with a column "input". `file` names it in errors.
 CounterFile parse_counters(std::string_view bytes, const std::string& file);
 
-// As above, and a .ncu-rep file if ncu is installed.
+// As above, compressed or not, and a .ncu-rep or .ncu-repz file if ncu is installed.
 CounterFile read_counters(const std::filesystem::path& path);
 
-// A row for each kernel: input, kernel, gpu, then every metric.
+// A row for each kernel: input, kernel, gpu, then every metric and what is known of the GPU.
 std::string counter_table(const CounterFile& counters);
 
 }  // namespace warpline

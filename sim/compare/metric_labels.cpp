@@ -1,6 +1,7 @@
 #include "sim/compare/metric_labels.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace warpline {
 namespace {
@@ -68,7 +69,28 @@ constexpr MetricLabel kMetricLabels[] = {
     {"gpu__time_duration.sum", "Time, ns"},
 };
 
+constexpr std::pair<std::string_view, std::string_view> kRtx50Names[] = {
+    {"dram__sectors_read.", "dram__sectors_op_read."},
+    {"dram__sectors_write.", "dram__sectors_op_write."},
+    {"dram__bytes_read.", "dram__bytes_op_read."},
+    {"dram__bytes_write.", "dram__bytes_op_write."}};
+
 }  // namespace
+
+std::string usual_metric_name(std::string_view metric) {
+  for (const auto& [usual, other] : kRtx50Names) {
+    if (metric.starts_with(other)) return std::string(usual).append(metric.substr(other.size()));
+  }
+  return std::string(metric);
+}
+
+std::string metric_name_on(std::uint32_t compute_capability, std::string_view metric) {
+  for (const auto& [usual, other] : kRtx50Names) {
+    if (compute_capability / 10 == 12 && metric.starts_with(usual))
+      return std::string(other).append(metric.substr(usual.size()));
+  }
+  return std::string(metric);
+}
 
 std::size_t metric_rank(std::string_view metric) {
   return std::ranges::find(kMetricLabels, metric, &MetricLabel::metric) - std::begin(kMetricLabels);

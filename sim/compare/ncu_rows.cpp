@@ -1,100 +1,87 @@
 #include <algorithm>
-#include <cmath>
 #include <map>
 
-#include "sim/base/error.h"
-#include "sim/base/text.h"
+#include "sim/base/csv.h"
 #include "sim/compare/counter_rows.h"
+#include "sim/compare/ncu_values.h"
 
 namespace warpline {
 namespace {
 
-constexpr std::string_view kGpuNameMetric = "device__attribute_display_name";
-
-// The labels that sections print, and the names that Pascal used.
-constexpr std::pair<std::string_view, std::string_view> kNcuSynonyms[] = {
-    {"duration", "gpu__time_duration.sum"},
-    {"elapsed cycles", "gpc__cycles_elapsed.max"},
-    {"executed instructions", "smsp__inst_executed.sum"},
-    {"l1/tex hit rate", "l1tex__t_sector_hit_rate.pct"},
-    {"l1 hit rate", "l1tex__t_sector_hit_rate.pct"},
-    {"l2 hit rate", "lts__t_sector_hit_rate.pct"},
-    {"shared memory configuration size", "launch__shared_mem_config_size"},
-    {"gpu__time_duration", "gpu__time_duration.sum"},
-    {"dram__read_sectors", "dram__sectors_read.sum"},
-    {"dram__write_sectors", "dram__sectors_write.sum"},
-    {"dram__read_bytes", "dram__bytes_read.sum"},
-    {"dram__write_bytes", "dram__bytes_write.sum"},
-    {"lts__request_total_sectors_hitrate_pct", "lts__t_sector_hit_rate.pct"},
-    {"gpc__elapsed_cycles_max", "gpc__cycles_elapsed.max"},
-    {"smsp__inst_executed_sum", "smsp__inst_executed.sum"},
-};
-
-std::string ncu_metric_name(std::string_view label, std::string_view unit) {
-  std::string name = to_lower(label);
-  // Another section has this label for a percentage.
-  if (name == "memory throughput" && unit.find("byte") != std::string_view::npos) return "dram__bytes.sum.per_second";
-  const auto* synonym = std::ranges::find(kNcuSynonyms, name, [](const auto& entry) { return entry.first; });
-  return synonym == std::end(kNcuSynonyms) ? name : std::string(synonym->second);
-}
-
 class NcuRows {
  public:
-  NcuRows(CsvColumns columns, CounterCells& cells) : columns_(std::move(columns)), cells_(cells) {}
+  NcuRows(CsvColumns columns, CounterCells& cells)
+      : columns_(std::move(columns)), cells_(cells), checker_(columns_, shape(), cells.file()) {}
 
   void operator()(std::string_view line, std::size_t number) {
-    const CsvColumns::Row row = columns_.row(line);
-    const bool has_metric_rows = columns_.has("metric name");
-    if (!has_metric_rows && units_.empty() && row[0].empty() && line.size() + 1 >= row.size()) units_ = row;
-    // What a rule advises has no metric, and may run over several lines.
-    if (!parse_number(row[0]) || columns_.cell(row, has_metric_rows ? "metric name" : "kernel name").empty()) return;
-    if (std::ranges::count(line, '"') % 2 != 0) {
-      fail("{}:{}: the row stops inside a quoted value; the file is cut short, so collect it again", cells_.file(),
-           number);
+    if (in_advice_) {
+      const RowEnd end = end_of_continued_row(line, columns_.separator());
+      in_advice_ = end == RowEnd::Later;
+      if (end != RowEnd::StrayQuote) return;
     }
-    const std::size_t kernel = kernel_of(row);
-    if (has_metric_rows) {
-      add(kernel, columns_.cell(row, "metric name"), columns_.cell(row, is_summary() ? "average" : "metric value"),
-          columns_.cell(row, "metric unit"), number);
+    CsvColumns::Row row = columns_.row(line);
+    if (is_units(row)) {
+      units_ = std::move(row);
+      units_.resize(columns_.names().size());
+      return;
+    }
+    if (!checker_.is_row(row)) return;
+    // What a rule advises has no metric, and may run over several lines.
+    if (has_metric_rows() && columns_.cell(row, "metric name").empty() && !columns_.cell(row, "rule name").empty()) {
+      in_advice_ = ends_inside_quotes(line, columns_.separator());
+      return;
+    }
+    checker_.check(row, line, number);
+    const std::size_t kernel = kernel_of(row, number);
+    if (has_metric_rows()) {
+      add_ncu_row({columns_.cell(row, "metric name"), columns_.cell(row, "metric unit"),
+                   columns_.cell(row, value_column()), number},
+                  kernel, cells_);
       return;
     }
     for (std::size_t column = 0; column < columns_.names().size(); ++column) {
       const std::string& metric = columns_.names()[column];
-      if (metric.find("__") != std::string::npos)
-        add(kernel, metric, row[column], units_.empty() ? "" : units_[column], number);
+      if (metric.find("__") == std::string::npos || row[column].empty()) continue;
+      add_ncu_row({metric, units_.empty() ? std::string_view() : units_[column], row[column], number}, kernel, cells_);
     }
   }
 
  private:
+  bool has_metric_rows() const { return columns_.has("metric name"); }
   bool is_summary() const { return columns_.has("invocations"); }
+  std::string_view value_column() const { return is_summary() ? "average" : "metric value"; }
+  std::string_view id_column() const { return columns_.has("id") ? "id" : "process id"; }
 
-  std::size_t kernel_of(const CsvColumns::Row& row) {
+  RowChecker::Shape shape() const {
+    const std::size_t reach =
+        std::max({columns_.reach_of(value_column()), columns_.reach_of("metric name"), columns_.reach_of("metric unit"),
+                  columns_.reach_of("kernel name"), columns_.reach_of(id_column())});
+    return {id_column(), "kernel name", "process id", has_metric_rows() ? reach : columns_.names().size()};
+  }
+
+  bool is_units(const CsvColumns::Row& row) const {
+    return !has_metric_rows() && kernels_.empty() && row.size() > 1 && !std::ranges::all_of(row, &std::string::empty) &&
+           columns_.cell(row, id_column()).empty() && columns_.cell(row, "kernel name").empty() && units_.empty();
+  }
+
+  std::size_t kernel_of(const CsvColumns::Row& row, std::size_t number) {
     const auto cell = [&](std::string_view name) { return columns_.cell(row, name); };
     CounterFile& counters = cells_.counters();
     const auto [entry, is_new] =
-        kernels_.try_emplace(fmt::format("{} {} {} {} {}", row[0], cell("kernel name"), cell("grid size"),
-                                         cell("block size"), cell("device")),
+        kernels_.try_emplace(fmt::format("{} {} {} {} {} {}", cell("id"), cell("process id"), cell("kernel name"),
+                                         cell("grid size"), cell("block size"), cell("device")),
                              counters.kernels.size());
     if (!is_new) return entry->second;
-    counters.kernels.push_back({.name = std::string(cell("kernel name")),
-                                .grid = parse_dimensions(cell("grid size")),
-                                .block = parse_dimensions(cell("block size")),
-                                .is_average = is_summary()});
-    std::string capability(cell("cc"));
-    std::ranges::replace(capability, ',', '.');
-    counters.device.compute_capability = std::lround(10 * std::clamp(parse_number(capability).value_or(0), 0.0, 99.0));
+    add_ncu_kernel({cell("kernel name"), cell("grid size"), cell("block size"), cell("cc"), is_summary(), number},
+                   cells_);
     return entry->second;
-  }
-
-  void add(std::size_t kernel, std::string_view label, std::string_view value, std::string_view unit,
-           std::size_t line) {
-    if (label == kGpuNameMetric) cells_.counters().device.name = value;
-    if (!label.starts_with("device__")) cells_.add(kernel, ncu_metric_name(label, unit), value, unit, line);
   }
 
   CsvColumns columns_;
   CounterCells& cells_;
+  RowChecker checker_;
   CsvColumns::Row units_;
+  bool in_advice_ = false;
   std::map<std::string, std::size_t> kernels_;
 };
 
@@ -102,7 +89,7 @@ class NcuRows {
 
 RowReader ncu_rows(std::string_view header, CounterCells& cells) {
   CsvColumns columns(header);
-  if (!columns.has("kernel name") || (columns.names()[0] != "id" && columns.names()[0] != "process id")) return {};
+  if (!columns.has("kernel name") || (!columns.has("id") && !columns.has("process id"))) return {};
   cells.counters().format = CounterFormat::NsightCompute;
   return NcuRows(std::move(columns), cells);
 }

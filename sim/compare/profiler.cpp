@@ -5,6 +5,7 @@
 #include "sim/base/error.h"
 #include "sim/base/files.h"
 #include "sim/base/text.h"
+#include "sim/compare/metric_labels.h"
 
 namespace warpline {
 namespace {
@@ -52,7 +53,12 @@ CommandLine ncu_command(const ProfileOptions& options, const std::filesystem::pa
   }
   if (options.skip > 0) add("--launch-skip", std::to_string(options.skip));
   if (options.count) add("--launch-count", std::to_string(*options.count));
-  add("--metrics", join(options.metrics, ","));
+  std::vector<std::string> metrics;
+  for (const std::string& metric : options.metrics) {
+    std::string name = metric_name_on(options.compute_capability, metric);
+    if (std::ranges::count(metrics, name) == 0) metrics.push_back(std::move(name));
+  }
+  add("--metrics", join(metrics, ","));
   command.insert(command.end(), program.begin(), program.end());
   return command;
 }
@@ -76,7 +82,8 @@ CounterFile profile_program(const CommandLine& program, const ProfileOptions& op
   for (std::size_t kernel = 0; kernel < medians.kernels.size(); ++kernel) {
     Metrics& metrics = medians.kernels[kernel].metrics;
     metrics.clear();
-    for (const std::string& name : options.metrics) {
+    for (const std::string& asked : options.metrics) {
+      const std::string name = usual_metric_name(asked);
       std::vector<double> values;
       for (CounterFile& run : runs) {
         if (run.kernels[kernel].metrics.contains(name)) values.push_back(run.kernels[kernel].metrics[name]);

@@ -13,6 +13,7 @@ namespace warpline {
 
 struct ProfileOptions {
   std::vector<std::string> metrics;
+  std::uint32_t compute_capability = 0;  // of the GPU, which decides how some metrics are spelt
   bool warm = false;
   std::vector<std::string> kernels;  // as the profiler prints them; empty for all
   bool names_are_mangled = true;

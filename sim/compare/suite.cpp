@@ -43,17 +43,6 @@ ComparedInput rows_for_file(std::vector<ComparedInput> inputs, const fs::path& f
   return inputs[0];
 }
 
-// The first word with a digit, up to its last digit: "v100" in "Tesla V100S-PCIE-32GB".
-std::string model_in(const std::string& gpu_name) {
-  std::string name = to_lower(gpu_name);
-  std::ranges::replace(name, '-', ' ');
-  for (const std::string_view word : split(name, ' ')) {
-    const std::size_t last_digit = word.find_last_of("0123456789");
-    if (last_digit != std::string_view::npos) return std::string(word.substr(0, last_digit + 1));
-  }
-  return "";
-}
-
 }  // namespace
 
 void ComparedInput::set_prediction(const RunResult& result) {
@@ -104,14 +93,6 @@ std::vector<ComparedInput> patterns_in(const std::vector<std::string>& places) {
     }
   }
   return inputs;
-}
-
-std::string preset_named_in(const std::string& gpu_name) {
-  const std::string model = model_in(gpu_name);
-  for (const std::string& preset : preset_names()) {
-    if (!model.empty() && model == model_in(load_config(preset).gpu.name)) return preset;
-  }
-  return "";
 }
 
 std::string request_mismatch(const KernelPair& pair, bool fewer) {

@@ -28,9 +28,6 @@ std::vector<ComparedInput> inputs_of(const CounterFile& counters, const std::fil
 // The files as named, and every .pattern below the folders. Those of a lone folder are named relative to it.
 std::vector<ComparedInput> patterns_in(const std::vector<std::string>& places);
 
-// The preset for the same model of GPU, as h200 is for "NVIDIA H200 NVL". Empty if there is none.
-std::string preset_named_in(const std::string& gpu_name);
-
 // How the GPU's count of requests departs from a compiled pattern's; empty if it does not. `fewer` finds those that
 // the compiler dropped or merged, and otherwise those that the GPU made in addition.
 std::string request_mismatch(const KernelPair& pair, bool fewer);

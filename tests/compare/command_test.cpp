@@ -2,6 +2,7 @@
 
 #include "sim/base/error.h"
 #include "sim/base/json.h"
+#include "sim/compare/compared_gpu.h"
 #include "sim/compare/suite.h"
 #include "tests/support/workspace.h"
 
@@ -41,6 +42,49 @@ TEST_F(CompareCommand, ScoresAFolderOnTheGpuThatItsTableNames) {
   EXPECT_EQ(counts["worst"], 20);
   EXPECT_EQ(counts["worst_kernel"], "sparse");
   EXPECT_EQ(compare("suite/table.csv --json").out, outcome.out);
+}
+
+TEST_F(CompareCommand, FitsThePresetToTheAttributesAndClocksInTheCounters) {
+  workspace_.write(
+      "a4500.csv",
+      "ID,Kernel Name,device__attribute_compute_capability_major,device__attribute_compute_capability_minor,"
+      "device__attribute_l2_cache_size,device__attribute_multiprocessor_count,device__attribute_clock_rate,"
+      "device__attribute_memory_clock_rate,device__attribute_global_memory_bus_width,"
+      "gpc__cycles_elapsed.avg.per_second,dram__cycles_elapsed.avg.per_second,dram__sectors_read.sum\n"
+      ",,,,,,,,,Ghz,Ghz,sector\n0,dense,8,6,5242880,56,1650000,8001000,320,1.05,7.50,4\n");
+  EXPECT_EQ(parse_json(compare("suite/one.pattern a4500.csv --json").out, "output")["config"],
+            "rtx3090 (sm.count=56, gpu.clock_mhz=1050, l2.size=5MiB, dram.channel_bandwidth=25)");
+}
+
+TEST_F(CompareCommand, SaysWhenTheGpuIsAGuess) {
+  const std::pair<const char*, const char*> files[] = {
+      {"ID,Kernel Name,CC,Metric Name,Metric Value\n0,dense,12.0,dram__sectors_op_read.sum,4\n",
+       "a guess: rtx4090 is of the family"},
+      {"ID,Kernel Name,Metric Name,Metric Value\n0,dense,dram__sectors_read.sum,4\n", "do not name their GPU"},
+      {"input,gpu,dram__sectors_read.sum\none.pattern,NVIDIA H100 PCIe,4\n", "a guess: h100 describes"}};
+  for (const auto& [text, note] : files) {
+    workspace_.write("counters.csv", text);
+    EXPECT_THAT(compare("suite/one.pattern counters.csv --json").out, HasSubstr(note));
+  }
+}
+
+TEST(ComparedGpu, IsThatOfTheCountersWhereTheTraceIsOfAnotherOrOnlyNamesItsCode) {
+  const CounterFile counters{.device = {.name = "NVIDIA A100-SXM4-40GB"}};
+  EXPECT_EQ(config_for_comparison({.compute_capability = 70, .is_code_target = true}, counters).name, "a100");
+  const Config config = config_for_comparison({.name = "Tesla T4", .compute_capability = 75, .sms = 40}, counters);
+  EXPECT_EQ(config.name, "a100");
+  EXPECT_THAT(config.notes, testing::ElementsAre(HasSubstr("captured on another GPU")));
+}
+
+TEST_F(CompareCommand, ReadsCompressedCountersAndHandsEitherKindOfReportToNcu) {
+  workspace_.write("ncu.csv", fmt::format("ID,Kernel Name,Metric Name,Metric Value\n0,dense,{},4\n", kLoadSectors));
+  workspace_.write("bin/ncu", "#!/bin/sh\ncat ncu.csv\n");
+  workspace_.shell("chmod +x bin/ncu; touch a.ncu-rep a.ncu-repz; gzip -k ncu.csv");
+  for (const std::string file : {"a.ncu-rep", "a.ncu-repz", "ncu.csv.gz"}) {
+    EXPECT_EQ(workspace_.shell("PATH=$PWD/bin:$PATH warpline compare suite/one.pattern --tolerance 0 " + file).status,
+              0)
+        << file;
+  }
 }
 
 TEST_F(CompareCommand, ExitsWithOneOnlyOverATolerance) {

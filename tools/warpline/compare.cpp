@@ -7,6 +7,7 @@
 #include "sim/base/error.h"
 #include "sim/base/parallel.h"
 #include "sim/base/text.h"
+#include "sim/compare/compared_gpu.h"
 #include "sim/compare/comparison_report.h"
 #include "tools/warpline/capture.h"
 #include "tools/warpline/commands.h"
@@ -61,9 +62,8 @@ ComparedInputs read_and_predict(const Arguments& arguments) {
   }
   ProgressLine line;
   const ProgressCallback progress = compared.inputs.size() == 1 ? line.callback() : ProgressCallback();
-  parallel_for(compared.inputs.size(), chosen_jobs(arguments), [&](std::size_t i) {
-    predict_input(arguments, compared.counters.device, compared.inputs[i], progress);
-  });
+  parallel_for(compared.inputs.size(), chosen_jobs(arguments),
+               [&](std::size_t i) { predict_input(arguments, compared.counters, compared.inputs[i], progress); });
   return compared;
 }
 
@@ -71,7 +71,10 @@ ComparisonReport report_of(const ComparedInputs& compared, const Arguments& argu
   ComparisonReport report{.gpu = compared.counters.device.name,
                           .format = compared.counters.format,
                           .warm = arguments.has("warm"),
-                          .has_rounded_units = compared.counters.has_rounded_units};
+                          .has_rounded_units = compared.counters.has_rounded_units,
+                          .has_measured_clock = compared.counters.has_measured_clock && !arguments.has("config"),
+                          .compute_capability = compared.counters.device.compute_capability,
+                          .notes = compared.counters.notes};
   std::set<std::string> configs;
   for (const ComparedInput& input : compared.inputs) {
     if (input.predicted.empty() && !arguments.has("kernel")) fail_for_no_kernel(arguments, input.path.string());
@@ -135,17 +138,11 @@ void keep_chosen_inputs(const Arguments& arguments, std::vector<ComparedInput>& 
   if (inputs.empty()) fail("--only: no input has '{}' in its name", join(wanted, "' or '"));
 }
 
-void predict_input(const Arguments& arguments, const Device& measured_on, ComparedInput& input,
+void predict_input(const Arguments& arguments, const CounterFile& counters, ComparedInput& input,
                    const ProgressCallback& progress) {
   OpenedInput opened = open_with_config(arguments, input.path.string());
-  if (!arguments.has("config") && opened.source->info().device.compute_capability == 0) {
-    const std::string preset = measured_on.sms > 0 ? "" : preset_named_in(measured_on.name);
-    opened.config =
-        preset.empty() ? chosen_config(arguments, measured_on) : with_settings(load_config(preset), arguments);
-    if (preset.empty() && measured_on.compute_capability == 0 && !measured_on.name.empty()) {
-      opened.config.notes.push_back(
-          fmt::format("No preset is named after {}; choose one with --config.", measured_on.name));
-    }
+  if (!arguments.has("config")) {
+    opened.config = with_settings(config_for_comparison(opened.source->info().device, counters), arguments);
   }
   input.set_prediction(
       simulate(*opened.source, opened.config,
@@ -153,40 +150,40 @@ void predict_input(const Arguments& arguments, const Device& measured_on, Compar
 }
 
 Command compare_command() {
-  return {
-      .name = "compare",
-      .summary = "Set predictions beside a GPU's own counters",
-      .usage = "INPUT COUNTERS | --measure PATTERN... | --measure -- PROGRAM",
-      .description =
-          "Simulates INPUT and shows each metric as predicted and as measured. COUNTERS is the output of ncu --csv or "
-          "nvprof, or a .ncu-rep file. With a folder and a table that has a column 'input', it scores them all.\n"
-          "--measure collects the counters itself, on this machine's GPU: it captures and profiles a program, or "
-          "compiles and profiles patterns or folders of them.",
-      .examples = {"warpline compare app.wlt counters.csv",
-                   "warpline compare suite/ table.csv --tolerance 5 --tolerance cycles=15",
-                   "warpline compare --measure --kernel gemm --count 1 -- ./app",
-                   "warpline compare --measure patterns/ --save table.csv"},
-      .options = options_of(
-          {config_options(),
-           input_options(),
-           {{"cold", "", "Empty L2 before each kernel, as Nsight Compute does (the default)"},
-            {"warm", "", "Keep L2's contents between kernels"},
-            {"only", "TEXT", "Take only the inputs with this in their name", true},
-            {"tolerance", "[NAME=]LIMIT",
-             "Exit with 1 if a mean error is over the limit. NAME is a metric, or global_counts, l1_load_hit_rate, "
-             "l1_hit_rate, l2_read_hit_rate, l2_hit_rate, l2_reads, dram_reads, dram_writes or cycles; without it, "
-             "each of "
-             "those",
-             true},
-            {"details", "", "Show every metric of every kernel, however many there are"},
-            {"json", "", "Print everything as JSON"},
-            {"csv", "", "Print a row for each kernel and metric"},
-            {"jobs,j", "N", "Inputs to simulate or compile at once (default: one for each processor)"},
-            {"measure", "", "Collect the counters on this machine's GPU, with ncu"}},
-           measure_options()}),
-      .most_operands = SIZE_MAX,
-      .runs_a_program = true,
-      .main = compare_main};
+  return {.name = "compare",
+          .summary = "Set predictions beside a GPU's own counters",
+          .usage = "INPUT COUNTERS | --measure PATTERN... | --measure -- PROGRAM",
+          .description =
+              "Simulates INPUT and shows each metric as predicted and as measured. COUNTERS is the output of ncu or "
+              "nvprof, as text or CSV, or a .ncu-rep file. With a folder and a table that has a column 'input', it "
+              "scores them all.\n"
+              "--measure collects the counters itself, on this machine's GPU: it captures and profiles a program, or "
+              "compiles and profiles patterns or folders of them.",
+          .examples = {"warpline compare app.wlt counters.csv",
+                       "warpline compare suite/ table.csv --tolerance 5 --tolerance cycles=15",
+                       "warpline compare --measure --kernel gemm --count 1 -- ./app",
+                       "warpline compare --measure patterns/ --save table.csv"},
+          .options = options_of(
+              {config_options(),
+               input_options(),
+               {{"cold", "", "Empty L2 before each kernel, as Nsight Compute does (the default)"},
+                {"warm", "", "Keep L2's contents between kernels"},
+                {"only", "TEXT", "Take only the inputs with this in their name", true},
+                {"tolerance", "[NAME=]LIMIT",
+                 "Exit with 1 if a mean error is over the limit. NAME is a metric, or global_counts, l1_load_hit_rate, "
+                 "l1_hit_rate, l2_read_hit_rate, l2_hit_rate, l2_reads, dram_reads, dram_writes or cycles; without it, "
+                 "each of "
+                 "those",
+                 true},
+                {"details", "", "Show every metric of every kernel, however many there are"},
+                {"json", "", "Print everything as JSON"},
+                {"csv", "", "Print a row for each kernel and metric"},
+                {"jobs,j", "N", "Inputs to simulate or compile at once (default: one for each processor)"},
+                {"measure", "", "Collect the counters on this machine's GPU, with ncu"}},
+               measure_options()}),
+          .most_operands = SIZE_MAX,
+          .runs_a_program = true,
+          .main = compare_main};
 }
 
 }  // namespace warpline::cli

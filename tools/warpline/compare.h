@@ -20,8 +20,8 @@ std::size_t chosen_jobs(const Arguments& arguments);
 // Keeps the inputs that --only names.
 void keep_chosen_inputs(const Arguments& arguments, std::vector<ComparedInput>& inputs);
 
-// Simulates on --config, else on the GPU of the trace, else on `measured_on`.
-void predict_input(const Arguments& arguments, const Device& measured_on, ComparedInput& input,
+// Simulates on --config, else on the GPU that the counters and the trace tell of.
+void predict_input(const Arguments& arguments, const CounterFile& counters, ComparedInput& input,
                    const ProgressCallback& progress = {});
 
 // The two forms of --measure.

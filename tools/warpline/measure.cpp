@@ -61,7 +61,7 @@ void profile_pattern(const std::filesystem::path& program, ProfileOptions option
 
 ComparedInputs measure_program(const Arguments& arguments) {
   ProfileOptions options = chosen_profile_options(arguments);
-  present_device();
+  options.compute_capability = present_device().compute_capability;
   require_cuda_tool("ncu");
   const ScratchFolder scratch;
   const std::filesystem::path trace = arguments.text("save-trace").value_or(scratch / "capture.wlt");
@@ -80,15 +80,16 @@ ComparedInputs measure_program(const Arguments& arguments) {
                                                  .measured = profile_program(arguments.program(), options).kernels});
   save_counters(arguments, compared);
   ProgressLine line;
-  predict_input(arguments, compared.counters.device, input, line.callback());
+  predict_input(arguments, compared.counters, input, line.callback());
   return compared;
 }
 
 ComparedInputs measure_patterns(const Arguments& arguments) {
-  const ProfileOptions options = chosen_profile_options(arguments);
+  ProfileOptions options = chosen_profile_options(arguments);
   std::vector<ComparedInput> inputs = patterns_in(arguments.operands());
   keep_chosen_inputs(arguments, inputs);
   ComparedInputs compared{.counters = {.device = present_device()}};
+  options.compute_capability = compared.counters.device.compute_capability;
   for (const char* tool : {"nvcc", "ncu"}) require_cuda_tool(tool);
 
   // One bad pattern must not cost the measurements of the others.
@@ -107,7 +108,7 @@ ComparedInputs measure_patterns(const Arguments& arguments) {
   parallel_for(inputs.size(), chosen_jobs(arguments), [&](std::size_t i) {
     attempt(i, [&] {
       const std::string file = inputs[i].path.string();
-      predict_input(arguments, compared.counters.device, inputs[i]);
+      predict_input(arguments, compared.counters, inputs[i]);
       if (inputs[i].predicted.empty()) fail_for_no_kernel(arguments, file);
       compile_cuda(pattern_to_cuda(read_text_file(file), file, {.defines = chosen_input_options(arguments).defines}),
                    program(i), compared.counters.device);
