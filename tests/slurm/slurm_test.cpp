@@ -20,6 +20,7 @@ kernel loop<<<1, 32>>> {
 
 // Of two tasks, the first gets a short point and then the long one. It is killed between the two results.
 constexpr const char* kScenario = R"sh(
+export SQUEUE_PARTITION=other SQUEUE_NAMES=other
 warpline sweep "my loop.pattern" --vary STEPS=1,2,150000,3 --csv --out results \
   --slurm --tasks 2 --sbatch='--partition=studies --comment="a study"' >slurm.csv &
 sweep=$!
@@ -29,11 +30,41 @@ wait $sweep || exit
 scontrol show jobs >jobs.txt
 )sh";
 
-TEST(Slurm, AKilledTaskIsRunAgainAndTheMergedResultEqualsALocalRun) {
-  const Workspace work;
-  if (work.shell("PATH=$PATH:/usr/sbin hash sbatch slurmctld slurmd munged").status != 0) {
-    GTEST_SKIP() << "Needs Slurm: install the packages in tests/slurm/packages.txt";
+// The job is held, so only scancel can end it.
+constexpr const char* kCancelling = R"sh(
+mkdir bin
+printf '#!/bin/sh\necho >>asked\nexec %s "$@"\n' "$(type -p squeue)" >bin/squeue
+chmod +x bin/squeue
+PATH=$PWD/bin:$PATH warpline sweep loop.pattern --vary STEPS=1,2 --out results --slurm --sbatch='--partition=studies --hold' &
+sweep=$!
+until [ -s asked ] || ! kill -0 $sweep; do sleep 0.01; done
+scancel "$(cat results/slurm/job)"
+wait $sweep
+)sh";
+
+class Slurm : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (work.shell("PATH=$PATH:/usr/sbin hash sbatch slurmctld slurmd munged").status != 0) {
+      GTEST_SKIP() << "Needs Slurm: install the packages in tests/slurm/packages.txt";
+    }
   }
+
+  const Workspace work;
+};
+
+TEST_F(Slurm, ACancelledJobEndsTheSweepAfterFewQuestionsToTheController) {
+  work.write("loop.pattern", kLoop);
+  work.write("scenario.sh", kCancelling);
+  const Outcome outcome =
+      work.shell(fmt::format("'{}' bash scenario.sh", source_path("tests/slurm/with_cluster.sh").string()));
+  EXPECT_NE(outcome.status, 0);
+  EXPECT_THAT(outcome.err, HasSubstr("was cancelled; the same command runs what is left"));
+  EXPECT_THAT(outcome.err, testing::Not(HasSubstr("lost task")));
+  EXPECT_LE(work.read("asked").size(), 3);
+}
+
+TEST_F(Slurm, AKilledTaskIsRunAgainAndTheMergedResultEqualsALocalRun) {
   work.write("my loop.pattern", kLoop);
   work.write("scenario.sh", kScenario);
   const Outcome local = work.warpline({"sweep", "my loop.pattern", "--vary", "STEPS=1,2,150000,3", "--csv"});

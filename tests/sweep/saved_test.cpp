@@ -130,6 +130,14 @@ TEST_F(FakeSlurm, AJobLeftByAnInterruptedCommandIsAwaitedAndNotSubmittedTwice) {
   EXPECT_EQ(work.read("submitted"), "");
 }
 
+TEST_F(FakeSlurm, ACancelledJobIsNotSubmittedAgainUntilTheCommandIsRepeated) {
+  const char* squeue = "echo '7 COMPLETED'; echo '7 CANCELLED'; echo '77 RUNNING'";
+  EXPECT_THAT(submit("echo 7", "--vary l2.ways=1,2", squeue).err, HasSubstr("job 7 was cancelled"));
+  EXPECT_EQ(work.shell("wc -l <submitted").out, "1\n");
+  submit("echo 7", "--vary l2.ways=1,2", squeue);
+  EXPECT_EQ(work.shell("wc -l <submitted").out, "2\n");
+}
+
 TEST_F(FakeSlurm, WithNoSbatchTheRemedyIsNamed) {
   EXPECT_THAT(
       work.shell(

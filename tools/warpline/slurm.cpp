@@ -1,10 +1,14 @@
 #include "tools/warpline/slurm.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <boost/program_options/parsers.hpp>
 #include <chrono>
+#include <cstdlib>
 #include <set>
 #include <thread>
+#include <utility>
 
 #include "sim/base/error.h"
 #include "sim/base/files.h"
@@ -23,10 +27,23 @@ constexpr std::uint64_t kDefaultTasks = 256;
 constexpr int kMostFruitlessJobs = 3;
 
 // A controller may be busy or restarting for minutes.
-constexpr int kMostFailedQueries = 30;
+constexpr int kMostFailedQueries = 10;
 
+// Between two looks at the folder.
 constexpr std::chrono::duration<double> kFirstPause(0.25);
-constexpr std::chrono::duration<double> kLongestPause(15);
+constexpr std::chrono::duration<double> kLongestPause(5);
+
+// Between two questions to the controller, which all users share. It remembers an ended job for 300 s by default.
+constexpr std::chrono::seconds kFirstQueryGap(5);
+constexpr std::chrono::seconds kLongestQueryGap(60);
+
+constexpr std::string_view kEndStates[] = {"BOOT_FAIL", "CANCELLED",     "COMPLETED", "DEADLINE", "FAILED",
+                                           "NODE_FAIL", "OUT_OF_MEMORY", "PREEMPTED", "REVOKED",  "TIMEOUT"};
+
+struct JobState {
+  bool has_tasks_left = false;
+  bool was_cancelled = false;  // any of its tasks
+};
 
 CommandLine chosen_sbatch_options(const Arguments& arguments) {
   CommandLine words;
@@ -59,6 +76,33 @@ ProcessResult run_slurm_tool(const CommandLine& command) {
   }
 }
 
+// People keep defaults for squeue in these, such as a partition or an account, and those would hide the job.
+void drop_squeue_defaults() {
+  std::vector<std::string> names;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (std::string_view(*entry).starts_with("SQUEUE_")) names.emplace_back(split(*entry, '=').front());
+  }
+  for (const std::string& name : names) unsetenv(name.c_str());
+}
+
+// Empty if Slurm did not answer. Asking for one job by its id would fail once that job is forgotten.
+std::optional<JobState> query_job(const std::string& job, std::string& complaint) {
+  const std::size_t semicolon = job.find(';');
+  CommandLine command = {"squeue", "--me", "--all", "--states=all", "--noheader", "--format=%F %T"};
+  if (semicolon != job.npos) command.push_back("--clusters=" + job.substr(semicolon + 1));
+  const ProcessResult result = run_slurm_tool(command);
+  complaint = trim(result.output);
+  if (result.status != 0) return std::nullopt;
+  JobState state;
+  for (const std::string_view line : split(result.output, '\n')) {
+    const std::vector<std::string_view> words = split(trim(line), ' ');
+    if (words.front() != job.substr(0, semicolon)) continue;
+    state.has_tasks_left |= std::ranges::count(kEndStates, words.back()) == 0;
+    state.was_cancelled |= words.back() == "CANCELLED";
+  }
+  return state;
+}
+
 class SlurmSweep {
  public:
   SlurmSweep(const Arguments& arguments, Sweep& sweep, const SweepFolder& folder)
@@ -74,23 +118,27 @@ class SlurmSweep {
   void run() {
     for (const SweepPoint* point : waiting_points(sweep_)) folder_.forget_failure(*point);
     create_directories(files_);
-    // An interrupted command leaves its job running.
+    drop_squeue_defaults();
+    // An interrupted command leaves its job running. If that was cancelled since, this command asks for the rest.
     if (exists(files_ / "job")) wait_for(job_in(read_text_file(files_ / "job")));
     int fruitless = 0;
     for (bool again = false; !waiting_points(sweep_).empty() && fruitless < kMostFruitlessJobs; again = true) {
       const std::size_t before = waiting_points(sweep_).size();
-      wait_for(submit(again));
+      const std::string job = submit(again);
+      if (wait_for(job)) return give_up(fmt::format("job {} was cancelled; the same command runs what is left", job));
       fruitless = waiting_points(sweep_).size() < before ? 0 : fruitless + 1;
     }
-    for (SweepPoint* point : waiting_points(sweep_)) {
-      point->error = fmt::format(
-          "its task ended {} times with no result; see the logs in {}, and check that the nodes "
-          "share that folder and that --sbatch asks for enough time and memory",
-          kMostFruitlessJobs, files_.string());
-    }
+    give_up(
+        fmt::format("its task ended {} times with no result; see the logs in {}, and check that the nodes share that "
+                    "folder and that --sbatch asks for enough time and memory",
+                    kMostFruitlessJobs, files_.string()));
   }
 
  private:
+  void give_up(const std::string& reason) {
+    for (SweepPoint* point : waiting_points(sweep_)) point->error = reason;
+  }
+
   std::string script() const {
     const CommandLine program = {std::filesystem::read_symlink("/proc/self/exe"), "sweep", "--out",
                                  absolute(folder_.path())};
@@ -131,27 +179,25 @@ class SlurmSweep {
     return job;
   }
 
-  // Empty if Slurm did not answer. Asking for one job by its id would fail once that job is forgotten.
-  static std::optional<std::size_t> tasks_left(const std::string& job, std::string& complaint) {
-    const std::size_t semicolon = job.find(';');
-    CommandLine command = {"squeue", "--me", "--all", "--array", "--noheader", "--format=%F"};
-    if (semicolon != job.npos) command.push_back("--clusters=" + job.substr(semicolon + 1));
-    const ProcessResult result = run_slurm_tool(command);
-    complaint = trim(result.output);
-    if (result.status != 0) return std::nullopt;
-    return std::ranges::count(split(result.output, '\n'), job.substr(0, semicolon), trim);
-  }
-
-  void wait_for(const std::string& job) {
-    if (job.empty()) return;
+  // Returns whether someone cancelled any of its tasks.
+  bool wait_for(const std::string& job) {
+    if (job.empty()) return false;
     std::string shown;
     int failed_queries = 0;
+    bool was_cancelled = false;
+    auto next_query = std::chrono::steady_clock::now();
+    auto gap = kFirstQueryGap;
     for (auto pause = kFirstPause;; pause = std::min(pause * 1.2, kLongestPause)) {
-      std::string complaint;
-      const std::optional<std::size_t> left = tasks_left(job, complaint);
-      failed_queries = left ? 0 : failed_queries + 1;
-      if (failed_queries == kMostFailedQueries) {
-        fail("squeue keeps failing ({}); run this command again later, and it will find job {}", complaint, job);
+      std::optional<JobState> state;
+      if (std::chrono::steady_clock::now() >= next_query) {
+        std::string complaint;
+        state = query_job(job, complaint);
+        failed_queries = state ? 0 : failed_queries + 1;
+        if (failed_queries == kMostFailedQueries) {
+          fail("squeue keeps failing ({}); run this command again later, and it will find job {}", complaint, job);
+        }
+        was_cancelled |= state && state->was_cancelled;
+        next_query = std::chrono::steady_clock::now() + std::exchange(gap, std::min(2 * gap, kLongestQueryGap));
       }
       // Opening the folder makes NFS forget which files it found missing.
       const std::filesystem::directory_iterator refreshed(folder_.path() / "points");
@@ -163,10 +209,11 @@ class SlurmSweep {
       const std::string progress =
           fmt::format("job {}: {} of {} points finished", job, sweep_.points.size() - waiting, sweep_.points.size());
       if (std::exchange(shown, progress) != progress) inform(progress);
-      if (waiting == 0 || left == 0U) break;
+      if (waiting == 0 || (state && !state->has_tasks_left)) break;
       std::this_thread::sleep_for(pause);
     }
     std::filesystem::remove(files_ / "job");
+    return was_cancelled;
   }
 
   const Arguments& arguments_;
