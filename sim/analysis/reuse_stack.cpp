@@ -31,6 +31,15 @@ void ReuseStack::invalidate(Address line, SectorMask sectors) {
   for_each_lane(sectors, [&](unsigned sector) { entry->second.lacks[sector] = static_cast<Lack>(sizes_.size()); });
 }
 
+std::vector<Address> ReuseStack::take_used_lines() {
+  std::vector<Address> used;
+  for (std::size_t turn = first_untaken_; turn < by_turn_.size(); ++turn) {
+    if (by_turn_[turn] != nullptr) used.push_back(by_turn_[turn]->first);
+    first_untaken_ = turn;  // the latest line can be used again without a new turn
+  }
+  return used;
+}
+
 void ReuseStack::count(std::uint32_t turn, int change) {
   for (; turn < tree_.size(); turn |= turn + 1) tree_[turn] += change;
 }
@@ -45,6 +54,7 @@ std::uint32_t ReuseStack::lines_up_to(std::uint32_t turn) const {
 void ReuseStack::renumber() {
   constexpr std::size_t kLeastSpareTurns = 64;
   std::erase(by_turn_, nullptr);
+  first_untaken_ = 0;
   const std::size_t forgotten = by_turn_.size() - std::min<std::size_t>(by_turn_.size(), sizes_.back());
   for (std::size_t turn = 0; turn < forgotten; ++turn) lines_.erase(Address{by_turn_[turn]->first});
   by_turn_.erase(by_turn_.begin(), by_turn_.begin() + static_cast<std::ptrdiff_t>(forgotten));

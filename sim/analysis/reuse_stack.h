@@ -34,6 +34,9 @@ class ReuseStack {
   // Takes sectors out of every cache.
   void invalidate(Address line, SectorMask sectors);
 
+  // Includes every line that was used since the previous call, and is still held.
+  std::vector<Address> take_used_lines();
+
  private:
   using Entry = std::pair<const Address, StackedLine>;
 
@@ -45,6 +48,7 @@ class ReuseStack {
   std::unordered_map<Address, StackedLine> lines_;
   std::vector<Entry*> by_turn_;      // null where the line has had a later turn
   std::vector<std::uint32_t> tree_;  // a Fenwick tree that counts those not null
+  std::size_t first_untaken_ = 0;    // a turn
 };
 
 }  // namespace warpline

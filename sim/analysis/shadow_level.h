@@ -22,6 +22,7 @@ class ShadowLevel {
   void classify(std::size_t cache, const LookupEvent& read, const Lacks& lacks, std::uint64_t lines);
 
   StackedLine& use(std::size_t cache, Address line) { return caches_[cache].stack.use(line); }
+  std::vector<Address> take_used_lines(std::size_t cache) { return caches_[cache].stack.take_used_lines(); }
   void fill(std::size_t cache, Address line, StackedLine& stacked, SectorMask sectors);
   void invalidate(std::size_t cache, Address line, SectorMask sectors);
 

@@ -42,16 +42,18 @@ void L1Shadow::l1_lookup(const LookupEvent& event) {
 void L1Shadow::write(const LookupEvent& event) {
   const L1Config& l1 = config_.l1;
   const unsigned fill_shift = log2_of(std::min(l1.sector_size, l1.line_size) / kSectorBytes);
-  const Site& site = sites_[event.site];
-  const L1WritePolicy policy = site.space == Space::Local ? l1.local_write_policy : l1.write_policy;
-  const bool evicts = policy == L1WritePolicy::Evict || site.level == CacheLevel::L2Only ||
-                      site.level == CacheLevel::Volatile || site.level == CacheLevel::Uncached;
-  if (is_atomic_site(site)) {
+  if (is_atomic_site(sites_[event.site])) {
     level_->invalidate(event.cache, event.line, widen(event.wanted, fill_shift));
-  } else if (evicts) {
+  } else if (event.drops) {
     level_->invalidate(event.cache, event.line, sectors_of_line(l1.line_size));
   } else if (event.allocates || event.line_present) {
     level_->fill(event.cache, event.line, level_->use(event.cache, event.line), ~widen(~event.wanted, fill_shift));
+  }
+}
+
+void L1Shadow::l1_invalidated(std::uint32_t sm) {
+  for (const Address line : level_->take_used_lines(sm)) {
+    if (line < kLocalBase) level_->invalidate(sm, line, sectors_of_line(config_.l1.line_size));
   }
 }
 

@@ -16,6 +16,7 @@ class L1Shadow : public Observer {
 
   void kernel_started(const Kernel& kernel, const Occupancy& occupancy, double cycle) override;
   void l1_lookup(const LookupEvent& event) override;
+  void l1_invalidated(std::uint32_t sm) override;
 
   LevelAnalysis finish(const KernelResult& result);
 

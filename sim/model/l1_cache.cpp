@@ -53,10 +53,10 @@ void L1Cache::clear() {
 }
 
 void L1Cache::report(const Trip& trip, std::uint64_t line, SectorMask wanted, SectorMask missing, bool present,
-                     bool write, bool allocates) const {
+                     bool write, bool allocates, bool drops) const {
   for (Observer* observer : observers_) {
     observer->l1_lookup({trip.sm, 0, trip.account->site, line << line_shift_, wanted, missing, present, write,
-                         allocates, read_only_, trip.prefetch, cycles(trip.at)});
+                         allocates, read_only_, trip.prefetch, cycles(trip.at), false, drops});
   }
 }
 
@@ -213,7 +213,10 @@ StoreOutcome L1Cache::store(Trip& trip, std::uint64_t line, const Written& writt
   const auto earlier = present || !allocates ? outgoing_[trip.sm].find(line, true, trip.at) : MergeQueue::Found{};
   const bool hit =
       stays || (present && !earlier.is_leaving && policy != L1WritePolicy::Evict) || (perfect_ && size_ > 0);
-  if (!observers_.empty()) report(trip, line, written.sectors, hit ? 0 : written.sectors, present, true, allocates);
+  if (!observers_.empty()) {
+    report(trip, line, written.sectors, hit ? 0 : written.sectors, present, true, allocates,
+           policy == L1WritePolicy::Evict);
+  }
 
   if (policy == L1WritePolicy::Evict && present) {
     drop(trip, set, way);
@@ -254,6 +257,14 @@ Ticks L1Cache::write_back(Trip& trip, std::uint32_t set, std::uint32_t way) {
   own.prefetch = false;
   own.crossed_fabric = false;
   return crossbar_.write(own, tags_.line(set, way).number, {.sectors = rare.dirty, .whole = rare.dirty});
+}
+
+void L1Cache::invalidate_global(Trip& trip) {
+  for (std::uint32_t set = trip.sm * sets_; set < (trip.sm + 1) * sets_ && pools_[trip.sm].taken > 0; ++set) {
+    tags_.for_each_in(set, [&](std::uint32_t way) {
+      if (tags_.line(set, way).number << line_shift_ < kLocalBase) drop(trip, set, way);
+    });
+  }
 }
 
 Ticks L1Cache::flush(Trip& trip) {

@@ -44,6 +44,9 @@ class L1Cache {
   StoreOutcome store(Trip& trip, std::uint64_t line, const Written& written, L1WritePolicy policy);
   Ticks atomic(Trip& trip, std::uint64_t line, SectorMask sectors, bool returns);
 
+  // Drops the lines of the trip's SM, except those of local memory.
+  void invalidate_global(Trip& trip);
+
   // Sends dirty lines to L2 at the kernel's end.
   Ticks flush(Trip& trip);
 
@@ -70,7 +73,7 @@ class L1Cache {
   Ticks write_back(Trip& trip, std::uint32_t set, std::uint32_t way);
   Ticks write_through(Trip& trip, std::uint64_t line, Written written, MergeQueue::Entry* earlier);
   void report(const Trip& trip, std::uint64_t line, SectorMask wanted, SectorMask missing, bool present, bool write,
-              bool allocates) const;
+              bool allocates, bool drops = false) const;
 
   Crossbar& crossbar_;
   Ledger& ledger_;

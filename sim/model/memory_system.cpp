@@ -7,8 +7,7 @@
 namespace warpline {
 namespace {
 
-// Local memory lies above every address that a GPU maps, each SM's apart.
-constexpr Address kLocalBase = Address{0xf} << 60U;
+// Each SM's local memory lies apart.
 constexpr unsigned kLocalSmShift = 40;
 
 // No GPU's shared memory holds more than this.
@@ -72,6 +71,13 @@ Ticks MemorySystem::drain(Ticks now) {
   return std::max(now, l1_->flush(trip_));
 }
 
+void MemorySystem::invalidate_l1(std::uint32_t sm, Ticks now) {
+  trip_.now = trip_.at = now;
+  trip_.sm = sm;
+  l1_->invalidate_global(trip_);
+  for (Observer* observer : observers_) observer->l1_invalidated(sm);
+}
+
 void MemorySystem::settle(Ticks now) {
   if (l1_) l1_->settle(now);
   if (read_only_) read_only_->settle(now);
@@ -100,6 +106,8 @@ Ticks MemorySystem::access(const Operation& operation, const Record& record, con
   }
 
   trip_.priority = operation.level == CacheLevel::Uncached ? Priority::EvictFirst : operation.priority;
+  // No-allocate speaks of L1 alone.
+  if (operation.priority == Priority::NoAllocate) trip_.priority = Priority::Normal;
   trip_.fetch_size = operation.l2_fetch;
   const bool is_atomic = operation.kind == Kind::Atomic || operation.kind == Kind::Reduction;
   const Coalesced request =
@@ -216,8 +224,6 @@ L1Cache* MemorySystem::cache_for_load(const Operation& operation) {
 Ticks MemorySystem::load(const Operation& operation, const Coalesced& request, std::uint64_t stream) {
   const Footprint& footprint = request.footprint;
   L1Cache* cache = cache_for_load(operation);
-  // No-allocate speaks of L1 alone.
-  if (operation.priority == Priority::NoAllocate) trip_.priority = Priority::Normal;
   std::uint32_t sectors = 0;
   std::uint32_t misses = 0;
   const Ticks done = for_each_line(request, false, [&](std::uint64_t line, std::uint32_t index) {
@@ -247,6 +253,8 @@ Ticks MemorySystem::store(const Operation& operation, const Coalesced& request) 
   L1WritePolicy policy = global ? config_.l1.write_policy : config_.l1.local_write_policy;
   if (operation.level == CacheLevel::Uncached) {
     policy = L1WritePolicy::Evict;
+  } else if (operation.priority == Priority::NoAllocate && policy != L1WritePolicy::Evict) {
+    policy = L1WritePolicy::Around;
   } else if (operation.level != CacheLevel::Default && operation.level != CacheLevel::AllLevels &&
              policy == L1WritePolicy::Back) {
     // The other operators ask only that the store reaches L2.
@@ -290,7 +298,7 @@ Ticks MemorySystem::prefetch(const Operation& operation, const Coalesced& reques
   ++trip_.counters().prefetch_requests;
   trip_.prefetch = true;
   for_each_line(request, false, [&](std::uint64_t line, std::uint32_t /*index*/) {
-    if (operation.level == CacheLevel::L2Only) {
+    if (operation.level == CacheLevel::L2Only || operation.priority == Priority::NoAllocate) {
       crossbar_.prefetch(trip_, line, sectors_of_line(config_.l1.line_size));
     } else {
       l1_->prefetch(trip_, line);

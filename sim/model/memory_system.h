@@ -38,6 +38,7 @@ class MemorySystem {
 
   void summarize(KernelResult& result, std::array<Ticks, kResources>& busiest) const;
   void settle(Ticks now);
+  void invalidate_l1(std::uint32_t sm, Ticks now);
   L2Cache& l2() { return l2_; }
 
   // Say which addresses are about to be accessed, then preload(). Only the host's caches notice.

@@ -40,6 +40,7 @@ struct LookupEvent {
   bool prefetch;
   double cycle;
   bool joined = false;  // L2: it left L1 as part of an earlier request to its line
+  bool drops = false;   // L1: a store that takes its line out of the cache
 };
 
 enum class Level : std::uint8_t { L1, NearL2, FarL2, Dram };
@@ -85,6 +86,7 @@ class Observer {
   virtual void transaction(const TransactionEvent& /*event*/) {}
   virtual void dram(const DramEvent& /*event*/) {}
   virtual void kernel_finished(const KernelResult& /*result*/) {}
+  virtual void l1_invalidated(std::uint32_t /*sm*/) {}  // it keeps only local memory
 };
 
 }  // namespace warpline

@@ -291,6 +291,9 @@ void Scheduler::synchronize(std::uint32_t id, const Operation& operation) {
     case Kind::Fence:
       resume = std::max(now_, warp.writes_done);
       break;
+    case Kind::InvalidateL1:
+      memory_.invalidate_l1(warp.who.sm, now_);
+      break;
     case Kind::Barrier:
     case Kind::BarrierArrive:
       places_[warp.place].barriers.arrive(id, record.base, divide_rounding_up(record.operand, config_.sm.warp_size),

@@ -12,6 +12,9 @@ namespace warpline {
 constexpr unsigned kSectorShift = 5;
 constexpr unsigned kMostSectors = kLargestLine / kSectorBytes;
 
+// Local memory lies above every address that a GPU maps.
+constexpr Address kLocalBase = Address{0xf} << 60U;
+
 // For each sector of a line, a bit for each of its bytes.
 using ByteMasks = std::array<std::uint32_t, kMostSectors>;
 constexpr std::uint32_t kWholeSector = ~std::uint32_t{0};

@@ -36,7 +36,13 @@ void find_limit(KernelResult& result, const std::array<Ticks, kResources>& busie
   result.limit = launch > active ? Limit::Launch : busiest_limit(result.utilization);
 }
 
-void note_what_is_not_modelled(KernelResult& result) {
+void note_what_is_not_modelled(KernelResult& result, const Config& config) {
+  if (config.l1.pooled_data && config.l1.replacement != "lru" && result.occupancy.l1_size > 0) {
+    result.notes.push_back(fmt::format(
+        "l1.replacement={} chooses only within a full set. Most lines leave this L1 because its pool of data is full, "
+        "and then the least recently used goes. With l1.pooled_data=false the policy decides every eviction.",
+        config.l1.replacement));
+  }
   if (result.blocks < result.launch.grid.count()) {
     result.notes.push_back(fmt::format("The input holds {} of the grid's {} blocks.", format_count(result.blocks),
                                        format_count(result.launch.grid.count())));
@@ -104,7 +110,7 @@ KernelResult Simulator::run(const Kernel& kernel) {
   state.memory.summarize(result, busiest);
   find_limit(result, busiest, active, launch);
   state.ledger.close(result);
-  note_what_is_not_modelled(result);
+  note_what_is_not_modelled(result, config);
   for (Observer* observer : state.observers) observer->kernel_finished(result);
   return result;
 }

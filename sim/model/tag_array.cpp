@@ -51,11 +51,7 @@ std::uint32_t TagArray::choose_victim(std::uint32_t set, std::uint32_t least_rec
 void TagArray::for_each(const std::function<void(std::uint32_t, std::uint32_t)>& visit) {
   if (!used_) return;
   for (std::uint32_t set = 0; set < shape_.sets; ++set) {
-    for (std::uint32_t vector = 0; vector < vectors_; vector += 2) {
-      for (unsigned bits = marked_ways(set, vector, ~Marks{0}); bits != 0; bits &= bits - 1) {
-        visit(set, vector * kWaysInVector + std::countr_zero(bits));
-      }
-    }
+    for_each_in(set, [&](std::uint32_t way) { visit(set, way); });
   }
 }
 

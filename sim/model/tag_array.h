@@ -140,6 +140,16 @@ class TagArray {
   // The least recently used line with the mark, or without it; kAbsent if there is none.
   std::uint32_t oldest(std::uint32_t set, Marks mark, bool marked = true);
 
+  // Calls visit(way) for each line of a set.
+  template <typename Visit>
+  void for_each_in(std::uint32_t set, Visit visit) {
+    for (std::uint32_t vector = 0; vector < vectors_; vector += 2) {
+      for (unsigned bits = marked_ways(set, vector, ~Marks{0}); bits != 0; bits &= bits - 1) {
+        visit(vector * kWaysInVector + std::countr_zero(bits));
+      }
+    }
+  }
+
   void for_each(const std::function<void(std::uint32_t set, std::uint32_t way)>& visit);
 
   // Brings the time of every past fill up to `now`, before its 32 bits come round again.

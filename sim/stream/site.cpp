@@ -8,9 +8,10 @@
 namespace warpline {
 
 std::string_view name_of(Kind kind) {
-  constexpr std::array kNames = {"load",       "store",     "atomic",         "reduction",     "prefetch",
-                                 "async_copy", "bulk_load", "bulk_store",     "commit_copies", "wait_copies",
-                                 "fence",      "barrier",   "barrier_arrive", "exit",          "unmodelled"};
+  constexpr std::array kNames = {"load",           "store",       "atomic",     "reduction",
+                                 "prefetch",       "async_copy",  "bulk_load",  "bulk_store",
+                                 "commit_copies",  "wait_copies", "fence",      "barrier",
+                                 "barrier_arrive", "exit",        "unmodelled", "invalidate_l1"};
   return kNames.at(static_cast<std::size_t>(kind));
 }
 

@@ -23,6 +23,7 @@ enum class Kind : std::uint8_t {
   BarrierArrive,  // arrives and goes on
   Exit,           // the last record of every warp
   Unmodelled,     // touches memory in a way that is counted and reported, but not simulated
+  InvalidateL1,   // empties the SM's L1 of global data, as a GPU does after a fence for the whole device
 };
 
 enum class Space : std::uint8_t { None, Global, Local, Shared, Constant };

@@ -1,5 +1,7 @@
 #include "sim/trace/sass_opcode.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <utility>
@@ -43,6 +45,7 @@ constexpr Mnemonic kMnemonics[] = {
     {"EXIT", Kind::Exit},
     {"SYNCS ARRIVES", Kind::Unmodelled, Space::Shared},
     {"TEX TEXS TLD TLDS TLD4 TLD4S TXD SULD SUST SUATOM SURED CCTL CCTLL UTMACCTL", Kind::Unmodelled},
+    {"UCGABAR_ARV UCGABAR_WAIT ACQBULK UTCBAR LDGMC LDTM STTM UTCCP", Kind::Unmodelled},
 };
 
 constexpr std::pair<std::string_view, CacheLevel> kLevels[] = {
@@ -57,8 +60,18 @@ constexpr std::pair<std::string_view, CacheLevel> kScopes[] = {{"SM", CacheLevel
                                                                {"SYS", CacheLevel::Volatile}};
 
 constexpr std::pair<std::string_view, Priority> kPriorities[] = {
-    {"EF", Priority::EvictFirst}, {"CS", Priority::EvictFirst}, {"LU", Priority::EvictFirst},
-    {"EL", Priority::EvictLast},  {"EU", Priority::Unchanged},  {"NA", Priority::NoAllocate}};
+    {"EF", Priority::EvictFirst},
+    {"CS", Priority::EvictFirst},
+    {"LU", Priority::EvictFirst},
+    {"EL", Priority::EvictLast},
+    {"EU", Priority::Unchanged},
+    {"NA", Priority::NoAllocate},
+    // Blackwell's hints for L2. A site has one priority for both caches, and a hint for L1 comes first.
+    {"EFL2", Priority::EvictFirst},
+    {"ELL2", Priority::EvictLast}};
+
+// Modifiers of a global access that change nothing here.
+constexpr std::string_view kPlainModifiers = "E U 32 U32 S32 STRONG WEAK PRIVATE EN ENL2 WB ZFILL";
 
 constexpr std::pair<std::string_view, std::uint16_t> kL2Fetches[] = {
     {"LTC64B", 64}, {"LTC128B", 128}, {"LTC256B", 256}};
@@ -79,6 +92,14 @@ Value first_listed(const Table& table, const OpcodeParts& parts, Value otherwise
   return otherwise;
 }
 
+bool is_known_modifier(std::string_view modifier) {
+  const auto lists = [&](const auto& table) {
+    return std::ranges::any_of(table, [&](const auto& entry) { return entry.first == modifier; });
+  };
+  return lists(kLevels) || lists(kScopes) || lists(kPriorities) || lists(kL2Fetches) || lists(kWidths) ||
+         has_part(split(kPlainModifiers, ' '), modifier);
+}
+
 bool moves_matrices(const OpcodeParts& parts) { return parts[0] == "LDSM" || parts[0] == "STSM"; }
 
 }  // namespace
@@ -96,20 +117,39 @@ std::optional<Site> decode_sass_opcode(std::string_view opcode) {
     site.kind = Kind::Unmodelled;
     site.space = Space::Shared;
   }
-  if (parts[0] == "CCTL" && (has_part(parts, "PF1") || has_part(parts, "PF2"))) {
+  if (parts[0] == "CCTL" && (has_part(parts, "PF1") || has_part(parts, "PF2") || has_part(parts, "PML2"))) {
     site.kind = Kind::Prefetch;
     site.space = Space::Global;
-    if (has_part(parts, "PF2")) site.level = CacheLevel::L2Only;
+    if (!has_part(parts, "PF1")) site.level = CacheLevel::L2Only;
+    if (has_part(parts, "PML2")) site.priority = Priority::EvictLast;
   }
+  if (opcode == "CCTL.IVALL" || opcode == "CCTL.D.IVALL") site.kind = Kind::InvalidateL1;
   if (!has_lanes(site.kind)) return site;
 
   site.width = moves_matrices(parts) ? 16 : first_listed(kWidths, parts, std::uint16_t{4});
-  site.priority = first_listed(kPriorities, parts, Priority::Normal);
+  site.priority = first_listed(kPriorities, parts, site.priority);
   site.l2_fetch = first_listed(kL2Fetches, parts, std::uint16_t{0});
   if (site.kind == Kind::Atomic || site.kind == Kind::Reduction) return site;
   if (has_part(parts, "STRONG")) site.level = first_listed(kScopes, parts, site.level);
   site.level = first_listed(kLevels, parts, site.level);
   return site;
+}
+
+void note_unknown_modifiers(std::span<const Site> sites, std::vector<std::string>& notes) {
+  constexpr std::size_t kMostNamed = 8;
+  std::vector<std::string> unknown;
+  for (const Site& site : sites) {
+    const bool is_plain = site.kind == Kind::Load || site.kind == Kind::Store || site.kind == Kind::AsyncCopy;
+    if (site.space != Space::Global || !is_plain || !decode_sass_opcode(site.opcode)) continue;
+    const OpcodeParts parts = split(site.opcode, '.');
+    for (auto part = parts.begin() + 1; part != parts.end() && unknown.size() < kMostNamed; ++part) {
+      const std::string name = "." + shorten(*part, 20);
+      if (!is_known_modifier(*part) && std::ranges::count(unknown, name) == 0) unknown.push_back(name);
+    }
+  }
+  const std::string note = fmt::format(
+      "Its loads and stores have modifiers that are not known, and have no effect here: {}.", join(unknown, ", "));
+  if (!unknown.empty() && std::ranges::count(notes, note) == 0) notes.push_back(note);
 }
 
 LaneMask sass_address_lanes(std::string_view opcode) {

@@ -1,7 +1,10 @@
 #pragma once
 
 #include <optional>
+#include <span>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "sim/stream/record.h"
 #include "sim/stream/site.h"
@@ -14,5 +17,8 @@ std::optional<Site> decode_sass_opcode(std::string_view opcode);
 
 // The lanes whose addresses the instruction uses: all, except for the matrix loads and stores (LDSM, STSM).
 LaneMask sass_address_lanes(std::string_view opcode);
+
+// Adds a note if a global load or store has a modifier that decoding passed over, since it may be a cache hint.
+void note_unknown_modifiers(std::span<const Site> sites, std::vector<std::string>& notes);
 
 }  // namespace warpline

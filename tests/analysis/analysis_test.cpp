@@ -56,6 +56,22 @@ MissCounts counts(std::initializer_list<std::pair<MissClass, std::uint64_t>> cla
 
 #define EXPECT_CLASSES(actual, ...) EXPECT_EQ((actual).sectors, counts({__VA_ARGS__}).sectors)
 
+TEST(MissCurves, FollowTheEngineThroughEveryKindOfStoreAndFence) {
+  for (const char* policy : {"through", "around", "evict", "back"}) {
+    for (const char* middle : {"a[t] = 1", "__stcg(&a[t], 1)", "__stwt(&a[t], 1)", "__stcs(&a[t], 1)",
+                               "atomicAdd(&a[t], 1)", "__threadfence()", "__threadfence_block()"}) {
+      for (const char* first : {"", "b[t] = a[t];"}) {
+        const Analysed result = analyse(
+            fmt::format("float a[32], b[32]; kernel k<<<1, 32>>> {{ int t = threadIdx.x; {} {}; b[t] = a[t]; }}", first,
+                        middle),
+            fmt::format("l1.write_policy={}", policy));
+        EXPECT_EQ(result.levels[0].curve.points.back().misses, result.total.load_sectors - result.total.load_hits)
+            << policy << ' ' << first << middle;
+      }
+    }
+  }
+}
+
 TEST(MissClasses, ALoopLargerThanTheCacheMissesForCapacity) {
   const Analysed result = analyse(reads(1024, "k % 512 * 32"));
   EXPECT_CLASSES(result.l1(), {FirstTouch, 512}, {Capacity, 512});

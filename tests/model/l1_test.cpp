@@ -38,6 +38,33 @@ TEST(L1, OnlyThroughAndBackAllocateOnAStore) {
   EXPECT_EQ(script.total("l1.write_policy=around").load_hits, 0);
 }
 
+TEST(L1, ANoAllocateStoreBringsNoLineIn) {
+  Script script;
+  script.then(with(kSectorStore, Priority::NoAllocate), 0).then(kLoad, 0);
+  EXPECT_EQ(script.total("l1.write_policy=through").load_hits, 0);
+  EXPECT_EQ(script.total("l1.write_policy=back").load_hits, 0);
+}
+
+TEST(L1, InvalidatingDropsGlobalLinesWritesThemBackAndKeepsLocalOnes) {
+  const Site local = {.kind = Kind::Load, .space = Space::Local, .width = 4};
+  Script script;
+  script.then(kLoad, 0).then(kSectorStore, 128).then(local, 0).add({.kind = Kind::InvalidateL1}, {.mask = 1});
+  script.then(kLoad, 0).then(kLoad, 128).then(local, 0);
+  const Counters total = script.total("l1.write_policy=back");
+  EXPECT_EQ(total.load_hits, 0);
+  EXPECT_EQ(total.local_load_hits, 1);
+  EXPECT_EQ(total.l2_write_sectors, 1);
+  EXPECT_EQ(total.unmodelled_requests, 0);
+}
+
+TEST(L1, SaysThatAPoolOverridesTheReplacementPolicy) {
+  Script script;
+  script.loads({0});
+  EXPECT_EQ(script.run("l1.pooled_data=true l1.replacement=fifo").notes.size(), 1);
+  EXPECT_EQ(script.run("l1.pooled_data=false l1.replacement=fifo").notes.size(), 0);
+  EXPECT_EQ(script.run("l1.pooled_data=true").notes.size(), 0);
+}
+
 TEST(L1, OnlyEvictDropsTheLineOfAStore) {
   Script script;
   script.then(kLoad, 0).then(kStore, 0).then(kLoad, 0);

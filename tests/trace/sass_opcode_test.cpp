@@ -35,6 +35,27 @@ TEST(SassOpcode, ModifiersBecomeCacheHints) {
   EXPECT_EQ(decoded("LDG.E.EF.128").priority, Priority::EvictFirst);
   EXPECT_EQ(decoded("LDGSTS.E.BYPASS.LTC128B.128").level, CacheLevel::L2Only);
   EXPECT_EQ(decoded("LDGSTS.E.BYPASS.LTC128B.128").l2_fetch, 128);
+  EXPECT_EQ(decoded("LDG.E.EFL2.256").priority, Priority::EvictFirst);
+  EXPECT_EQ(decoded("STG.E.ELL2.256").priority, Priority::EvictLast);
+  EXPECT_EQ(decoded("LDG.E.NA.EFL2.256").priority, Priority::NoAllocate);
+  EXPECT_EQ(decoded("CCTL.E.PML2").kind, Kind::Prefetch);
+  EXPECT_EQ(decoded("CCTL.E.PML2").priority, Priority::EvictLast);
+}
+
+TEST(SassOpcode, WhatOrdersMemoryIsNeverTakenForArithmetic) {
+  EXPECT_EQ(decoded("CCTL.IVALL").kind, Kind::InvalidateL1);
+  EXPECT_EQ(decoded("UCGABAR_WAIT").kind, Kind::Unmodelled);
+  EXPECT_EQ(decoded("ACQBULK").kind, Kind::Unmodelled);
+}
+
+TEST(SassOpcode, AnUnknownModifierIsNamedOnce) {
+  std::vector<std::string> notes;
+  note_unknown_modifiers(std::vector{decoded("LDG.E.ENL2.256"), decoded("STG.E.U8.STRONG.GPU")}, notes);
+  EXPECT_TRUE(notes.empty());
+  for (int pass = 0; pass < 2; ++pass)
+    note_unknown_modifiers(std::vector{decoded("LDG.E.NEW"), decoded("STG.NEW")}, notes);
+  ASSERT_EQ(notes.size(), 1);
+  EXPECT_TRUE(notes[0].ends_with(": .NEW."));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "sim/trace/store/kernel_builder.h"
 
 #include "sim/trace/io/parse_error.h"
+#include "sim/trace/sass_opcode.h"
 
 namespace warpline {
 
@@ -36,6 +37,7 @@ void KernelBuilder::add(WarpKey key, const Record& record, std::span<const Addre
 }
 
 KernelPtr KernelBuilder::finish(Launch launch) {
+  note_unknown_modifiers(sites_, launch.notes);
   std::vector<WarpRun> runs = sorter_.finish();
   return std::make_shared<StoredKernel>(std::move(launch), std::move(sites_), std::move(runs), std::move(frames_),
                                         store_.file());

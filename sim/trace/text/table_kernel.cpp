@@ -47,7 +47,7 @@ Dim3 shape_in(const TableRow& row, Column column) {
 
 Site site_in(const TableRow& row) {
   Site site = decode_sass_opcode(row[Column::Opcode]).value_or(Site{});
-  if (!row[Column::Op].empty()) site = {.kind = named_value(row, Column::Op, site.kind, Kind::Unmodelled)};
+  if (!row[Column::Op].empty()) site = {.kind = named_value(row, Column::Op, site.kind, Kind::InvalidateL1)};
   if (site.space == Space::None && (has_lanes(site.kind) || is_bulk(site.kind))) site.space = Space::Global;
   site.space = named_value(row, Column::Space, site.space, Space::Constant);
   if (has_lanes(site.kind)) {

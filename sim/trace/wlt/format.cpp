@@ -43,7 +43,7 @@ void layout(auto& field, Is<MemoryCopy> auto& copy) { field(copy.direction, copy
 void layout(auto& field, Is<MemorySet> auto& set) { field(set.base, set.size); }
 void layout(auto& field, Is<IndexEntry> auto& entry) { field(entry.tag, entry.offset); }
 
-constexpr Kind last_of(Kind) { return Kind::Unmodelled; }
+constexpr Kind last_of(Kind) { return Kind::InvalidateL1; }
 constexpr Space last_of(Space) { return Space::Constant; }
 constexpr CacheLevel last_of(CacheLevel) { return CacheLevel::Uncached; }
 constexpr Priority last_of(Priority) { return Priority::NoAllocate; }
