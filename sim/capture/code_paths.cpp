@@ -36,7 +36,7 @@ const CodePath& CodePaths::between(std::uint32_t from, std::uint32_t to) {
     const SassInstruction& instruction = code_[way[position]];
     if (instruction.waits_for != 0)
       path.waits.push_back({position, instruction.waits_for, instruction.may_stay_pending});
-    const bool unhooked = (instruction.mnemonic() == "MEMBAR" || instruction.frame_offset) && !instruction.predicated;
+    const bool unhooked = (instruction.is_fence() || instruction.frame_offset) && !instruction.predicated;
     if (unhooked && !path.unhooked && position < path.length) path.unhooked = way[position];
   }
   return paths_to_[to].emplace_back(from, std::move(path)).second;

@@ -28,9 +28,18 @@ std::string_view text_between(std::string_view text, std::string_view opening, s
   return text.substr(0, text.find(closing));
 }
 
+// A folder that is here shows by its contents whether it is a toolkit's. Code built elsewhere has only the name.
 bool is_toolkit_header(std::string_view file) {
-  return file.find("/include/") != std::string_view::npos &&
-         (file.find("/targets/") != std::string_view::npos || file.find("/cuda") < file.find("/include/"));
+  constexpr std::string_view kInclude = "/include/";
+  for (std::size_t at = file.find(kInclude); at != file.npos; at = file.find(kInclude, at + 1)) {
+    const std::filesystem::path root = std::filesystem::path(file.substr(0, at)).lexically_normal();
+    const std::string name = root.filename().string();
+    const bool is_named_so = name == "cuda" || root.parent_path().filename() == "targets" ||
+                             (name.starts_with("cuda-") && name.find_first_not_of("0123456789.", 5) == name.npos);
+    std::error_code ignored;
+    if (exists(root / "include", ignored) ? exists(root / "include/cuda_runtime.h", ignored) : is_named_so) return true;
+  }
+  return false;
 }
 
 class ListingParser {
@@ -59,7 +68,11 @@ class ListingParser {
  private:
   // Inlined code lists its callers outwards. An access in atomicAdd or __ldg belongs to the line that called it.
   void read_location(std::string_view line) {
-    if (reading_callers_ && !is_toolkit_header(file_)) return;
+    if (reading_callers_) {
+      const auto [entry, is_new] = is_toolkit_.try_emplace(file_);
+      if (is_new) entry->second = is_toolkit_header(file_);
+      if (!entry->second) return;
+    }
     reading_callers_ = true;
     file_ = text_between(line, "\"", "\"");
     line_ = leading_number(text_between(line, "\", line ", " "), 10);
@@ -119,6 +132,7 @@ class ListingParser {
   SassCode code_;
   std::vector<std::string_view> operands_;
   std::map<std::string_view, std::uint32_t> labels_;
+  std::map<std::string_view, bool> is_toolkit_;  // by file
   std::string_view file_;
   std::uint32_t line_ = 0;
   bool reading_callers_ = false;

@@ -27,6 +27,8 @@ struct SassInstruction {
   std::uint32_t line = 0;
 
   std::string_view mnemonic() const { return std::string_view(opcode).substr(0, opcode.find('.')); }
+  // Or the emptying of L1 that goes with one.
+  bool is_fence() const { return mnemonic() == "MEMBAR" || opcode == "CCTL.IVALL"; }
 };
 
 using SassCode = std::vector<SassInstruction>;

@@ -76,6 +76,8 @@ constexpr BlindSpot kBlindSpots[] = {
     {"UBLKCP UBLKRED UBLKPF", "its bulk copies"},
     {"HGMMA IGMMA QGMMA BGMMA UTCHMMA UTCIMMA UTCQMMA UTCOMMA UTCCP", "what its tensor cores read from shared memory"},
     {"SYNCS", "its waits on barrier objects (mbarrier)"},
+    {"CCTL", "its controls of cache lines, such as discard"},
+    {"LDGMC", "its loads from several GPUs at once (multimem)"},
 };
 
 // A trace then reads the same in any copy of a project.
@@ -142,9 +144,23 @@ std::vector<std::string> KernelCode::notes() const {
         fmt::format("The trace lacks this kernel's {}, and cannot tell whether it uses textures or tensor maps: {}.",
                     kWhatIsLost, problem_)};
   }
+  // A toolkit may have a hook for one direction of a copy and none for the other, so the kind counts too.
+  std::set<std::pair<std::string_view, Kind>> seen;
+  std::set<std::uint64_t> placed;
+  for (const Site& site : sites_) {
+    seen.emplace(split(site.opcode, '.').front(), site.kind);
+    placed.insert(site.pc);
+  }
   std::set<std::string_view> unseen;
-  for (const SassInstruction& instruction : paths_.code()) unseen.insert(instruction.mnemonic());
-  for (const Site& site : sites_) unseen.erase(split(site.opcode, '.').front());
+  bool may_miss_fences = false;
+  for (const SassInstruction& instruction : paths_.code()) {
+    const Kind kind = decode_sass_opcode(instruction.opcode).value_or(Site{.kind = Kind::Unmodelled}).kind;
+    if (instruction.is_fence()) {
+      may_miss_fences |= !placed.contains(instruction.offset);
+    } else if (kind != Kind::Prefetch && !seen.contains({instruction.mnemonic(), kind})) {
+      unseen.insert(instruction.mnemonic());
+    }
+  }
 
   std::vector<std::string> missing;
   for (const BlindSpot& spot : kBlindSpots) {
@@ -154,6 +170,10 @@ std::vector<std::string> KernelCode::notes() const {
   std::vector<std::string> notes;
   if (!missing.empty())
     notes.push_back(fmt::format("Capture cannot see {}: they are missing.", join(missing, ", or ")));
+  if (may_miss_fences) {
+    notes.emplace_back("Capture infers fences from the code, and could not place them all: some may be missing.");
+  }
+  note_unknown_modifiers(sites_, notes);
   if (spills_)
     notes.emplace_back(
         "Capture cannot see its register spills. They are inferred from the code, and some may be missing.");

@@ -25,6 +25,8 @@ class LaunchRecorder {
   std::uint64_t requests() const { return requests_; }
   const Launch& launch() const { return launch_; }
 
+  void add_note(std::string note) { launch_.notes.push_back(std::move(note)); }
+
   // Puts the kernel into the trace, and its notes into launch().
   void finish();
 

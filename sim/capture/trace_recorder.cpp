@@ -24,6 +24,18 @@ Launch launch_from(const wire::Launch& fields, std::string_view mangled_name) {
         "memory.",
         fields.cluster_blocks));
   }
+  if (fields.lacks_attributes != 0) {
+    launch.registers = fields.registers > 0 ? launch.registers : Launch{}.registers;
+    launch.notes.emplace_back(
+        "The driver did not report all of its registers, shared memory and carve-out, so its occupancy "
+        "may be wrong.");
+  }
+  if (fields.window.size > 0) {
+    launch.notes.push_back(
+        fmt::format("An access-policy window may apply to it, which a trace leaves out. To model it, set "
+                    "l2.persist_window={:#x}+{} and l2.persist_size.",
+                    fields.window.base, format_size(fields.window.size)));
+  }
   return launch;
 }
 
@@ -65,11 +77,16 @@ void TraceRecorder::handle(const CaptureMessage& message) {
     case wire::Type::Allocate:
       return add_event(Allocation{"", message.fields<wire::Range>().base, message.fields<wire::Range>().size});
     case wire::Type::Free:
+      places_[message.process].remove(message.fields<wire::Range>().base);
       return add_event(Free{message.fields<wire::Range>().base});
     case wire::Type::Set:
-      return add_event(MemorySet{message.fields<wire::Range>().base, message.fields<wire::Range>().size});
     case wire::Type::Copy:
-      return add_event(copy_from(message.fields<wire::Copy>()));
+      return add_rows(message.fields<wire::Copy>(), message.type == wire::Type::Set);
+    case wire::Type::Foreign: {
+      const auto memory = message.fields<wire::Foreign>();
+      return memory.range.size > 0 ? places_[message.process].add(memory)
+                                   : places_[message.process].remove(memory.range.base);
+    }
     case wire::Type::Problem:
       return add_note(fmt::format("In {}, {}.", process_names_[message.process], message.bytes()));
     default:
@@ -80,8 +97,11 @@ void TraceRecorder::handle(const CaptureMessage& message) {
 void TraceRecorder::begin_launch(const CaptureMessage& message) {
   const auto fields = message.fields<wire::Launch>();
   latest_launch_ = {message.process, fields.key};
-  open_[latest_launch_].recorder = std::make_unique<LaunchRecorder>(
-      writer_, launch_from(fields, message.bytes_after<wire::Launch>()), message.code.get(), fields.first_pc);
+  OpenLaunch& launch = open_[latest_launch_];
+  launch.recorder = std::make_unique<LaunchRecorder>(writer_, launch_from(fields, message.bytes_after<wire::Launch>()),
+                                                     message.code.get(), fields.first_pc);
+  launch.places = &places_[message.process];
+  launch.device = fields.device;
   launching_processes_.insert(message.process);
   devices_.insert(fields.device);
 }
@@ -100,6 +120,7 @@ void TraceRecorder::add_requests(const CaptureMessage& message) {
     }
     if (i + kLookAhead < requests.size()) launch->second.recorder->prefetch_for(requests[i + kLookAhead]);
     launch->second.recorder->add(request);
+    launch->second.places->look_up(request, launch->second.device, launch->second.touched);
     // Not waiting for its LaunchEnd keeps the kernels of a large graph from piling up.
     if (launch->second.recorder->all_warps_ended()) close_launch(std::exchange(launch, open_.end()));
   }
@@ -108,6 +129,7 @@ void TraceRecorder::add_requests(const CaptureMessage& message) {
 void TraceRecorder::close_launch(OpenLaunches::iterator launch, std::string_view why_left_out) {
   LaunchRecorder& recorder = *launch->second.recorder;
   if (why_left_out.empty()) {
+    for (const auto place : launch->second.touched) recorder.add_note(MemoryPlaces::note_on(place));
     recorder.finish();
     ++summary_.kernels;
     summary_.requests += recorder.requests();
@@ -118,6 +140,25 @@ void TraceRecorder::close_launch(OpenLaunches::iterator launch, std::string_view
   }
   for (const Event& event : launch->second.events_after) writer_.add(event);
   open_.erase(launch);
+}
+
+// A copy or memset with gaps between its rows becomes an event for each row.
+void TraceRecorder::add_rows(const wire::Copy& copy, bool is_set) {
+  constexpr std::uint64_t kMostRows = 65'536;
+  const auto has_gaps = [&](std::uint64_t address, std::uint64_t pitch) { return address != 0 && pitch != copy.size; };
+  const std::uint64_t rows = std::max<std::uint64_t>(copy.rows, 1);
+  const bool is_whole =
+      !has_gaps(copy.destination, copy.destination_pitch) && !has_gaps(copy.source, copy.source_pitch);
+  if (!is_whole && rows > kMostRows) {
+    add_note(fmt::format("Of a 2D copy or memset, only the last {} rows are recorded.", format_count(kMostRows)));
+  }
+  const std::uint64_t end = is_whole ? 1 : rows;
+  for (std::uint64_t row = end - std::min(end, kMostRows); row < end; ++row) {
+    const wire::Copy part{copy.destination != 0 ? copy.destination + row * copy.destination_pitch : 0,
+                          copy.source != 0 ? copy.source + row * copy.source_pitch : 0,
+                          is_whole ? copy.size * rows : copy.size};
+    add_event(is_set ? Event(MemorySet{part.destination, part.size}) : Event(copy_from(part)));
+  }
 }
 
 void TraceRecorder::add_event(const Event& event) {

@@ -8,6 +8,7 @@
 
 #include "sim/capture/capture.h"
 #include "sim/capture/launch_recorder.h"
+#include "sim/capture/memory_places.h"
 #include "sim/capture/message.h"
 
 namespace warpline {
@@ -28,12 +29,16 @@ class TraceRecorder {
   struct OpenLaunch {
     std::unique_ptr<LaunchRecorder> recorder;
     std::vector<Event> events_after;  // a graph announces all its nodes before the first has run
+    const MemoryPlaces* places = nullptr;
+    std::int32_t device = 0;
+    MemoryPlaces::Places touched;
   };
   using OpenLaunches = std::map<LaunchId, OpenLaunch>;
 
   void begin_launch(const CaptureMessage& message);
   void add_requests(const CaptureMessage& message);
   void close_launch(OpenLaunches::iterator launch, std::string_view why_left_out = "");
+  void add_rows(const wire::Copy& copy, bool is_set);
   void add_event(const Event& event);
   void add_device(const Device& device);
   void add_note(const std::string& note);
@@ -43,6 +48,7 @@ class TraceRecorder {
   OpenLaunches open_;
   LaunchId latest_launch_;
   std::map<std::size_t, std::string> process_names_;
+  std::map<std::size_t, MemoryPlaces> places_;  // by process
   std::set<std::size_t> launching_processes_;
   std::set<std::int32_t> devices_;
   std::uint64_t stray_requests_ = 0;

@@ -20,10 +20,11 @@ enum class Type : std::uint32_t {
   LaunchEnd,  // LaunchEnd
   Allocate,   // Range
   Free,       // Range
-  Set,        // Range
+  Set,        // Copy, with no source
   Copy,       // Copy
   Problem,    // a sentence for the user
   Foresee,    // as Ask, but the launch is not counted: it may only be added to a graph
+  Foreign,    // Foreign
 };
 
 struct Header {
@@ -36,6 +37,11 @@ constexpr int kDeviceAttributes = 128;
 struct Device {
   char name[256];
   std::int32_t attributes[kDeviceAttributes];  // by CUdevice_attribute; 0 where the driver has none
+};
+
+struct Range {
+  std::uint64_t base;
+  std::uint64_t size;
 };
 
 struct Module {
@@ -54,6 +60,8 @@ struct Launch {
   std::int32_t static_shared;
   std::int32_t carveout_percent;  // negative if the program has no preference
   std::int32_t device;
+  std::uint32_t lacks_attributes;  // the driver would not give all of the three before `device`
+  Range window;                    // of the access policy; empty if there is none
 };
 
 struct LaunchEnd {
@@ -61,15 +69,22 @@ struct LaunchEnd {
   std::uint64_t faulted;
 };
 
-struct Range {
-  std::uint64_t base;
-  std::uint64_t size;
+// Memory that is not simply the DRAM of whichever GPU reads it. A Free ends it, or this message with no size.
+struct Foreign {
+  enum class Place : std::uint32_t { Host, Managed, Device };
+
+  Range range;
+  Place place;
+  std::int32_t device;  // that holds it, for Place::Device
 };
 
 struct Copy {
   std::uint64_t destination;  // 0 on the host
   std::uint64_t source;       // 0 on the host
-  std::uint64_t size;
+  std::uint64_t size;         // of one row
+  std::uint64_t rows;         // 0 counts as 1
+  std::uint64_t destination_pitch;
+  std::uint64_t source_pitch;
 };
 
 // The callback that a request came from, and what its values are.

@@ -90,6 +90,59 @@ TEST_F(Recording, AFenceOnTheWayBecomesARecord) {
   EXPECT_EQ(records[1].record.before, 1);
 }
 
+TEST_F(Recording, AFenceEmptiesL1AndOneThatCannotBePlacedIsNoted) {
+  const auto records = record({"MEMBAR.SC.GPU", "CCTL.IVALL", "LDG.E R1, [R2]", "EXIT"}, {{0x20}});
+  EXPECT_THAT(kinds_of(records), ElementsAre(Kind::Fence, Kind::InvalidateL1, Kind::Load, Kind::Exit));
+  EXPECT_THAT(kernel_->launch().notes, ElementsAre());
+  record({"@P0 CCTL.IVALL", "LDG.E R1, [R2]", "EXIT"}, {{0x10}});
+  EXPECT_THAT(kernel_->launch().notes, ElementsAre(HasSubstr("infers fences")));
+}
+
+TEST_F(Recording, NamesTheMemoryThatIsNotThisGpus) {
+  using Place = wire::Foreign::Place;
+  const auto notes_on = [&](Place place, std::int32_t device, Address touched) {
+    CaptureServer server(workspace_.path("t.wlt"), options_with_listing(fake_listing({"LDG.E R0, [R2]", "EXIT"})));
+    const FakeLibrary library(server);
+    library.send_fields(wire::Type::Foreign, wire::Foreign{{kBuffer, 4096}, place, device});
+    library.begin("k");
+    library.send_requests({{.mask = 3, .listed = {64, touched}}, {0x10, Hook::Exit}});
+    finish(server);
+    return kernel_->launch().notes;
+  };
+  EXPECT_THAT(notes_on(Place::Host, 0, kBuffer + 8), ElementsAre(HasSubstr("the host's memory")));
+  EXPECT_THAT(notes_on(Place::Managed, 0, kBuffer), ElementsAre(HasSubstr("managed memory")));
+  EXPECT_THAT(notes_on(Place::Device, 1, kBuffer), ElementsAre(HasSubstr("another GPU's memory")));
+  EXPECT_THAT(notes_on(Place::Device, 0, kBuffer), ElementsAre());
+  EXPECT_THAT(notes_on(Place::Host, 0, kBuffer + 4096), ElementsAre());
+}
+
+TEST_F(Recording, NamesAWindowAndAttributesThatTheDriverWithheld) {
+  CaptureServer server(workspace_.path("t.wlt"), options_with_listing(fake_listing({"EXIT"})));
+  const FakeLibrary library(server);
+  library.begin(
+      "k",
+      {.first_pc = kFirstPc, .grid = {1, 1, 1}, .block = {32, 1, 1}, .lacks_attributes = 1, .window = {0x1000, kMiB}});
+  library.send_requests({{0, Hook::Exit}});
+  finish(server);
+  EXPECT_EQ(kernel_->launch().registers, 32);
+  EXPECT_THAT(kernel_->launch().notes,
+              ElementsAre(HasSubstr("did not report"), HasSubstr("l2.persist_window=0x1000+1MiB")));
+}
+
+TEST_F(Recording, ACopyWithGapsIsAnEventForEachRow) {
+  CaptureServer server(workspace_.path("t.wlt"), options_with_listing(""));
+  const FakeLibrary library(server);
+  library.send_fields(wire::Type::Copy, wire::Copy{4096, 0, 64, 2, 1024, 64});
+  library.send_fields(wire::Type::Set, wire::Copy{4096, 0, 64, 2, 64});
+  library.launch("k");
+  server.finish();
+  const std::vector<Event> events = read_captured(workspace_.path("t.wlt")).events;
+  ASSERT_EQ(events.size(), 4);
+  EXPECT_EQ(std::get<MemoryCopy>(events[1]).destination, 5120);
+  EXPECT_EQ(std::get<MemoryCopy>(events[1]).size, 64);
+  EXPECT_EQ(std::get<MemorySet>(events[2]).size, 128);
+}
+
 TEST_F(Recording, RegisterSpillsAreInferredFromTheCodeUnlessAHookSawThem) {
   const auto records =
       record({"STL [R1], R0", "STL.64 [R1+0x18], R2", "LDL.LU R2, [R1+0x18] +0", "@P0 STG.E [R2], R0 ?0", "EXIT"},
@@ -121,14 +174,15 @@ TEST_F(Recording, ReplaysTheBufferOfARealGpu) {
   EXPECT_EQ(kernel_->block_count(), 8);
   EXPECT_EQ(kernel_->launch().dynamic_shared, 2048);
   using enum Kind;
-  ASSERT_THAT(kinds_of(records), ElementsAre(AsyncCopy, Store, CommitCopies, WaitCopies, Load, Store, Store, Store,
-                                             Store, Load, Store, Barrier, Atomic, Fence, Load, Load, Store, Exit));
+  ASSERT_THAT(kinds_of(records),
+              ElementsAre(AsyncCopy, Store, CommitCopies, WaitCopies, Load, Store, Store, Store, Store, Load, Store,
+                          Barrier, Atomic, Fence, InvalidateL1, Load, Load, Store, Exit));
   EXPECT_EQ(records[0].site.level, CacheLevel::L2Only);
   EXPECT_EQ(records[9].site.space, Space::Local);
   EXPECT_EQ(records[12].addresses[6] - records[12].addresses[0], 6 * 6 * sizeof(int));
-  EXPECT_EQ(records[16].record.mask, 0x55555555);
-  EXPECT_EQ(records[16].record.wait_memory, 1);
-  EXPECT_EQ(records[16].record.wait_shared, 1);
+  EXPECT_EQ(records[17].record.mask, 0x55555555);
+  EXPECT_EQ(records[17].record.wait_memory, 1);
+  EXPECT_EQ(records[17].record.wait_shared, 1);
 }
 
 TEST_F(Recording, ACopyOfNoBytesAsksNothingOfGlobalMemory) {
@@ -169,6 +223,22 @@ TEST_F(Recording, AnAccessInAToolkitHeaderBelongsToTheLineThatCalledIt) {
   EXPECT_THAT(records[0].site.file, testing::EndsWith("my kernel.cu"));
   EXPECT_EQ(records[0].site.line, 2);
   EXPECT_EQ(records[0].site.text, "atomicAdd(p, 1);");
+}
+
+TEST_F(Recording, AProjectsOwnHeaderIsNotTheToolkitsWhateverItsFolderIsCalled) {
+  std::filesystem::create_directories(workspace_.path("cuda/include"));
+  for (const std::string& header :
+       {workspace_.write("cuda/include/own.cuh", "").string(), std::string("/home/cuda-kernels/include/own.cuh")}) {
+    const auto records = record({fmt::format(R"(//## File "{}", line 9 inlined at "main.cu", line 2)", header),
+                                 R"(//## File "main.cu", line 2)", "LDG.E R0, [R2]", "EXIT"},
+                                {{}});
+    EXPECT_EQ(records[0].site.line, 9) << header;
+  }
+}
+
+TEST_F(Recording, SaysSoWhenOnlyOneDirectionOfBulkCopiesHasAHook) {
+  record({"UBLKCP.S.G [UR8], [UR4]", "UBLKCP.G.S [UR4], [UR8]", "EXIT"}, {{0x00, Hook::BulkLoad, kBuffer, 512}});
+  EXPECT_THAT(kernel_->launch().notes, ElementsAre(HasSubstr("bulk copies")));
 }
 
 TEST_F(Recording, SaysWhatTheHooksCannotSee) {

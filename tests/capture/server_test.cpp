@@ -74,7 +74,7 @@ TEST_F(Capture, TheNodesOfAGraphKeepTheirOrder) {
   const FakeLibrary library(server);
   library.send_fields(wire::Type::Copy, wire::Copy{.destination = 4096, .size = 64});
   library.begin("first", 1);
-  library.send_fields(wire::Type::Set, wire::Range{4096, 64});
+  library.send_fields(wire::Type::Set, wire::Copy{.destination = 4096, .size = 64});
   library.begin("second", 2);
   library.send_requests({{.hook = wire::Hook::Exit, .grid = 1}, {.hook = wire::Hook::Exit, .first = 512, .grid = 2}});
   server.finish();

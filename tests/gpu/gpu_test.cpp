@@ -65,8 +65,8 @@ TEST_F(Gpu, RecordsEveryKindOfAccessAndTheLaunch) {
   EXPECT_EQ(launch.carveout_percent, 50);
   EXPECT_THAT(launch.notes, ElementsAre());
   const auto records = first_warp(*trace_.kernels[0]);
-  EXPECT_THAT(kinds_of(records),
-              testing::IsSupersetOf({Kind::Load, Kind::Store, Kind::Barrier, Kind::AsyncCopy, Kind::Fence}));
+  EXPECT_THAT(kinds_of(records), testing::IsSupersetOf({Kind::Load, Kind::Store, Kind::Barrier, Kind::AsyncCopy,
+                                                        Kind::Fence, Kind::InvalidateL1}));
   const CapturedRecord& store = records.at(records.size() - 2);
   EXPECT_THAT(store.site.text, HasSubstr("__ldcg"));
   EXPECT_EQ(store.record.mask, 0x55555555);
@@ -136,6 +136,29 @@ TEST_F(Gpu, AKernelLargerThanTheBufferLosesNothing) {
 TEST_F(Gpu, SaysThatTexturesAreMissing) {
   capture("texture");
   EXPECT_THAT(trace_.kernels.at(0)->launch().notes, Contains(HasSubstr("texture")));
+}
+
+TEST_F(Gpu, NamesHostMemoryAndAccessPolicyWindows) {
+  ASSERT_EQ(capture("elsewhere").size(), 5);
+  EXPECT_THAT(trace_.kernels[0]->launch().notes, ElementsAre(HasSubstr("the host's memory")));
+  for (const int launch : {1, 2, 3}) {
+    EXPECT_THAT(trace_.kernels[launch]->launch().notes, ElementsAre(HasSubstr("+1MiB"))) << launch;
+  }
+  EXPECT_THAT(trace_.kernels[4]->launch().notes, ElementsAre());
+}
+
+TEST_F(Gpu, RecordsEachRowOfACopyOrMemset) {
+  capture("rows");
+  const Address data = first_warp(*trace_.kernels.at(0))[0].record.base;
+  std::vector<Address> rows;
+  for (const Event& event : trace_.events) {
+    const auto* set = std::get_if<MemorySet>(&event);
+    const auto* copy = std::get_if<MemoryCopy>(&event);
+    if (set != nullptr && set->size == 256) rows.push_back((set->base - data) / 1024);
+    if (copy != nullptr && copy->size == 256) rows.push_back((copy->destination - data) / 1024);
+  }
+  EXPECT_THAT(rows, ElementsAre(0, 1, 2, 0, 1, 2, 0, 1, 2, 0, 1, 2, 3, 4, 5));
+  EXPECT_THAT(trace_.info.notes, ElementsAre(HasSubstr("3D copy")));
 }
 
 TEST_F(Gpu, KeepsFinishedKernelsAndPassesTheStatusOn) {

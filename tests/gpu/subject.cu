@@ -142,6 +142,51 @@ void run_sweeps(float* data, int steps) {
   }
 }
 
+// One launch in host memory, then three with an access-policy window: the stream's, the launch's own and a node's.
+void run_elsewhere(float* data) {
+  float* host = nullptr;
+  cudaHostAlloc(&host, kCount * sizeof(float), cudaHostAllocMapped);
+  fill<<<kBlocks, kThreads>>>(host);
+  cudaStream_t stream;
+  cudaStreamCreate(&stream);
+  cudaLaunchAttribute window{cudaLaunchAttributeAccessPolicyWindow};
+  window.val.accessPolicyWindow = {data, 1 << 20, 1, cudaAccessPropertyPersisting, cudaAccessPropertyStreaming};
+  const cudaLaunchConfig_t config{kBlocks, kThreads, 0, stream, &window, 1};
+  cudaLaunchKernelEx(&config, fill, data);
+  cudaStreamSetAttribute(stream, window.id, &window.val);
+  fill<<<kBlocks, kThreads, 0, stream>>>(data);
+  cudaGraph_t graph;
+  cudaGraphExec_t runnable;
+  cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+  fill<<<kBlocks, kThreads, 0, stream>>>(data);
+  cudaStreamEndCapture(stream, &graph);
+  cudaGraphInstantiate(&runnable, graph, 0);
+  cudaGraphLaunch(runnable, nullptr);
+  fill<<<kBlocks, kThreads>>>(data);
+}
+
+// Three rows of 256 bytes, 1,024 apart: set as bytes, set as words, copied, and copied in two slices.
+void run_rows(float* data) {
+  static char host[6 * 256];
+  cudaMemset2D(data, 1024, 0, 256, 3);
+  cudaGraph_t graph;
+  cudaGraphNode_t node;
+  cudaGraphExec_t runnable;
+  const cudaMemsetParams words{data, 1024, 0, 4, 64, 3};
+  cudaGraphCreate(&graph, 0);
+  cudaGraphAddMemsetNode(&node, graph, nullptr, 0, &words);
+  cudaGraphInstantiate(&runnable, graph, 0);
+  cudaGraphLaunch(runnable, nullptr);
+  cudaMemcpy2D(data, 1024, host, 256, 256, 3, cudaMemcpyHostToDevice);
+  cudaMemcpy3DParms box{};
+  box.srcPtr = make_cudaPitchedPtr(host, 256, 256, 3);
+  box.dstPtr = make_cudaPitchedPtr(data, 1024, 256, 5);
+  box.extent = {256, 3, 2};
+  box.kind = cudaMemcpyHostToDevice;
+  cudaMemcpy3D(&box);
+  fill<<<kBlocks, kThreads>>>(data);
+}
+
 int main(int argc, char** argv) {
   const std::string what = argc > 1 ? argv[1] : "";
   float* data = nullptr;
@@ -171,6 +216,10 @@ int main(int argc, char** argv) {
     run_threads(data);
   } else if (what == "texture") {
     run_texture(data);
+  } else if (what == "elsewhere") {
+    run_elsewhere(data);
+  } else if (what == "rows") {
+    run_rows(data);
   } else if (what == "sweep") {
     run_sweeps(data, std::atoi(argv[2]));
   } else if (what == "fault") {

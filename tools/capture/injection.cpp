@@ -16,6 +16,7 @@
 #include "tools/capture/link.h"
 #include "tools/capture/modules.h"
 #include "tools/capture/ring.h"
+#include "tools/capture/windows.h"
 
 namespace warpline::injected {
 namespace {
@@ -56,6 +57,15 @@ bool launches_a_kernel(std::string_view function) {
 template <typename Data>
 const Data& as(const void* data) {
   return *static_cast<const Data*>(data);
+}
+
+void add_attributes(wire::Launch& message, CUfunction function) {
+  for (const auto& [value, attribute] :
+       {std::pair(&message.registers, CU_FUNC_ATTRIBUTE_NUM_REGS),
+        std::pair(&message.static_shared, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES),
+        std::pair(&message.carveout_percent, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT)}) {
+    if (cuFuncGetAttribute(value, attribute, function) != CUDA_SUCCESS) message.lacks_attributes = 1;
+  }
 }
 
 class Injection {
@@ -103,6 +113,7 @@ class Injection {
   // Code is patched here, before the driver takes its locks: doing it once the launch has begun can deadlock.
   void on_call(const Sanitizer_CallbackData& call) {
     const std::string_view function = call.functionName;
+    if (call.callbackSite == SANITIZER_API_ENTER) windows_.watch(function, call.functionParams);
     if (!is_guarded(function)) return;
     if (call.callbackSite == SANITIZER_API_ENTER) {
       mutex_.lock();
@@ -137,6 +148,12 @@ class Injection {
       case SANITIZER_CBID_RESOURCE_DEVICE_MEMORY_FREE:
       case SANITIZER_CBID_RESOURCE_MEMORY_FREE_ASYNC:
         return on_memory(wire::Type::Free, as<Sanitizer_ResourceMemoryData>(data));
+      case SANITIZER_CBID_RESOURCE_HOST_MEMORY_ALLOC:
+      case SANITIZER_CBID_RESOURCE_HOST_MEMORY_FREE: {
+        const auto& memory = as<Sanitizer_ResourceMemoryData>(data);
+        const std::uint64_t size = id == SANITIZER_CBID_RESOURCE_HOST_MEMORY_ALLOC ? memory.size : 0;
+        return link_.send(wire::Type::Foreign, wire::Foreign{{memory.address, size}, wire::Foreign::Place::Host});
+      }
       default:
         return;
     }
@@ -153,7 +170,7 @@ class Injection {
     if (id != SANITIZER_CBID_GRAPHS_NODE_LAUNCH_BEGIN) return;
     const auto& node = as<Sanitizer_GraphNodeLaunchData>(data);
     if (node.isGraphUpload != 0) return;
-    if (node.nodeType == CU_GRAPH_NODE_TYPE_KERNEL) begin(node.launchData);
+    if (node.nodeType == CU_GRAPH_NODE_TYPE_KERNEL) begin(node.launchData, true);
     if (node.nodeType == CU_GRAPH_NODE_TYPE_MEMCPY) on_copy(node.memcpyData);
     if (node.nodeType == CU_GRAPH_NODE_TYPE_MEMSET) on_set(node.memsetData);
     if (node.nodeType == CU_GRAPH_NODE_TYPE_MEM_ALLOC) on_memory(wire::Type::Allocate, node.memAllocData);
@@ -164,7 +181,16 @@ class Injection {
   }
 
   void on_memory(wire::Type type, const Sanitizer_ResourceMemoryData& memory) {
-    link_.send(type, wire::Range{memory.address, memory.size});
+    using Place = wire::Foreign::Place;
+    const wire::Range range{memory.address, memory.size};
+    link_.send(type, range);
+    if (type != wire::Type::Allocate) return;
+    const auto has = [&](std::uint32_t flag) { return (memory.flags & flag) != 0; };
+    const Place place = has(SANITIZER_MEMORY_FLAG_MANAGED)       ? Place::Managed
+                        : has(SANITIZER_MEMORY_FLAG_HOST_PINNED) ? Place::Host
+                                                                 : Place::Device;
+    link_.send(wire::Type::Foreign,
+               wire::Foreign{range, place, has(SANITIZER_MEMORY_FLAG_PEER) ? memory.sourceDevice : memory.device});
   }
 
   void on_copy(const Sanitizer_MemcpyData& copy) {
@@ -172,26 +198,31 @@ class Injection {
     const bool writes = within || copy.direction == SANITIZER_MEMCPY_DIRECTION_HOST_TO_DEVICE;
     const bool reads = within || copy.direction == SANITIZER_MEMCPY_DIRECTION_DEVICE_TO_HOST;
     if (!reads && !writes) return;
-    link_.send(wire::Type::Copy, wire::Copy{writes ? copy.dstAddress : 0, reads ? copy.srcAddress : 0, copy.size});
+    if (copy.depth > 1) {
+      link_.send_bytes(wire::Type::Problem,
+                       "a 3D copy is recorded with no gap between its slices; the driver does not report one");
+    }
+    const std::uint64_t rows = std::max<std::uint64_t>(copy.height, 1) * std::max<std::uint64_t>(copy.depth, 1);
+    link_.send(wire::Type::Copy, wire::Copy{writes ? copy.dstAddress : 0, reads ? copy.srcAddress : 0,
+                                            rows > 1 ? copy.width : copy.size, rows, copy.dstPitch, copy.srcPitch});
   }
 
   void on_set(const Sanitizer_MemsetData& set) {
-    const std::uint64_t further_rows = std::max<std::uint64_t>(set.height, 1) - 1;
-    link_.send(wire::Type::Set, wire::Range{set.address, further_rows * set.pitch + set.width});
+    link_.send(wire::Type::Set, wire::Copy{set.address, 0, set.width * set.elementSize, set.height, set.pitch});
   }
 
-  void begin(const Sanitizer_LaunchData& launch) {
+  void begin(const Sanitizer_LaunchData& launch, bool in_graph = false) {
     const bool wanted = link_.wants(wire::Type::Ask, launch.functionName);
     report_problems(launch.functionName, [&] {
       const std::lock_guard lock(mutex_);
-      if (wanted) record(launch);
+      if (wanted) record(launch, in_graph);
       if (!wanted && !modules_.prepare_unrecorded(launch)) return;
       check(sanitizerSetLaunchCallbackData(launch.hLaunch, launch.function, launch.hStream, current_call.hook_data),
             "attach to it");
     });
   }
 
-  void record(const Sanitizer_LaunchData& launch) {
+  void record(const Sanitizer_LaunchData& launch, bool in_graph) {
     wire::Launch message{.module = modules_.prepare_recorded(launch),
                          .stream = streams_.try_emplace(launch.hStream, streams_.size()).first->second,
                          .grid = {launch.gridDim_x, launch.gridDim_y, launch.gridDim_z},
@@ -202,9 +233,8 @@ class Injection {
     std::uint64_t code_size = 0;
     check(sanitizerGetFunctionPcAndSize(launch.module, launch.functionName, &message.first_pc, &code_size),
           "find its code");
-    cuFuncGetAttribute(&message.registers, CU_FUNC_ATTRIBUTE_NUM_REGS, launch.function);
-    cuFuncGetAttribute(&message.static_shared, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, launch.function);
-    cuFuncGetAttribute(&message.carveout_percent, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, launch.function);
+    add_attributes(message, launch.function);
+    message.window = windows_.of_launch(launch.stream, in_graph);
 
     std::unique_ptr<Ring>& ring = rings_[launch.context];
     if (!ring) {
@@ -239,7 +269,10 @@ class Injection {
 
   void describe(CUdevice device) {
     wire::Device message{};
-    cuDeviceGetName(message.name, sizeof message.name - 1, device);
+    if (cuDeviceGetName(message.name, sizeof message.name - 1, device) != CUDA_SUCCESS) {
+      return link_.send_bytes(wire::Type::Problem, "the driver did not describe the GPU; choose one with --config");
+    }
+    // A driver refuses the attributes that it is too old for, and they stay 0.
     for (int attribute = 1; attribute < wire::kDeviceAttributes; ++attribute) {
       cuDeviceGetAttribute(&message.attributes[attribute], static_cast<CUdevice_attribute>(attribute), device);
     }
@@ -255,6 +288,7 @@ class Injection {
   Link link_;
   std::recursive_mutex mutex_;
   Modules modules_{link_};
+  Windows windows_;
   std::map<CUcontext, std::unique_ptr<Ring>> rings_;
   std::map<Sanitizer_StreamHandle, std::uint64_t> streams_;
   std::set<std::uint32_t> tags_in_use_;

@@ -42,7 +42,9 @@ bool Modules::Module::holds(std::string_view kernel) {
 }
 
 void Modules::Module::wait_until_idle() {
-  for (const auto stream : std::exchange(busy_streams, {})) sanitizerStreamSynchronize(stream);
+  for (const auto stream : std::exchange(busy_streams, {})) {
+    check(sanitizerStreamSynchronize(stream), "wait for earlier kernels");
+  }
 }
 
 void Modules::loaded(const Sanitizer_ResourceModuleData& data) {
@@ -54,7 +56,7 @@ void Modules::loaded(const Sanitizer_ResourceModuleData& data) {
 void Modules::stream_ending(Sanitizer_StreamHandle stream) {
   std::size_t busy = 0;
   for (auto& [handle, module] : modules_) busy += module.busy_streams.erase(stream);
-  if (busy > 0) sanitizerStreamSynchronize(stream);
+  if (busy > 0) check(sanitizerStreamSynchronize(stream), "wait for earlier kernels");
 }
 
 void Modules::context_ending(CUcontext context) {
