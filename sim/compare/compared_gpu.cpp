@@ -2,33 +2,14 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <optional>
 #include <type_traits>
 
 #include "sim/base/text.h"
+#include "sim/compare/gpu_name.h"
 
 namespace warpline {
 namespace {
-
-// Words for a card that shares its number with another, but not its SMs or its memory.
-constexpr std::string_view kOtherEditions[] = {"ti", "super", "laptop", "mobile", "max", "pcie", "nvl", "mig"};
-
-std::vector<std::string> words_of_gpu(const std::string& name) {
-  std::string text = to_lower(name);
-  std::ranges::replace(text, '-', ' ');
-  const std::vector<std::string_view> words = split(text, ' ');
-  return {words.begin(), words.end()};
-}
-
-// The first word with a digit, up to its last digit: "v100" in "Tesla V100S-PCIE-32GB".
-std::string model_in(const std::string& gpu_name) {
-  for (const std::string& word : words_of_gpu(gpu_name)) {
-    const std::size_t last_digit = word.find_last_of("0123456789");
-    if (last_digit != std::string::npos) return word.substr(0, last_digit + 1);
-  }
-  return "";
-}
 
 // The preset for the same model of GPU, as h200 is for "NVIDIA H200 NVL".
 std::optional<Config> preset_named_in(const std::string& gpu_name) {
@@ -36,12 +17,7 @@ std::optional<Config> preset_named_in(const std::string& gpu_name) {
   for (const std::string& name : preset_names()) {
     Config preset = load_config(name);
     if (model.empty() || model != model_in(preset.gpu.name)) continue;
-    const auto says = [](const std::string& gpu, std::string_view word) {
-      return std::ranges::count(words_of_gpu(gpu), word) > 0;
-    };
-    if (std::ranges::any_of(kOtherEditions, [&](std::string_view word) {
-          return says(gpu_name, word) && !says(preset.gpu.name, word);
-        })) {
+    if (is_other_edition(gpu_name, preset.gpu.name)) {
       preset.notes.push_back(fmt::format(
           "The GPU is a guess: {} describes the {}, and the counters are of the {}. Name the real one with --config.",
           name, preset.gpu.name, shorten(gpu_name, 60)));
@@ -65,7 +41,9 @@ std::optional<Config> config_of_counters(const Device& measured) {
   if (measured.compute_capability != 0 && (measured.sms != 0 || measured.clock_mhz != 0))
     return config_for_device(measured);
   if (std::optional<Config> named = preset_named_in(measured.name)) return named;
-  return measured.compute_capability != 0 ? std::optional(config_for_device(measured)) : std::nullopt;
+  Device device = measured;
+  if (device.compute_capability == 0) device.compute_capability = capability_by_name(device.name);
+  return device.compute_capability != 0 ? std::optional(config_for_device(device)) : std::nullopt;
 }
 
 }  // namespace

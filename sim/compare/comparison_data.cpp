@@ -77,12 +77,14 @@ std::string comparison_csv(const ComparisonReport& report) {
   std::string text =
       csv_row(Cells{"input", "index", "kernel", "metric", "predicted", "measured", "error", "unit", "notes"});
   for (std::size_t i = 0; i < pairs.size(); ++i) {
+    std::vector<std::string> notes = report.notes;
+    notes.insert(notes.end(), pairs[i].notes.begin(), pairs[i].notes.end());
     for (const Measure& measure : measures) {
       const auto difference = measure.difference(pairs[i]);
       if (!difference) continue;
       text += csv_row(Cells{pairs[i].input, std::to_string(i), pairs[i].name, measure.name,
                             fmt::format("{}", difference->predicted), fmt::format("{}", difference->measured),
-                            fmt::format("{:.4f}", difference->error), measure.unit, join(pairs[i].notes, " ")});
+                            fmt::format("{:.4f}", difference->error), measure.unit, join(notes, " ")});
     }
   }
   return text;

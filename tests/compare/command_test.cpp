@@ -65,6 +65,26 @@ TEST_F(CompareCommand, SaysWhenTheGpuIsAGuess) {
   for (const auto& [text, note] : files) {
     workspace_.write("counters.csv", text);
     EXPECT_THAT(compare("suite/one.pattern counters.csv --json").out, HasSubstr(note));
+    EXPECT_THAT(compare("suite/one.pattern counters.csv --csv").out, HasSubstr(note));
+  }
+}
+
+TEST(ComparedGpu, ANameAloneGivesItsFamily) {
+  const std::pair<const char*, const char*> gpus[] = {{"Tesla K80", "kepler"},
+                                                      {"GeForce GTX 1070", "pascal"},
+                                                      {"Tesla P100-PCIE-16GB", "pascal"},
+                                                      {"TITAN V", "v100"},
+                                                      {"Quadro RTX 4000", "t4"},
+                                                      {"NVIDIA RTX A4000", "rtx3090"},
+                                                      {"NVIDIA RTX 4000 Ada Generation", "rtx4090"},
+                                                      {"NVIDIA A30", "a100"},
+                                                      {"NVIDIA L40S", "rtx4090"},
+                                                      {"NVIDIA GeForce RTX 5090", "rtx4090"},
+                                                      {"Some GPU 7", "h100"}};
+  for (const auto& [name, preset] : gpus) {
+    const Config config = config_for_comparison({}, {.device = {.name = name}});
+    EXPECT_EQ(config.name, preset) << name;
+    EXPECT_THAT(config.notes, testing::ElementsAre(HasSubstr("with --config"))) << name;
   }
 }
 
