@@ -30,15 +30,16 @@ wait $sweep || exit
 scontrol show jobs >jobs.txt
 )sh";
 
-// The job is held, so only scancel can end it.
+// The job is held, and its second task is cancelled before it starts: Slurm keeps no record of that.
 constexpr const char* kCancelling = R"sh(
 mkdir bin
-printf '#!/bin/sh\necho >>asked\nexec %s "$@"\n' "$(type -p squeue)" >bin/squeue
+printf '#!/bin/sh\n%s "$@"\necho >>asked\n' "$(type -p squeue)" >bin/squeue
 chmod +x bin/squeue
 PATH=$PWD/bin:$PATH warpline sweep loop.pattern --vary STEPS=1,2 --out results --slurm --sbatch='--partition=studies --hold' &
 sweep=$!
 until [ -s asked ] || ! kill -0 $sweep; do sleep 0.01; done
-scancel "$(cat results/slurm/job)"
+scancel "$(cat results/slurm/job)_2"
+scontrol release "$(cat results/slurm/job)"
 wait $sweep
 )sh";
 
@@ -53,7 +54,7 @@ class Slurm : public testing::Test {
   const Workspace work;
 };
 
-TEST_F(Slurm, ACancelledJobEndsTheSweepAfterFewQuestionsToTheController) {
+TEST_F(Slurm, ACancelledTaskIsNotSubmittedAgain) {
   work.write("loop.pattern", kLoop);
   work.write("scenario.sh", kCancelling);
   const Outcome outcome =
@@ -61,7 +62,7 @@ TEST_F(Slurm, ACancelledJobEndsTheSweepAfterFewQuestionsToTheController) {
   EXPECT_NE(outcome.status, 0);
   EXPECT_THAT(outcome.err, HasSubstr("was cancelled; the same command runs what is left"));
   EXPECT_THAT(outcome.err, testing::Not(HasSubstr("lost task")));
-  EXPECT_LE(work.read("asked").size(), 3);
+  EXPECT_THAT(outcome.err, HasSubstr("1 of 2 points finished"));
 }
 
 TEST_F(Slurm, AKilledTaskIsRunAgainAndTheMergedResultEqualsALocalRun) {

@@ -131,7 +131,7 @@ TEST_F(FakeSlurm, AJobLeftByAnInterruptedCommandIsAwaitedAndNotSubmittedTwice) {
 }
 
 TEST_F(FakeSlurm, ACancelledJobIsNotSubmittedAgainUntilTheCommandIsRepeated) {
-  const char* squeue = "echo '7 COMPLETED'; echo '7 CANCELLED'; echo '77 RUNNING'";
+  const char* squeue = "echo '7 1 COMPLETED'; echo '7 2 CANCELLED'; echo '77 1 RUNNING'";
   EXPECT_THAT(submit("echo 7", "--vary l2.ways=1,2", squeue).err, HasSubstr("job 7 was cancelled"));
   EXPECT_EQ(work.shell("wc -l <submitted").out, "1\n");
   submit("echo 7", "--vary l2.ways=1,2", squeue);

@@ -6,6 +6,7 @@
 #include <boost/program_options/parsers.hpp>
 #include <chrono>
 #include <cstdlib>
+#include <map>
 #include <set>
 #include <thread>
 #include <utility>
@@ -40,10 +41,8 @@ constexpr std::chrono::seconds kLongestQueryGap(60);
 constexpr std::string_view kEndStates[] = {"BOOT_FAIL", "CANCELLED",     "COMPLETED", "DEADLINE", "FAILED",
                                            "NODE_FAIL", "OUT_OF_MEMORY", "PREEMPTED", "REVOKED",  "TIMEOUT"};
 
-struct JobState {
-  bool has_tasks_left = false;
-  bool was_cancelled = false;  // any of its tasks
-};
+// Slurm's state of each task that it remembers, by the task's index.
+using TaskStates = std::map<std::string, std::string>;
 
 CommandLine chosen_sbatch_options(const Arguments& arguments) {
   CommandLine words;
@@ -86,21 +85,23 @@ void drop_squeue_defaults() {
 }
 
 // Empty if Slurm did not answer. Asking for one job by its id would fail once that job is forgotten.
-std::optional<JobState> query_job(const std::string& job, std::string& complaint) {
+std::optional<TaskStates> query_job(const std::string& job, std::string& complaint) {
   const std::size_t semicolon = job.find(';');
-  CommandLine command = {"squeue", "--me", "--all", "--states=all", "--noheader", "--format=%F %T"};
+  CommandLine command = {"squeue", "--me", "--all", "--array", "--states=all", "--noheader", "--format=%F %K %T"};
   if (semicolon != job.npos) command.push_back("--clusters=" + job.substr(semicolon + 1));
   const ProcessResult result = run_slurm_tool(command);
   complaint = trim(result.output);
   if (result.status != 0) return std::nullopt;
-  JobState state;
+  TaskStates states;
   for (const std::string_view line : split(result.output, '\n')) {
     const std::vector<std::string_view> words = split(trim(line), ' ');
-    if (words.front() != job.substr(0, semicolon)) continue;
-    state.has_tasks_left |= std::ranges::count(kEndStates, words.back()) == 0;
-    state.was_cancelled |= words.back() == "CANCELLED";
+    if (words.front() == job.substr(0, semicolon)) states.emplace(words.size() > 1 ? words[1] : "", words.back());
   }
-  return state;
+  return states;
+}
+
+bool have_all_ended(const TaskStates& states) {
+  return std::ranges::all_of(states, [](const auto& task) { return std::ranges::count(kEndStates, task.second) > 0; });
 }
 
 class SlurmSweep {
@@ -179,24 +180,35 @@ class SlurmSweep {
     return job;
   }
 
+  // A task that is cancelled before it starts leaves neither a record nor a log.
+  bool shows_cancelling(const std::string& job, const TaskStates& before, const TaskStates& now) const {
+    const auto has_vanished = [&](const auto& task) {
+      const std::string log = fmt::format("{}_{}.log", job.substr(0, job.find(';')), task.first);
+      return task.second == "PENDING" && !now.contains(task.first) && !exists(files_ / log);
+    };
+    return std::ranges::any_of(before, has_vanished) ||
+           std::ranges::any_of(now, [](const auto& task) { return task.second == "CANCELLED"; });
+  }
+
   // Returns whether someone cancelled any of its tasks.
   bool wait_for(const std::string& job) {
     if (job.empty()) return false;
     std::string shown;
     int failed_queries = 0;
     bool was_cancelled = false;
+    TaskStates last_states;
     auto next_query = std::chrono::steady_clock::now();
     auto gap = kFirstQueryGap;
     for (auto pause = kFirstPause;; pause = std::min(pause * 1.2, kLongestPause)) {
-      std::optional<JobState> state;
+      std::optional<TaskStates> states;
       if (std::chrono::steady_clock::now() >= next_query) {
         std::string complaint;
-        state = query_job(job, complaint);
-        failed_queries = state ? 0 : failed_queries + 1;
+        states = query_job(job, complaint);
+        failed_queries = states ? 0 : failed_queries + 1;
         if (failed_queries == kMostFailedQueries) {
           fail("squeue keeps failing ({}); run this command again later, and it will find job {}", complaint, job);
         }
-        was_cancelled |= state && state->was_cancelled;
+        if (states) was_cancelled |= shows_cancelling(job, std::exchange(last_states, *states), *states);
         next_query = std::chrono::steady_clock::now() + std::exchange(gap, std::min(2 * gap, kLongestQueryGap));
       }
       // Opening the folder makes NFS forget which files it found missing.
@@ -209,7 +221,7 @@ class SlurmSweep {
       const std::string progress =
           fmt::format("job {}: {} of {} points finished", job, sweep_.points.size() - waiting, sweep_.points.size());
       if (std::exchange(shown, progress) != progress) inform(progress);
-      if (waiting == 0 || (state && !state->has_tasks_left)) break;
+      if (waiting == 0 || (states && have_all_ended(*states))) break;
       std::this_thread::sleep_for(pause);
     }
     std::filesystem::remove(files_ / "job");
