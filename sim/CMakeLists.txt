@@ -1,3 +1,4 @@
+find_package(Boost REQUIRED CONFIG)
 find_package(fmt REQUIRED)
 find_package(LibLZMA REQUIRED)
 find_package(nlohmann_json REQUIRED)
@@ -16,7 +17,7 @@ target_include_directories(warpline_sim PUBLIC
 target_compile_definitions(warpline_sim PRIVATE WARPLINE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(warpline_sim
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
-  PRIVATE LibLZMA::LibLZMA ZLIB::ZLIB ${ZSTD_LIBRARY} ${CMAKE_DL_LIBS})
+  PRIVATE $<BUILD_INTERFACE:Boost::headers> LibLZMA::LibLZMA ZLIB::ZLIB ${ZSTD_LIBRARY} ${CMAKE_DL_LIBS})
 warpline_embed(warpline_sim preset_files ${PROJECT_SOURCE_DIR}/configs/*.json)
 warpline_embed(warpline_sim lesson_files
   ${PROJECT_SOURCE_DIR}/traces/lessons/*.pattern ${PROJECT_SOURCE_DIR}/traces/lessons/*.csv)
