@@ -20,6 +20,16 @@ void Activity::add_traffic(Link link, double cycle, Bytes bytes) {
   slices_[slice][link] += bytes;
 }
 
+void Activity::add_traffic(Link link, double from, double to, Bytes bytes) {
+  while (bytes > 0) {
+    const double end = std::min(to, (std::floor(from / slice_cycles_) + 1) * slice_cycles_);
+    const Bytes part = end < to ? std::llround(static_cast<double>(bytes) * (end - from) / (to - from)) : bytes;
+    add_traffic(link, from, part);
+    bytes -= part;
+    from = end;
+  }
+}
+
 void Activity::add_latency(double cycles) {
   const auto bin = static_cast<std::size_t>(2 * std::log2(std::max(cycles, 1.0)));
   if (bin >= latency_bins_.size()) latency_bins_.resize(bin + 1);

@@ -14,8 +14,9 @@ class Activity {
   enum Link : std::uint8_t { IntoL1, IntoL2, IntoDram };
   using Slice = std::array<Bytes, 3>;  // by Link
 
-  // `cycle` counts from the start of the kernel.
+  // Bytes that a level served at one cycle, or evenly between two. Cycles count from the start of the kernel.
   void add_traffic(Link link, double cycle, Bytes bytes);
+  void add_traffic(Link link, double from, double to, Bytes bytes);
   void add_latency(double cycles);
 
   const std::vector<Slice>& slices() const { return slices_; }

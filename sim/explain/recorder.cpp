@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
 #include "sim/base/hash.h"
 #include "sim/model/sectors.h"
@@ -18,7 +19,9 @@ Bytes bytes_in(SectorMask sectors) { return count_sectors(sectors) * kSectorByte
 }  // namespace
 
 Recorder::Recorder(const Config& config, RunOptions& options)
-    : l1_unit_(std::min(config.l1.sector_size, config.l1.line_size)) {
+    : l1_unit_(std::min(config.l1.sector_size, config.l1.line_size)),
+      dram_cycles_per_byte_(config.gpu.clock_mhz / 1000 / config.dram.channel_bandwidth),
+      channel_free_(config.dram.channels) {
   options.observers.push_back(this);
   options.run_kernel = [this, run = options.run_kernel](Simulator& simulator, const KernelPtr& kernel) {
     begin(kernel);
@@ -36,9 +39,19 @@ void Recorder::begin(const KernelPtr& kernel) {
   draws_.assign(sites_.size(), {});
   samples_each_ = std::clamp<std::size_t>(kSamplesOfAKernel / (sites_.size() + 1), 1, kSamplesOfASite);
   first_cycle_ = -1;
+  std::ranges::fill(channel_free_, 0);
+}
+
+void Recorder::serve(double cycle) {
+  for (const Activity::Link link : {Activity::IntoL1, Activity::IntoL2}) {
+    if (unserved_[link] > 0)
+      current_.activity.add_traffic(link, cycle - first_cycle_, std::exchange(unserved_[link], 0));
+  }
 }
 
 void Recorder::end(const KernelResult& result) {
+  // L1 writes back what it still holds, with no transaction.
+  serve(last_lookup_);
   if (result.sites.empty()) return;
   const auto cycles = [](const Recording& recording) { return recording.result.cycles; };
   auto rival =
@@ -98,22 +111,27 @@ void Recorder::l1_lookup(const LookupEvent& event) {
   pending_.cached = event.allocates && !event.write;
   pending_.in_read_only_cache = event.secondary;
   pending_.unit = pending_.cached && !event.secondary ? l1_unit_ : kSectorBytes;
-  current_.activity.add_traffic(Activity::IntoL1, event.cycle - first_cycle_, bytes_in(event.wanted));
+  unserved_[Activity::IntoL1] += bytes_in(event.wanted);
 }
 
 void Recorder::l2_lookup(const LookupEvent& event) {
-  if (!event.secondary)
-    current_.activity.add_traffic(Activity::IntoL2, event.cycle - first_cycle_, bytes_in(event.wanted));
+  if (!event.secondary) unserved_[Activity::IntoL2] += bytes_in(event.wanted);
+  last_lookup_ = event.cycle;
 }
 
 void Recorder::transaction(const TransactionEvent& event) {
+  serve(event.done);
   if (pending_.transactions.size() < kMostTransactions) pending_.transactions.push_back(event);
 }
 
 void Recorder::dram(const DramEvent& event) {
   // Copies between kernels may push lines out too.
-  if (current_.kernel)
-    current_.activity.add_traffic(Activity::IntoDram, event.cycle - first_cycle_, bytes_in(event.sectors));
+  if (!current_.kernel) return;
+  // The model books writes in batches, so each transfer is given its own turn on the channel here.
+  double& free = channel_free_[event.channel];
+  const double start = std::max(free, event.channel_free - first_cycle_);
+  free = start + static_cast<double>(bytes_in(event.sectors)) * dram_cycles_per_byte_;
+  current_.activity.add_traffic(Activity::IntoDram, start, free, bytes_in(event.sectors));
 }
 
 }  // namespace warpline

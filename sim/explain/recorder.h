@@ -34,6 +34,7 @@ class Recorder : private Observer {
  private:
   void begin(const KernelPtr& kernel);
   void end(const KernelResult& result);
+  void serve(double cycle);
   Request* place_for_sample(const RequestEvent& event);
 
   void kernel_started(const Kernel& kernel, const Occupancy& occupancy, double cycle) override;
@@ -49,6 +50,9 @@ class Recorder : private Observer {
   };
 
   Bytes l1_unit_;
+  double dram_cycles_per_byte_;  // of one channel
+  std::vector<double> channel_free_;
+  Activity::Slice unserved_{};  // looked up in a cache, by a transaction whose end is not yet known
   std::vector<Recording> kept_;
   std::size_t launches_ = 0;
   Recording current_;
@@ -56,6 +60,7 @@ class Recorder : private Observer {
   std::vector<Draw> draws_;
   std::size_t samples_each_ = 0;
   double first_cycle_ = -1;
+  double last_lookup_ = 0;
   Request pending_;
 };
 
