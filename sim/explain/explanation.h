@@ -30,6 +30,7 @@ struct Explanation {
   Config config;
   std::vector<ExplainedKernel> kernels;
   std::vector<std::string> notes;
+  Conditions conditions = {.cold = true};
 };
 
 // Simulates each kernel with an empty L2, and explains the slowest launch of each of the slowest kernels.

@@ -134,6 +134,7 @@ std::string explanation_json(const Explanation& explanation, const ExplanationSt
   return json_text({{"warpline", version()},
                     {"config_name", explanation.config.name},
                     {"config_changes", explanation.config.changes},
+                    {"conditions", conditions_json(explanation.conditions)},
                     {"notes", explanation.notes},
                     {"kernels", std::move(kernels)}});
 }

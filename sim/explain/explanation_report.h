@@ -21,6 +21,9 @@ std::string explanation_text(const Explanation& explanation, const ExplanationSt
 // What `explain --json` prints.
 std::string explanation_json(const Explanation& explanation, const ExplanationStyle& style = {});
 
+// "h100, with an empty L2, -D N=32".
+std::string setting_label(const Explanation& explanation);
+
 // "Block 3, warp 1": which request a picture shows.
 std::string request_label(const Request& request);
 

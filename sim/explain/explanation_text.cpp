@@ -106,6 +106,12 @@ std::string explained_kernel_text(const ExplainedKernel& kernel, const Config& c
 
 }  // namespace
 
+std::string setting_label(const Explanation& explanation) {
+  std::vector<std::string> parts = chosen_conditions(explanation.conditions);
+  parts.insert(parts.begin(), {config_label(explanation.config), "with an empty L2"});
+  return join(parts, ", ");
+}
+
 std::string request_label(const Request& request) {
   return fmt::format("Block {}, warp {}", request.block, request.warp);
 }
@@ -117,7 +123,7 @@ std::string fix_paragraph(const Fix& fix) {
 }
 
 std::string explanation_text(const Explanation& explanation, const ExplanationStyle& style) {
-  std::string text = wrap(printable(config_label(explanation.config)) + ", with an empty L2", "GPU: ");
+  std::string text = wrap(setting_label(explanation), "GPU: ");
   for (const ExplainedKernel& kernel : explanation.kernels)
     text += explained_kernel_text(kernel, explanation.config, style);
   std::vector<std::string> notes = explanation.notes;

@@ -212,6 +212,9 @@ void sample_kernels(RunOptions& options, const Config& config, std::optional<std
     result.launch = kernel->launch();
     result.blocks = plan.blocks();
     result.sampled = true;
+    // The warm-up counts as an earlier kernel, but what it left dirty is this one's.
+    result.dirty_sectors =
+        std::min(result.all_dirty_sectors, result.total.l2_write_sectors + result.total.l2_atomic_sectors);
     if (share_of_l2_filled(result) > 1 && (!warm_up || share_of_l2_filled(*warm_up) < 1)) {
       result.notes.emplace_back(
           "The sample's warm-up did not fill L2, so DRAM writes may be far too low, and the time with them; "

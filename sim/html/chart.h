@@ -31,13 +31,28 @@ struct LineChart {
   std::string title;
   std::string x_label;
   std::vector<Series> series;
-  std::vector<Tick> x_ticks;  // empty for round numbers; those that would overlap are left out
+  std::vector<Tick> x_ticks;  // empty for round numbers; those that fit neither of two rows are left out
   bool logarithmic_x = false;
   Formatter format_x;  // these two default to four figures
   Formatter format_y;
   double y_unit = 1;  // ticks are round multiples of it: 1024 * 1024 for an axis in MiB
 };
 
+struct Bar {
+  double value = 0;
+  std::string tick;  // stands at the bar's left edge
+  std::string tip;
+};
+
+struct BarChart {
+  std::string title;
+  std::string x_label;
+  std::vector<Bar> bars;
+  Formatter format_y;
+  double y_unit = 1;
+};
+
+// Every cell shows its value, so a large map scrolls sideways.
 struct HeatMap {
   std::string title;
   std::string x_label;
@@ -49,6 +64,7 @@ struct HeatMap {
 };
 
 std::string render(const LineChart& chart);
+std::string render(const BarChart& chart);
 std::string render(const HeatMap& map);
 
 }  // namespace warpline::html

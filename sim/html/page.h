@@ -13,6 +13,7 @@ std::string escape(std::string_view text);
 std::string element(std::string_view tag, std::string_view text, std::string_view css_class = "");
 
 // The first row is the header. `alignment` has an 'l' or an 'r' for each column. Cells are escaped.
+// On a phone, each row of a wide table becomes a card that names its own cells.
 std::string table(std::string_view alignment, const std::vector<std::vector<std::string>>& rows);
 
 // A whole page that loads nothing from elsewhere, light or dark as the reader prefers. `title` is text and becomes the

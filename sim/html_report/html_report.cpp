@@ -9,6 +9,7 @@
 #include "sim/explain/explanation_report.h"
 #include "sim/html/page.h"
 #include "sim/html_report/kernel_charts.h"
+#include "sim/html_report/memory_chart.h"
 #include "sim/html_report/request_pictures.h"
 #include "sim/html_report/source_view.h"
 #include "sim/html_report/terms.h"
@@ -25,16 +26,27 @@ constexpr std::string_view kReportStyle = R"(
 html { font-size: clamp(15px, 1.15vw, 24px); }
 body { font-size: 1rem; }
 h2 { border-top: 2px solid var(--rule); padding-top: 1rem; } h3 { font-size: 1.1rem; margin: 1.6rem 0 .5rem; }
-.picture, .chart { width: 100%; } .picture { max-width: 66rem; }
+.picture { width: 100%; max-width: 66rem; } .narrow { display: none; max-width: 30rem; }
 dfn { font-style: normal; font-weight: 600; }
-.source { width: 100%; } .source td { padding-block: .05rem; border: 0; }
-.code, summary code { font: .87rem/1.5 ui-monospace, monospace; } .code { white-space: pre-wrap; overflow-wrap: anywhere; width: 100%; min-width: 20rem; }
+.source { width: 100%; } .source th.r { white-space: nowrap; } .source td { padding-block: .05rem; border: 0; }
+.code, summary code { font: .87rem/1.5 ui-monospace, monospace; } .code { white-space: pre-wrap; overflow-wrap: anywhere; width: 100%; min-width: 16rem; }
 .source tr:has(.cost) { background: var(--panel); }
 .cost { background: linear-gradient(#d55e0066, #d55e0066) no-repeat right; }
 .fixes li { margin-bottom: 1rem; } .fixes p { margin: .2rem 0; }
 details { border-bottom: 1px solid var(--rule); padding: .35rem 0; }
-summary { cursor: pointer; overflow-wrap: anywhere; }
+summary { cursor: pointer; }
 button { font: inherit; padding: .15rem .8rem; }
+.source .sum td { border-top: 1px solid var(--rule); }
+@media (max-width: 800px) {
+  .wide { display: none; } .narrow { display: block; }
+  .source, .source tbody { display: block; }
+  .source tr { display: grid; grid-template-columns: 3.4rem 1.4rem repeat(4, minmax(0, 1fr)); }
+  .source tr > * { padding-inline: .15rem; } .source tr > :first-child { text-align: left; }
+  .source tr > :nth-child(2) { grid-column: 2 / -1; min-width: 0; width: auto; }
+  .source tr > :nth-child(3) { grid-column: 1 / 3; }
+  .source td.r { white-space: normal; } .source td[colspan] { display: none; }
+  .source th:nth-child(-n + 2), .source .sum td:nth-child(n + 3) { border: 0; }
+}
 )";
 
 constexpr std::string_view kReportScript = R"(<script>
@@ -104,11 +116,14 @@ std::string sample_html(const Instruction& instruction, std::size_t index, std::
   const Access access = name_access(request, instruction.site(), config, instruction.context);
   const Journey journey = follow(request, instruction.site(), config);
   const std::string which = fmt::format("Sample {} of {}. {}.", place + 1, places, request_label(request));
-  return fmt::format("<div class=\"sample\"{}><p>{} {}</p>{}{}{}</div>\n", place == 0 ? "" : " hidden",
-                     html::element("b", which), html::escape(access.sentence + " " + access.cost),
-                     svg::element(draw_lanes(instruction, request, config), access.sentence),
-                     html::element("p", journey.sentence),
-                     journey.legs.empty() ? "" : svg::element(draw_journey(journey), journey.sentence));
+  return fmt::format(
+      "<div class=\"sample\"{}><p>{} {}</p>{}{}{}</div>\n", place == 0 ? "" : " hidden", html::element("b", which),
+      html::escape(access.sentence + " " + access.cost),
+      svg::picture([&](double width) { return draw_lanes(instruction, request, config, width); }, access.sentence),
+      html::element("p", journey.sentence),
+      journey.legs.empty()
+          ? ""
+          : svg::picture([&](double width) { return draw_journey(journey, width); }, journey.sentence));
 }
 
 // The typical request comes first.
@@ -173,6 +188,7 @@ std::string run_html(const RunResult& result, Recorder& recorder, const std::fil
   std::vector<Recording> recordings = recorder.take();
   std::string body = html::element("p", fmt::format("Predicted for {}{}.", config_label(config),
                                                     config.gpu.name.empty() ? "" : " (" + config.gpu.name + ")"));
+  body += html::element("p", fmt::format("Conditions: {}.", conditions_label(result.conditions)));
   body += notes_html(run_notes(result)) + launches_html(result, recordings);
   if (recordings.empty()) body += "<p>No kernel accesses memory.</p>";
   for (Recording& recording : recordings) {

@@ -6,12 +6,7 @@
 
 namespace warpline {
 
-// Each is HTML: a picture, and the terms that it uses.
-
-// The levels of memory, with bytes on each link and hit rates in each cache.
-std::string memory_chart(const KernelResult& kernel);
-
-// Traffic over time, the load on each L2 bank, and loads by latency.
+// Traffic over time, the load on each L2 bank, and loads by latency, with the terms that they use, as HTML.
 std::string activity_charts(const ExplainedKernel& kernel, const Config& config);
 
 }  // namespace warpline

@@ -3,43 +3,61 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 
 #include "sim/base/text.h"
 #include "sim/explain/explanation_report.h"
 #include "sim/explain/lane_map.h"
 #include "sim/explain/words.h"
 #include "sim/html/page.h"
+#include "sim/html/text_width.h"
 #include "sim/report/summary.h"
 
 namespace warpline {
 namespace {
 
-constexpr double kPictureWidth = 900;
-constexpr double kLabelWidth = 124;
-constexpr double kPlotWidth = 768;
-constexpr double kCharacterWidth = 7;
+// The part of a picture to the right of its rows' labels.
+struct Plot {
+  double left = 0;
+  double width = 0;
+};
+
+Plot plot_beside(double widest_label, double picture_width) {
+  const double left = std::max(widest_label + 10, picture_width == svg::kWide ? 124.0 : 0.0);
+  return {left, picture_width - left - 6};
+}
+
+// Lanes' numbers are in a fixed-width font.
+double lane_label_width(const std::string& label) { return 7.3 * static_cast<double>(label.size()) + 1; }
 
 // Coloured squares with their meanings, wrapped under the plot.
-void add_legend(svg::Drawing& drawing, const std::vector<std::pair<std::string, std::string>>& entries) {
-  double x = kLabelWidth;
+void add_legend(svg::Drawing& drawing, const Plot& plot,
+                const std::vector<std::pair<std::string, std::string>>& entries) {
+  const double start = drawing.width == svg::kWide ? plot.left : 1;
+  double x = start;
   drawing.height += 8;
   for (const auto& [css_class, meaning] : entries) {
-    const double width = 36 + 1.05 * kCharacterWidth * static_cast<double>(meaning.size());
-    if (x + width > kPictureWidth) {
-      x = kLabelWidth;
+    if (x > start && x + 18 + svg::text_width(meaning) > drawing.width) {
+      x = start;
       drawing.height += 20;
     }
-    drawing.shapes +=
-        svg::box(x, drawing.height, 13, 13, css_class) + svg::text(x + 18, drawing.height + 11, "", meaning);
-    x += width;
+    drawing.shapes += svg::box(x, drawing.height, 13, 13, css_class);
+    double y = drawing.height - 9;
+    for (const std::string& line : html::wrap_to_width(meaning, 13, drawing.width - start - 18)) {
+      drawing.shapes += svg::text(x + 18, y += 20, "", line);
+    }
+    drawing.height = y - 11;
+    x += 36 + svg::text_width(meaning);
   }
   drawing.height += 20;
 }
 
-std::string line_shapes(const MappedLine& line, Bytes line_size, Bytes width, double y, double height) {
-  const double scale = kPlotWidth / static_cast<double>(line_size);
+std::string line_shapes(const MappedLine& line, const Plot& plot, Bytes line_size, Bytes width, double y,
+                        double height) {
+  const double scale = plot.width / static_cast<double>(line_size);
   const auto span = [&](Bytes from, Bytes bytes, const char* css_class) {
-    return svg::box(kLabelWidth + scale * static_cast<double>(from), y, scale * static_cast<double>(bytes), height,
+    return svg::box(plot.left + scale * static_cast<double>(from), y, scale * static_cast<double>(bytes), height,
                     css_class);
   };
   const auto class_of = [&](Bytes byte) { return line.uses(byte) ? "used" : line.moves(byte) ? "wasted" : "idle"; };
@@ -50,84 +68,132 @@ std::string line_shapes(const MappedLine& line, Bytes line_size, Bytes width, do
   }
   shapes += span(0, line_size, "frame");
   for (Bytes sector = kSectorBytes; sector < line_size; sector += kSectorBytes) {
-    const double x = kLabelWidth + scale * static_cast<double>(sector);
+    const double x = plot.left + scale * static_cast<double>(sector);
     shapes += svg::box(x - 1, y - 2, 2, height + 4, "divider");
   }
+  // Whether every byte under a label from `x` on is used, or every one is not.
+  const auto is_plain_under = [&](double x, double room, bool used) {
+    const auto byte_at = [&](double place) { return static_cast<Bytes>((place - plot.left) / scale); };
+    for (Bytes byte = byte_at(x + 0.5); byte <= byte_at(x + room - 1); ++byte) {
+      if (byte >= line_size || line.uses(byte) != used) return false;
+    }
+    return true;
+  };
   double free_from = 0;
   for (const LanesAt& lanes : line.lanes) {
     const std::string label = lanes_label(lanes.lanes);
-    const double room = kCharacterWidth * static_cast<double>(label.size()) + 2;
-    const double left = kLabelWidth + scale * static_cast<double>(lanes.offset);
+    const double left = plot.left + scale * static_cast<double>(lanes.offset);
     const double own = scale * static_cast<double>(std::min(width, line_size - lanes.offset));
+    const double inside = std::max(lane_label_width(label), own);
+    const double beside = svg::text_width(label) + 2;
     if (left < free_from) continue;
     // A narrow lane's number runs on over its neighbours, or stands beside it if it has none.
-    const Bytes last_covered = lanes.offset + static_cast<Bytes>((std::max(room, own) - 1) / scale);
-    const bool fits = last_covered < line_size && line.uses(last_covered);
-    if (!fits && left + own + room > kPictureWidth) continue;
-    shapes += fits ? svg::text(left + std::max(room, own) / 2, y + height / 2 + 4, "lane", label)
-                   : svg::text(left + own + 1, y + height / 2 + 4, "", label);
-    free_from = left + (fits ? std::max(room, own) : own + room) - 0.5;
+    if (is_plain_under(left, inside, true)) {
+      shapes += svg::text(left + inside / 2, y + height / 2 + 4, "lane", label);
+      free_from = left + std::max(lane_label_width(label) + 4, own) - 0.5;
+    } else if (is_plain_under(left + own, beside, false)) {
+      shapes += svg::text(left + own + 1, y + height / 2 + 4, "", label);
+      free_from = left + own + beside - 0.5;
+    } else if (left - beside >= std::max(free_from, plot.left) && is_plain_under(left - beside, beside, false)) {
+      shapes += svg::text(left - 1, y + height / 2 + 4, "end", label);
+      free_from = left + own;
+    }
   }
   return shapes;
 }
 
-svg::Drawing draw_lines(const Instruction& instruction, const Request& request, const Config& config) {
+// Numbers over `count` equal columns, as many as fit.
+std::string column_heads(const Plot& plot, std::size_t count, const std::string& word) {
+  const double cell = plot.width / static_cast<double>(count);
+  const std::string last = std::to_string(count - 1);
+  const std::string prefix = svg::text_width(word + last) + 4 <= cell ? word : "";
+  const std::size_t every = std::bit_ceil(static_cast<std::size_t>(std::ceil((svg::text_width(last) + 4) / cell)));
+  std::string shapes;
+  for (std::size_t column = 0; column < count; column += every) {
+    shapes += svg::text(plot.left + cell * (static_cast<double>(column) + 0.5), 13, "middle quiet",
+                        prefix + std::to_string(column));
+  }
+  return shapes;
+}
+
+svg::Drawing draw_lines(const Instruction& instruction, const Request& request, const Config& config,
+                        double picture_width) {
   const Site& site = instruction.site();
   const LineMap map = map_lines(request, site, config);
+  double widest_label = 0;
+  for (const MappedLine& line : map.lines) {
+    widest_label = std::max(widest_label, svg::text_width(line_label(instruction, line.address)));
+  }
+  const Plot plot = plot_beside(widest_label, picture_width);
   const double step = map.lines.size() > 8 ? 18 : 30;
   const Bytes width = site.space == Space::Local ? std::min<Bytes>(site.width, 4) : site.width;
-  svg::Drawing drawing = {kPictureWidth, 20};
-  const Bytes sectors = map.line_size / kSectorBytes;
-  for (Bytes sector = 0; sector < sectors; ++sector) {
-    drawing.shapes +=
-        svg::text(kLabelWidth + kPlotWidth * (static_cast<double>(sector) + 0.5) / static_cast<double>(sectors), 13,
-                  "middle quiet", sectors > 8 ? std::to_string(sector) : fmt::format("sector {}", sector));
-  }
+  svg::Drawing drawing = {picture_width, 20, column_heads(plot, map.line_size / kSectorBytes, "sector ")};
   for (const MappedLine& line : map.lines) {
     const double height = step - (map.lines.size() > 8 ? 3 : 6);
     drawing.shapes +=
-        svg::text(kLabelWidth - 8, drawing.height + height / 2 + 4, "end", line_label(instruction, line.address));
-    drawing.shapes += line_shapes(line, map.line_size, width, drawing.height, height);
+        svg::text(plot.left - 8, drawing.height + height / 2 + 4, "end", line_label(instruction, line.address));
+    drawing.shapes += line_shapes(line, plot, map.line_size, width, drawing.height, height);
     drawing.height += step;
   }
-  add_legend(drawing,
+  add_legend(drawing, plot,
              {{"used", "used, with the lane's number"}, {"wasted", "moved but not used"}, {"unit", "not moved"}});
   return drawing;
 }
 
-svg::Drawing draw_banks(const Instruction& instruction, const Request& request, const Config& config) {
-  const BankMap map = map_banks(request, instruction.site(), config);
-  const double cell = kPlotWidth / config.shared.banks;
-  const bool has_room = cell >= 20;
-  const double step = map.passes.size() > 8 ? 18 : 26;
-  svg::Drawing drawing = {kPictureWidth, 20, svg::text(kLabelWidth - 8, 13, "end quiet", "bank")};
-  for (std::uint32_t bank = 0; bank < config.shared.banks; bank += has_room ? 1 : 8) {
-    drawing.shapes += svg::text(kLabelWidth + cell * (bank + 0.5), 13, "middle quiet", std::to_string(bank));
-  }
-  for (std::size_t pass = 0; pass < map.passes.size(); ++pass, drawing.height += step) {
-    const double y = drawing.height;
-    drawing.shapes += svg::text(kLabelWidth - 8, y + step / 2 + 3, "end", fmt::format("pass {}", pass + 1)) +
-                      svg::box(kLabelWidth, y, kPlotWidth, step - 3, map.cost.conflicts > 0 ? "wasted" : "idle");
-    for (std::uint32_t bank = 0; bank < config.shared.banks; ++bank) {
-      const LaneMask lanes = map.passes[pass][bank];
-      if (lanes == 0) continue;
-      drawing.shapes += svg::box(kLabelWidth + cell * bank, y, cell - 1, step - 3, "used");
-      if (has_room)
-        drawing.shapes += svg::text(kLabelWidth + cell * (bank + 0.5), y + step / 2 + 3, "lane", lanes_label(lanes));
+std::string pass_shapes(const std::vector<LaneMask>& lanes_of_bank, const Plot& plot, double y, double height) {
+  const double cell = plot.width / static_cast<double>(lanes_of_bank.size());
+  std::string boxes;
+  std::string labels;
+  double free_from = 0;
+  for (std::size_t bank = 0; bank < lanes_of_bank.size(); ++bank) {
+    if (lanes_of_bank[bank] == 0) continue;
+    const double x = plot.left + cell * static_cast<double>(bank);
+    const std::string label = lanes_label(lanes_of_bank[bank]);
+    const auto next_are = [&](double room, bool busy) {
+      const auto count = static_cast<std::size_t>(std::ceil(room / cell));
+      return bank + count < lanes_of_bank.size() &&
+             std::ranges::all_of(std::span(lanes_of_bank).subspan(bank + 1, count),
+                                 [busy](LaneMask lanes) { return (lanes != 0) == busy; });
+    };
+    const double inside = std::max(lane_label_width(label), cell);
+    // Narrow cells have no gaps, since a number runs on over them, or stands beside a lone one.
+    boxes += svg::box(x, y, cell >= 20 ? cell - 1 : cell + 0.3, height, "used");
+    if (x < free_from) continue;
+    if (next_are(inside - cell, true)) {
+      labels += svg::text(x + inside / 2, y + height / 2 + 4, "lane", label);
+      free_from = x + std::max(lane_label_width(label) + 1, cell) - 0.5 + (cell >= 20 ? 0 : 4);
+    } else if (next_are(svg::text_width(label) + 1, false)) {
+      labels += svg::text(x + cell + 1, y + height / 2 + 4, "", label);
     }
   }
-  add_legend(drawing, {{"used", "a bank serves this lane (+ and later ones)"},
-                       {map.cost.conflicts > 0 ? "wasted" : "unit", "an idle bank"}});
+  return boxes + labels;
+}
+
+svg::Drawing draw_banks(const Instruction& instruction, const Request& request, const Config& config,
+                        double picture_width) {
+  const BankMap map = map_banks(request, instruction.site(), config);
+  const Plot plot = plot_beside(svg::text_width(fmt::format("pass {}", map.passes.size())), picture_width);
+  const double step = map.passes.size() > 8 ? 18 : 26;
+  svg::Drawing drawing = {
+      picture_width, 20,
+      svg::text(plot.left - 8, 13, "end quiet", "bank") + column_heads(plot, config.shared.banks, "")};
+  for (std::size_t pass = 0; pass < map.passes.size(); ++pass, drawing.height += step) {
+    const double y = drawing.height;
+    drawing.shapes += svg::text(plot.left - 8, y + step / 2 + 3, "end", fmt::format("pass {}", pass + 1)) +
+                      svg::box(plot.left, y, plot.width, step - 3, map.cost.conflicts > 0 ? "wasted" : "idle") +
+                      pass_shapes(map.passes[pass], plot, y, step - 3);
+  }
+  add_legend(drawing, plot,
+             {{"used", "a bank serves this lane (+ and later ones)"},
+              {map.cost.conflicts > 0 ? "wasted" : "unit", "an idle bank"}});
   return drawing;
 }
 
-std::string stage_class(const Stage& stage) {
-  return stage.letter == kQueueLetter ? "queue" : std::string(1, stage.letter);
-}
+std::string cycles_label(double cycles) { return counted(std::llround(cycles), "cycle"); }
 
 void add_paragraph(svg::Drawing& drawing, std::string_view words, std::string_view css_class) {
-  const std::string lines = wrap(words, "", 104);
-  for (const std::string_view line : split(trim(lines), '\n')) {
+  // Bold letters are as wide as plain ones two sizes up.
+  for (const std::string& line : html::wrap_to_width(printable(words), css_class == "title" ? 18 : 15, svg::kWide)) {
     drawing.height += 22;
     drawing.shapes += svg::text(0, drawing.height, css_class, line);
   }
@@ -135,41 +201,49 @@ void add_paragraph(svg::Drawing& drawing, std::string_view words, std::string_vi
 
 }  // namespace
 
-svg::Drawing draw_lanes(const Instruction& instruction, const Request& request, const Config& config) {
-  return instruction.site().space == Space::Shared ? draw_banks(instruction, request, config)
-                                                   : draw_lines(instruction, request, config);
+svg::Drawing draw_lanes(const Instruction& instruction, const Request& request, const Config& config, double width) {
+  return instruction.site().space == Space::Shared ? draw_banks(instruction, request, config, width)
+                                                   : draw_lines(instruction, request, config, width);
 }
 
-svg::Drawing draw_journey(const Journey& journey) {
+svg::Drawing draw_journey(const Journey& journey, double width) {
   const Leg& slowest = journey.legs.at(journey.slowest);
-  const double scale = (kPlotWidth - 130) / std::max(slowest.total, 1.0);
+  const auto number_of = [width](std::size_t index) {
+    return fmt::format("{}{}", width == svg::kWide ? "transaction " : "", index + 1);
+  };
+  const Plot plot = plot_beside(svg::text_width(number_of(journey.legs.size() - 1)), width);
+  const double scale =
+      (plot.width - svg::text_width(cycles_label(slowest.total) + ", DRAM") - 4) / std::max(slowest.total, 1.0);
   const double step = journey.legs.size() > 8 ? 5 : 20;
-  svg::Drawing drawing = {kPictureWidth, 8};
+  svg::Drawing drawing = {width, 8};
   std::array<bool, kStages.size()> is_drawn{};
   for (std::size_t index = 0; index < journey.legs.size(); ++index, drawing.height += step) {
     const Leg& leg = journey.legs[index];
-    double x = kLabelWidth;
+    double x = plot.left;
     for (std::size_t stage = 0; stage < kStages.size(); ++stage) {
-      const double width = scale * leg.cycles[stage];
-      if (width >= 0.5) drawing.shapes += svg::box(x, drawing.height, width, 0.8 * step, stage_class(kStages[stage]));
-      is_drawn[stage] = is_drawn[stage] || width >= 0.5;
-      x += width;
+      const double length = scale * leg.cycles[stage];
+      if (length >= 0.5) drawing.shapes += svg::box(x, drawing.height, length, 0.8 * step, kStages[stage].name);
+      is_drawn[stage] = is_drawn[stage] || length >= 0.5;
+      x += length;
     }
     const double y = drawing.height + 0.4 * step + 4;
     if (step > 5 || index == 0 || index + 1 == journey.legs.size()) {
-      drawing.shapes += svg::text(kLabelWidth - 8, y, "end", fmt::format("transaction {}", index + 1));
+      drawing.shapes += svg::text(plot.left - 8, y, "end", number_of(index));
     }
     if (step > 5 || index == journey.slowest) {
-      drawing.shapes += svg::text(x + 6, y, "", fmt::format("{:.0f} cycles, {}", leg.total, describe(leg.served_by)));
+      drawing.shapes +=
+          svg::text(x + 6, y, "", fmt::format("{}, {}", cycles_label(leg.total), describe(leg.served_by)));
     }
   }
   std::vector<std::pair<std::string, std::string>> legend;
   for (std::size_t stage = 0; stage < kStages.size(); ++stage) {
     if (!is_drawn[stage]) continue;
-    legend.emplace_back(stage_class(kStages[stage]),
-                        fmt::format("{}: {:.0f}", kStages[stage].label, slowest.cycles[stage]));
+    // The cycles are the slowest transaction's, which may have skipped a stage that another had.
+    const double cycles = slowest.cycles[stage];
+    legend.emplace_back(kStages[stage].name,
+                        std::string(kStages[stage].label) + (cycles >= 0.5 ? ": " + cycles_label(cycles) : ""));
   }
-  add_legend(drawing, legend);
+  add_legend(drawing, plot, legend);
   return drawing;
 }
 
@@ -178,8 +252,7 @@ std::string explanation_svg(const Explanation& explanation) {
   const Instruction& instruction = kernel.instructions.at(0);
   const Access& access = instruction.access;
   svg::Drawing card;
-  add_paragraph(card,
-                shorten(site_label(instruction.site()), 60) + " on " + shorten(config_label(explanation.config), 30),
+  add_paragraph(card, shorten(site_label(instruction.site()), 60) + " on " + shorten(setting_label(explanation), 300),
                 "title");
   add_paragraph(card, access.sentence, "words");
   add_paragraph(card, access.cost, "words");
@@ -187,8 +260,8 @@ std::string explanation_svg(const Explanation& explanation) {
   const Request& first = instruction.samples.front();
   const svg::Drawing lanes =
       draw_lanes(instruction, first.moved == access.moved && access.passes == 0 ? first : instruction.request(),
-                 explanation.config);
-  card.shapes += fmt::format("\n<g transform=\"translate(-24 {})\">{}</g>\n", card.height + 14, lanes.shapes);
+                 explanation.config, svg::kWide);
+  card.shapes += fmt::format("\n<g transform=\"translate(0 {})\">{}</g>\n", card.height + 14, lanes.shapes);
   card.height += lanes.height + 14;
   if (kernel.advice && !kernel.advice->fixes.empty()) {
     const Fix& fix = kernel.advice->fixes.front();
@@ -212,7 +285,7 @@ std::string explanation_svg(const Explanation& explanation) {
 {4}
 </svg>
 )svg",
-      kPictureWidth + 10, card.height + 30, html::element("title", access.sentence), svg::kStyle, card.shapes);
+      svg::kWide + 40, card.height + 30, html::element("title", access.sentence), svg::kStyle, card.shapes);
 }
 
 }  // namespace warpline

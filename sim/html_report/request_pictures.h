@@ -9,10 +9,10 @@
 namespace warpline {
 
 // A request's lanes over sectors and lines, or over the banks of shared memory.
-svg::Drawing draw_lanes(const Instruction& instruction, const Request& request, const Config& config);
+svg::Drawing draw_lanes(const Instruction& instruction, const Request& request, const Config& config, double width);
 
 // A bar through time for each transaction.
-svg::Drawing draw_journey(const Journey& journey);
+svg::Drawing draw_journey(const Journey& journey, double width);
 
 // A file for a slide: the costliest instruction of the first kernel, its lanes and its best fix.
 std::string explanation_svg(const Explanation& explanation);

@@ -3,14 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <map>
 
-#include "sim/base/error.h"
-#include "sim/base/files.h"
 #include "sim/base/text.h"
 #include "sim/config/config.h"
 #include "sim/html/page.h"
+#include "sim/html_report/source_file.h"
 #include "sim/html_report/terms.h"
 #include "sim/report/summary.h"
 
@@ -27,21 +25,6 @@ struct LineCost {
 
 using CostedLines = std::map<std::uint64_t, LineCost>;  // by line, or by pc where there are no lines
 
-// A trace may come from someone else, so it cannot make the page quote just any file.
-std::string source_text(const std::filesystem::path& file, const std::filesystem::path& input) {
-  constexpr auto kExtensions = std::to_array<std::string_view>(
-      {".cu", ".cuh", ".c", ".cc", ".cpp", ".cxx", ".h", ".hpp", ".inl", ".cl", ".hip", ".pattern"});
-  std::error_code unreadable;
-  const std::filesystem::path real = canonical(file, unreadable);
-  const bool is_source = file == input || std::ranges::count(kExtensions, to_lower(real.extension().string())) > 0;
-  if (!is_source || !is_regular_file(real, unreadable)) return "";
-  try {
-    return read_text_file(real, 4 * kMiB);
-  } catch (const Error&) {
-    return "";
-  }
-}
-
 std::string code_cell(std::string_view code) {
   std::string spaced;
   for (const char letter : code) spaced += letter == '\t' ? "    " : letter == '\r' ? "" : std::string(1, letter);
@@ -53,12 +36,26 @@ std::string cost_cells(const Counters& counters, std::uint64_t most_wasted) {
   const auto bytes = [](std::uint64_t count) { return format_bytes(static_cast<double>(count)); };
   const std::optional<double> used = figure("efficiency", counters);
   const std::uint64_t wasted = wasted_bytes(counters);
-  return cell(format_count(counters.requests() + counters.shared_requests())) +
+  return cell(format_count(counters.requests() + counters.shared_requests() + counters.prefetch_requests)) +
          cell(used ? fmt::format("{:.0f}%", *used) : "") +
-         cell(used ? bytes(counters.dram_sectors() * kSectorBytes) : "") +
+         cell(used || counters.dram_sectors() > 0 ? bytes(counters.dram_sectors() * kSectorBytes) : "") +
          cell(counters.shared_requests() > 0 ? format_count(counters.shared_conflicts()) : "") +
          fmt::format(R"(<td class="r cost" style="background-size:{}% 100%">{}</td>)",
                      wasted > 0 ? 100 * wasted / most_wasted : 0, bytes(wasted));
+}
+
+// The rows that make the DRAM column add up to the kernel's, and what has not got there yet.
+std::string closing_rows(const KernelResult& kernel, std::uint64_t left_out_sectors) {
+  const auto row = [](const char* name, std::uint64_t sectors) {
+    return fmt::format(
+        R"(<tr class="sum"><td></td><td>{}</td><td></td><td></td><td class="r">{}</td><td></td><td></td></tr>)", name,
+        format_bytes(static_cast<double>(sectors * kSectorBytes)));
+  };
+  const std::uint64_t write_backs = earlier_write_back_sectors(kernel);
+  return (left_out_sectors > 0 ? row("Lines that are left out", left_out_sectors) : "") +
+         (write_backs > 0 ? row("Write-backs of what earlier kernels stored", write_backs) : "") +
+         row("Whole kernel", kernel.total.dram_sectors()) +
+         (kernel.dirty_sectors > 0 ? row("Still dirty in L2, so not counted above", kernel.dirty_sectors) : "");
 }
 
 class SourceTable {
@@ -108,6 +105,7 @@ std::string source_view(const KernelResult& kernel, const std::filesystem::path&
   std::map<std::pair<bool, std::string>, CostedLines> files;  // by whether lines are unknown, and name
   std::size_t costed = 0;
   std::size_t left_out = 0;
+  std::uint64_t left_out_sectors = 0;
   std::uint64_t most_wasted = 0;
   for (const SiteResult& result : kernel.sites) {
     const Site& site = result.site;
@@ -115,6 +113,7 @@ std::string source_view(const KernelResult& kernel, const std::filesystem::path&
     const std::uint64_t place = site.line > 0 ? site.line : site.pc;
     if (costed == kMostCostedLines && !(files.contains(file) && files[file].contains(place))) {
       ++left_out;
+      left_out_sectors += result.counters.dram_sectors();
       continue;
     }
     const auto [line, is_new] = files[file].try_emplace(place, LineCost{.costliest = &result});
@@ -125,27 +124,23 @@ std::string source_view(const KernelResult& kernel, const std::filesystem::path&
   const SourceTable table(most_wasted, link);
   std::string page;
   for (const auto& [file, costs] : files) {
-    const std::string text = source_text(file.second, input);
-    const std::vector<std::string_view> lines = split(text, '\n');
-    const bool has_source = !text.empty() && costs.rbegin()->first <= lines.size();
+    std::vector<const Site*> sites;
+    for (const auto& entry : costs) sites.push_back(&entry.second.costliest->site);
+    const SourceFile source = file.first ? SourceFile{} : find_source_file(sites, input);
+    if (!source.note.empty()) page += html::element("p", source.note, "note");
     page += R"(<div class="scroll"><table class="source"><tr><th class="r">Line</th>)" +
             html::element("th", shorten(std::filesystem::path(file.second).filename().string(), 80));
     for (const char* title : {"requests", "used", "DRAM", "conflicts", "wasted"})
       page += html::element("th", title, "r");
-    page +=
-        "</tr>\n" + (has_source ? table.rows_of_file(costs, lines) : table.rows_of_sites(costs)) + "</table></div>\n";
-    if (!has_source && !file.second.empty()) {
-      page += html::element(
-          "p",
-          fmt::format("{} could not be read as source, so these are the instructions as the input names them.",
-                      shorten(file.second, 200)),
-          "note");
-    }
+    page += "</tr>\n" +
+            (source.text.empty() ? table.rows_of_sites(costs) : table.rows_of_file(costs, split(source.text, '\n')));
+    if (file == files.rbegin()->first) page += closing_rows(kernel, left_out_sectors);
+    page += "</table></div>\n";
   }
   if (left_out > 0)
     page += html::element(
         "p", fmt::format("{} cheaper instructions are left out; --csv lists all.", format_count(left_out)), "note");
-  return page + define_terms({"Request", "Used", "DRAM", "Conflict", "Wasted"});
+  return page + define_terms({"Request", "Used", "DRAM", "Dirty", "Conflict", "Wasted"});
 }
 
 }  // namespace warpline

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "sim/html/page.h"
+#include "sim/html/text_width.h"
 
 namespace warpline::svg {
 
@@ -10,7 +11,7 @@ const std::string_view kStyle = R"(
 .picture text { fill: var(--text); font: 13px system-ui, sans-serif; }
 .picture .middle, .picture .lane, .picture .name { text-anchor: middle; }
 .picture .end { text-anchor: end; }
-.picture .lane { fill: var(--page); font-size: 12px; font-weight: 600; }
+.picture .lane { fill: var(--page); font: 600 12px ui-monospace, monospace; }
 .picture .name { font-size: 17px; font-weight: 600; }
 .picture .quiet { fill: var(--muted); }
 .picture .used { fill: var(--series0); }
@@ -19,10 +20,14 @@ const std::string_view kStyle = R"(
 .picture .frame { fill: none; stroke: var(--muted); }
 .picture .divider { fill: var(--text); }
 .picture .unit { fill: var(--panel); stroke: var(--muted); }
-.picture .queue, .picture .extra { fill: var(--series1); }
-.picture .L { fill: var(--series2); } .picture .x { fill: var(--series0); } .picture .f { fill: var(--series3); }
-.picture .D { fill: var(--series7); } .picture .w { fill: var(--series4); }
+.picture .l1_queue { fill: var(--text); } .picture .l1 { fill: var(--series2); }
+.picture .crossbar_queue { fill: #7fdbe6; } .picture .l2_bank_queue { fill: #f0e442; }
+.picture .crossbar_and_l2 { fill: #2f76c9; } .picture .fabric_queue { fill: #7b3fb5; }
+.picture .far_partition { fill: var(--series3); } .picture .dram_queue { fill: #c23b00; }
+.picture .dram { fill: #888; } .picture .earlier_miss { fill: var(--series4); }
 )";
+
+double text_width(std::string_view words) { return html::text_width(words, 13); }
 
 std::string text(double x, double y, std::string_view css_class, std::string_view words) {
   return fmt::format(R"(<text x="{:.4g}" y="{:.4g}"{}>{}</text>)", x, y,
@@ -34,9 +39,15 @@ std::string box(double x, double y, double width, double height, std::string_vie
                      css_class, tip.empty() ? "/>" : ">" + html::element("title", tip) + "</rect>");
 }
 
-std::string element(const Drawing& drawing, std::string_view description) {
-  return fmt::format("<svg class=\"picture\" role=\"img\" aria-label=\"{}\" viewBox=\"0 0 {} {}\">{}</svg>\n",
-                     html::escape(description), drawing.width, drawing.height, drawing.shapes);
+std::string picture(const std::function<Drawing(double)>& draw, std::string_view description) {
+  std::string both;
+  for (const double width : {kWide, kNarrow}) {
+    const Drawing drawing = draw(width);
+    both += fmt::format("<svg class=\"picture {}\" role=\"img\" aria-label=\"{}\" viewBox=\"0 0 {} {}\">{}</svg>\n",
+                        width == kWide ? "wide" : "narrow", html::escape(description), drawing.width, drawing.height,
+                        drawing.shapes);
+  }
+  return both;
 }
 
 }  // namespace warpline::svg

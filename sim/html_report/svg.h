@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -9,6 +10,12 @@ namespace warpline::svg {
 
 // The classes that the pictures use; it needs the colour variables of html::page.
 extern const std::string_view kStyle;
+
+// Each picture is drawn at two widths, so that its text keeps its size on a phone.
+constexpr double kWide = 900;
+constexpr double kNarrow = 360;
+
+double text_width(std::string_view words);
 
 std::string text(double x, double y, std::string_view css_class, std::string_view words);
 
@@ -21,7 +28,7 @@ struct Drawing {
   std::string shapes;
 };
 
-// An <svg> element that scales to its container. `description` is for screen readers.
-std::string element(const Drawing& drawing, std::string_view description);
+// An <svg> element for each width, of which the page shows one. `description` is for screen readers.
+std::string picture(const std::function<Drawing(double width)>& draw, std::string_view description);
 
 }  // namespace warpline::svg

@@ -19,7 +19,8 @@ std::vector<std::string> column_names() {
   }
   for (const Figure& figure : summary_figures()) names.emplace_back(figure.name);
   for (const CounterInfo& counter : kCounters) names.emplace_back(counter.name);
-  names.insert(names.end(), {"notes", "blocks_simulated", "sampled"});
+  names.insert(names.end(),
+               {"notes", "blocks_simulated", "sampled", "conditions", "earlier_write_back_bytes", "dirty_bytes"});
   return names;
 }
 
@@ -39,7 +40,10 @@ CsvCells kernel_cells(const KernelResult& kernel, const RunResult& result) {
                     {"limited_by", std::string(name_of(kernel.limit))},
                     {"notes", join(notes, " ")},
                     {"blocks_simulated", std::to_string(kernel.blocks)},
-                    {"sampled", kernel.sampled ? "true" : "false"}};
+                    {"sampled", kernel.sampled ? "true" : "false"},
+                    {"conditions", conditions_label(result.conditions)},
+                    {"earlier_write_back_bytes", std::to_string(earlier_write_back_sectors(kernel) * kSectorBytes)},
+                    {"dirty_bytes", std::to_string(kernel.dirty_sectors * kSectorBytes)}};
   for (std::size_t resource = 0; resource < kResources; ++resource) {
     const std::string name(name_of(static_cast<Limit>(resource)));
     cells[name + "_utilization"] = fmt::format("{:.4f}", kernel.utilization[resource]);

@@ -94,6 +94,8 @@ Json kernel_json(const KernelResult& kernel, const Config& config) {
                {"utilization", resources_json(kernel.utilization)},
                {"mean_wait", resources_json(kernel.mean_wait)}};
   add_counters(json, kernel.total);
+  json["earlier_write_back_bytes"] = earlier_write_back_sectors(kernel) * kSectorBytes;
+  json["dirty_bytes"] = kernel.dirty_sectors * kSectorBytes;
   json["ncu"] = metrics_json(ncu_metrics(kernel));
   json["nvprof"] = metrics_json(nvprof_metrics(kernel, config));
   json["instructions"] = Json::array();
@@ -105,12 +107,19 @@ Json kernel_json(const KernelResult& kernel, const Config& config) {
   return json;
 }
 
+Json conditions_json(const Conditions& conditions) {
+  return {{"cold", conditions.cold},
+          {"define", conditions.defines},
+          {"kernel", conditions.kernel ? Json(*conditions.kernel) : Json()}};
+}
+
 Json run_json(const RunResult& result) {
   Json json = {{"warpline", version()},
                {"input", {{"format", result.source.format}, {"gpu", result.source.device.name}}},
                {"config_name", result.config.name},
                {"config_changes", result.config.changes},
                {"config", config_json(result.config)},
+               {"conditions", conditions_json(result.conditions)},
                {"notes", run_notes(result)},
                {"kernels", Json::array()}};
   for (const KernelResult& kernel : result.kernels) json["kernels"].push_back(kernel_json(kernel, result.config));

@@ -10,6 +10,8 @@ Json run_json(const RunResult& result);
 
 Json kernel_json(const KernelResult& kernel, const Config& config);
 
+Json conditions_json(const Conditions& conditions);
+
 // Whole numbers print with no point.
 Json number_json(double value);
 

@@ -81,6 +81,29 @@ std::string config_label(const Config& config) {
   return config.changes.empty() ? config.name : config.name + " with " + join(config.changes, ", ");
 }
 
+std::vector<std::string> chosen_conditions(const Conditions& conditions) {
+  std::vector<std::string> parts;
+  parts.reserve(conditions.defines.size() + 1);
+  for (const auto& [name, value] : conditions.defines) parts.push_back(fmt::format("-D {}={}", name, value));
+  if (conditions.kernel) parts.push_back("--kernel " + shorten(*conditions.kernel, 60));
+  return parts;
+}
+
+std::string conditions_label(const Conditions& conditions) {
+  std::vector<std::string> parts = chosen_conditions(conditions);
+  parts.insert(parts.begin(),
+               conditions.cold ? "cold L2 (emptied before each kernel)" : "warm L2 (kept between kernels)");
+  return join(parts, ", ");
+}
+
+std::uint64_t earlier_write_back_sectors(const KernelResult& kernel) {
+  std::uint64_t charged = 0;
+  for (const SiteResult& site : kernel.sites) charged += site.counters.dram_sectors();
+  // A sample's rows are each rounded as they are scaled up.
+  const std::uint64_t rounding = kernel.sampled ? charged / 1000 : 0;
+  return kernel.total.dram_sectors() > charged + rounding ? kernel.total.dram_sectors() - charged : 0;
+}
+
 std::string site_label(const Site& site) {
   if (site.text.empty() && !site.opcode.empty()) return site.opcode;
   return std::string(trim(fmt::format("{} {}", name_of(site.kind), trim(site.text))));

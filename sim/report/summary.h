@@ -28,6 +28,16 @@ std::vector<std::string> run_notes(const RunResult& result);
 // "h100", or "h100 with l2.size=25MiB".
 std::string config_label(const Config& config);
 
+// "warm L2 (kept between kernels), -D N=64, --kernel gemm".
+std::string conditions_label(const Conditions& conditions);
+
+// The part of that which is not about L2; may be empty.
+std::vector<std::string> chosen_conditions(const Conditions& conditions);
+
+// DRAM sectors of the kernel that none of its instructions has: write-backs of data that was dirty when it started, and
+// the reads that complete them.
+std::uint64_t earlier_write_back_sectors(const KernelResult& kernel);
+
 // "load in[t]": the site's text, else its opcode or kind.
 std::string site_label(const Site& site);
 

@@ -67,7 +67,7 @@ std::string requests_table(const Counters& total) {
   return table.render();
 }
 
-std::string levels_table(const Counters& total) {
+std::string levels_table(const Counters& total, std::uint64_t dirty_sectors) {
   TextTable table("lrrrrr");
   table.add_row({"Level", "read", "hits", "written", "hits", "moved/used"});
   const auto add = [&](const char* name, std::uint64_t read, std::optional<double> read_hits, std::uint64_t written,
@@ -86,6 +86,7 @@ std::string levels_table(const Counters& total) {
         total.fabric_write_sectors, std::nullopt);
   }
   add("DRAM", total.dram_read_sectors, std::nullopt, total.dram_write_sectors, std::nullopt);
+  if (dirty_sectors > 0) table.add_row({"still dirty in L2", "", "", sector_bytes(dirty_sectors)});
   return table.render();
 }
 
@@ -110,7 +111,8 @@ std::string remarks(const Counters& total) {
 
 // The costliest rows of global and local memory, then those of shared memory.
 template <typename Row, typename Label>
-std::string ranking(const char* title, const std::vector<Row>& rows, std::size_t top, Label label) {
+std::string ranking(const char* title, const std::vector<Row>& rows, std::size_t top, std::uint64_t write_backs,
+                    Label label) {
   TextTable memory("lrrrrrr");
   memory.add_row({title, "requests", "sectors", "used", "L1 hit", "L2 hit", "DRAM"});
   TextTable shared("lrrr");
@@ -119,9 +121,9 @@ std::string ranking(const char* title, const std::vector<Row>& rows, std::size_t
   std::size_t shared_rows = 0;
   for (const Row& row : rows) {
     const Counters& counters = row.counters;
-    if (counters.requests() > 0 && ++memory_rows <= top) {
+    if (counters.requests() + counters.dram_sectors() > 0 && ++memory_rows <= top) {
       const bool reads = counters.load_requests + counters.local_load_requests > 0;
-      memory.add_row({label(row), format_count(counters.requests()),
+      memory.add_row({label(row), format_count(counters.requests() + counters.prefetch_requests),
                       quotient_cell(counters.sectors(), counters.requests()),
                       percent_cell(figure("efficiency", counters), 0),
                       percent_cell(figure(reads ? "l1_read_hit_rate" : "l1_write_hit_rate", counters), 0),
@@ -133,6 +135,7 @@ std::string ranking(const char* title, const std::vector<Row>& rows, std::size_t
                       format_count(counters.shared_conflicts())});
     }
   }
+  if (write_backs > 0) memory.add_row({"earlier write-backs", "", "", "", "", "", sector_bytes(write_backs)});
   const auto render = [top](const TextTable& table, std::size_t count) -> std::string {
     if (count == 0 || top == 0) return "";
     return "\n" + table.render() + (count > top ? fmt::format("  and {} more (--top {})\n", count - top, count) : "");
@@ -161,11 +164,14 @@ std::string kernel_text(const KernelResult& kernel, std::size_t top) {
   std::string text = launch_lines(kernel);
   if (!file.empty()) text += "  Source   " + shorten(file.substr(file.find_last_of('/') + 1), kWidth - 11) + "\n";
   text += remarks(kernel.total);
-  if (kernel.total.requests() > 0) text += "\n" + requests_table(kernel.total) + "\n" + levels_table(kernel.total);
-  text += ranking(file.empty() ? "Worst first" : "Line, worst first", kernel.sites, top, [&](const SiteResult& site) {
-    return (file.empty() ? location_of(site.site) : std::to_string(site.site.line)) + " " + site_label(site.site);
-  });
-  text += ranking("Array", kernel.arrays, top, [](const ArrayResult& array) { return array.name; });
+  if (kernel.total.requests() > 0)
+    text += "\n" + requests_table(kernel.total) + "\n" + levels_table(kernel.total, kernel.dirty_sectors);
+  const std::uint64_t write_backs = earlier_write_back_sectors(kernel);
+  text += ranking(
+      file.empty() ? "Worst first" : "Line, worst first", kernel.sites, top, write_backs, [&](const SiteResult& site) {
+        return (file.empty() ? location_of(site.site) : std::to_string(site.site.line)) + " " + site_label(site.site);
+      });
+  text += ranking("Array", kernel.arrays, top, write_backs, [](const ArrayResult& array) { return array.name; });
   return text + notes_text(kernel.notes, "  Note: ");
 }
 
@@ -173,6 +179,7 @@ std::string run_text(const RunResult& result, std::size_t top,
                      const std::function<std::string(std::size_t)>& addition) {
   const std::string& gpu = result.config.gpu.name;
   std::string text = wrap(printable(config_label(result.config) + (gpu.empty() ? "" : " (" + gpu + ")")), "GPU: ");
+  text += wrap(conditions_label(result.conditions), "Conditions: ");
   double seconds = 0;
   Counters total;
   for (std::size_t launch = 0; launch < result.kernels.size(); ++launch) {
@@ -185,8 +192,8 @@ std::string run_text(const RunResult& result, std::size_t top,
     total += kernel.total;
   }
   if (result.kernels.size() > 1) {
-    text +=
-        fmt::format("\nAll {} kernels: {}\n\n", result.kernels.size(), format_seconds(seconds)) + levels_table(total);
+    text += fmt::format("\nAll {} kernels: {}\n\n", result.kernels.size(), format_seconds(seconds)) +
+            levels_table(total, result.kernels.back().all_dirty_sectors);
   }
   return text + notes_text(run_notes(result), "Note: ");
 }

@@ -7,6 +7,7 @@
 
 #include "sim/base/text.h"
 #include "sim/base/text_table.h"
+#include "sim/report/summary.h"
 #include "sim/sweep/diff.h"
 #include "sim/sweep/metric.h"
 #include "sim/sweep/tidy_table.h"
@@ -137,11 +138,16 @@ Json diff_rows(const std::vector<KernelDiff>& kernels) {
   return rows;
 }
 
+std::string conditions_text(const SavedRun& run) { return run.conditions ? conditions_label(*run.conditions) : ""; }
+
+std::string side_text(const std::string& file, const SavedRun& run) {
+  return file + " on " + run.config_name + (run.conditions ? ", " : "") + conditions_text(run);
+}
+
 }  // namespace
 
 std::string RunDiff::text(std::size_t top) const {
-  std::string text = wrap(printable(a_file_ + " on " + a_.config_name), "A: ") +
-                     wrap(printable(b_file_ + " on " + b_.config_name), "B: ");
+  std::string text = wrap(side_text(a_file_, a_), "A: ") + wrap(side_text(b_file_, b_), "B: ");
   TextTable settings("lll");
   settings.add_row({"Setting", "A", "B"});
   if (a_.version != b_.version) settings.add_row({"warpline", a_.version, b_.version});
@@ -175,7 +181,11 @@ std::string RunDiff::csv() const {
 
 std::string RunDiff::json() const {
   const auto side = [](const std::string& file, const SavedRun& run) -> Json {
-    return {{"file", file}, {"warpline", run.version}, {"config_name", run.config_name}, {"notes", all_notes(run)}};
+    return {{"file", file},
+            {"warpline", run.version},
+            {"config_name", run.config_name},
+            {"conditions", conditions_text(run)},
+            {"notes", all_notes(run)}};
   };
   Json settings = Json::array();
   for (const SettingDiff& setting : settings_) {

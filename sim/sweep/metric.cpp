@@ -14,6 +14,7 @@ namespace {
 Metric make_metric(std::string_view name, std::string_view meaning, decltype(Metric::of) of) {
   static const std::map<std::string_view, std::string_view> labels = {{"seconds", "time"},
                                                                       {"dram_bytes", "DRAM"},
+                                                                      {"mean_latency", "mean latency (cycles)"},
                                                                       {"l1_bytes", "L1 traffic"},
                                                                       {"l2_bytes", "L2 traffic"},
                                                                       {"dram_read_bytes", "DRAM read"},

@@ -231,7 +231,9 @@ Json Plan::run(const SweepPoint& point, InputCache& cache, const ProgressCallbac
   const Setup setup = setup_of(point);
   RunOptions options = {.cold = study_.cold, .progress = progress};
   if (study_.sample) sample_kernels(options, setup.config);
-  Json json = run_json(replay(point, setup, cache, options));
+  RunResult result = replay(point, setup, cache, options);
+  result.conditions = {study_.cold, setup.options.defines, study_.kernel};
+  Json json = run_json(result);
   inputs_[point.input].files.refuse_if_changed();
   json["point"] = {{"id", point.id}, {"input", sweep_.inputs[point.input].name}};
   json["point"].update(identity_of(point, setup));

@@ -60,6 +60,12 @@ void add_settings(SavedRun& run, const std::string& section, const Json& object)
   }
 }
 
+Conditions saved_conditions(const Json& json) {
+  Conditions conditions = {json.at("cold"), json.at("define")};
+  if (!json.at("kernel").is_null()) conditions.kernel = json["kernel"].get<std::string>();
+  return conditions;
+}
+
 }  // namespace
 
 Totals& Totals::operator+=(const Totals& other) {
@@ -76,11 +82,14 @@ SavedRun read_saved_run(const Json& json, const std::string& file, bool in_full)
     for (const Json& kernel : json.at("kernels")) run.kernels.push_back(saved_kernel(kernel, in_full));
     if (run.kernels.empty()) fail("it has no kernel");
     if (json.contains("point")) run.point = json["point"].at("id");
+    run.config_changes = json.value("config_changes", run.config_changes);
+    if (const char* place = json.contains("point") ? "point" : "conditions"; json.contains(place)) {
+      run.conditions = saved_conditions(json[place]);
+    }
     if (!in_full) return run;
     for (const auto& section : json.at("config").items()) add_settings(run, section.key(), section.value());
-    if (json.contains("point")) {
-      for (const char* section : {"define", "mark"}) add_settings(run, section, json["point"].at(section));
-    }
+    if (run.conditions) add_settings(run, "define", run.conditions->defines);
+    if (json.contains("point")) add_settings(run, "mark", json["point"].at("mark"));
     return run;
   } catch (const Json::exception& error) {
     fault = error.what();

@@ -4,11 +4,12 @@
 #include <filesystem>
 #include <map>
 #include <nlohmann/json_fwd.hpp>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "sim/base/units.h"
-#include "sim/model/counters.h"
+#include "sim/model/simulator.h"
 
 namespace warpline {
 
@@ -49,6 +50,8 @@ struct SavedRun {
   std::map<std::string, std::string> settings;  // config keys, and a sweep's constants and marks
   std::vector<std::string> notes;
   std::vector<SavedKernel> kernels;
+  std::vector<std::string> config_changes;
+  std::optional<Conditions> conditions;  // release 1.0 saved them only in a sweep
 };
 
 // `file` is for errors. With `in_full` false, settings, instructions and arrays are left out.

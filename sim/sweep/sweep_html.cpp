@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "sim/base/text.h"
+#include "sim/config/keys.h"
 #include "sim/html/chart.h"
 #include "sim/html/page.h"
 #include "sim/sweep/sweep_report.h"
@@ -36,6 +37,13 @@ std::vector<std::string> value_texts(const Axis& axis) {
   return texts;
 }
 
+// "dram.latency (cycles)". A size has its unit in each value.
+std::string axis_label(const Axis& axis) {
+  const auto key = std::ranges::find(config_keys(), axis.name, &ConfigKey::name);
+  const bool needs_unit = key != config_keys().end() && !key->unit.empty() && key->type != KeyType::Size;
+  return needs_unit ? fmt::format("{} ({})", axis.name, key->unit) : axis.name;
+}
+
 // Whether rising values look more even on a logarithmic scale than on a linear one.
 bool grows_by_factors(const std::vector<html::Tick>& ticks) {
   if (ticks.size() < 3 || ticks.front().at <= 0) return false;
@@ -47,8 +55,10 @@ std::string line_chart_of(Slice slice, std::size_t along) {
   const Axis& axis = slice.sweep.axes[along];
   const bool numeric =
       std::ranges::all_of(axis.values, [](const AxisValue& value) { return value.number.has_value(); });
-  html::LineChart chart = {
-      .title = slice.metric.meaning, .x_label = axis.name, .series = {html::Series{}}, .format_y = slice.format()};
+  html::LineChart chart = {.title = slice.metric.meaning,
+                           .x_label = axis_label(axis),
+                           .series = {html::Series{}},
+                           .format_y = slice.format()};
   std::vector<html::ChartPoint>& points = chart.series.front().points;
   double most = 1;
   for (std::size_t index = 0; index < axis.values.size(); ++index) {
@@ -69,8 +79,8 @@ std::string heat_map_of(Slice slice, std::size_t down, std::size_t across, const
   const Axis& rows = slice.sweep.axes[down];
   const Axis& columns = slice.sweep.axes[across];
   html::HeatMap map = {slice.metric.meaning + remark,
-                       columns.name,
-                       rows.name,
+                       axis_label(columns),
+                       axis_label(rows),
                        value_texts(columns),
                        value_texts(rows),
                        {},
@@ -115,8 +125,12 @@ std::string charts_of(const Sweep& sweep, const SweepSection& section) {
 std::string sweep_html(const Sweep& sweep) {
   std::string body;
   for (const SweepSection& section : sections_of(sweep)) {
-    const SectionTable table = table_of(sweep, section);
-    body += html::element("h2", section.title) + charts_of(sweep, section) + html::table(table.alignment, table.rows);
+    SectionTable table = table_of(sweep, section);
+    for (std::size_t axis = 0; axis < sweep.axes.size(); ++axis)
+      table.rows.front()[axis] = axis_label(sweep.axes[axis]);
+    body += html::element("h2", section.title);
+    if (!section.conditions.empty()) body += html::element("p", "Conditions: " + section.conditions + ".");
+    body += charts_of(sweep, section) + html::table(table.alignment, table.rows);
   }
   const std::vector<std::string> failures = failures_of(sweep);
   if (!failures.empty()) body += html::element("h2", "Points with no result");

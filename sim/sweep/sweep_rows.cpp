@@ -4,6 +4,7 @@
 #include "sim/base/text.h"
 #include "sim/sweep/metric.h"
 #include "sim/sweep/sweep_report.h"
+#include "sim/sweep/sweep_view.h"
 #include "sim/sweep/tidy_table.h"
 
 namespace warpline {
@@ -17,7 +18,8 @@ Json blank_row(const std::vector<Axis>& axes) {
     row[name] = nullptr;
   }
   for (const Metric& metric : all_metrics()) row[metric.name] = nullptr;
-  for (const char* name : {"l1_size", "l2_size", "point", "warpline", "notes", "error"}) row[name] = nullptr;
+  for (const char* name : {"l1_size", "l2_size", "point", "warpline", "notes", "error", "conditions"})
+    row[name] = nullptr;
   return row;
 }
 
@@ -63,6 +65,7 @@ void for_each_row(const Sweep& sweep, Visit visit) {
       }
       if (point.done()) {
         fill_kernel_cells(row, point, launch, baseline);
+        row["conditions"] = fixed_conditions(sweep, point);
       } else {
         row["error"] = point.error;
       }

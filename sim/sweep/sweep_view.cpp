@@ -8,6 +8,7 @@
 
 #include "sim/base/text.h"
 #include "sim/base/text_table.h"
+#include "sim/report/summary.h"
 #include "sim/sweep/sweep_report.h"
 
 namespace warpline {
@@ -28,8 +29,10 @@ void add_sections(std::vector<SweepSection>& sections, const Sweep& sweep, std::
   std::map<std::string, double> seconds;
   std::set<std::string> configs;
   std::size_t launches = 0;
+  std::string conditions;
   for (const SweepPoint& point : sweep.points) {
     if (point.input != input || !point.done()) continue;
+    if (conditions.empty()) conditions = fixed_conditions(sweep, point);
     configs.insert(point.config_name);
     launches = std::max(launches, point.result.kernels.size());
     for (const SavedKernel& kernel : point.result.kernels) seconds[kernel.name] += kernel.totals.seconds;
@@ -37,7 +40,7 @@ void add_sections(std::vector<SweepSection>& sections, const Sweep& sweep, std::
   if (seconds.empty()) return;
   const std::string name = sweep.inputs[input].name + (configs.size() == 1 ? " on " + *configs.begin() : "");
   const std::string all = launches > 1 ? fmt::format("all {} launches", launches) : seconds.begin()->first;
-  sections.push_back({name + ": " + shorten(all, 200), input});
+  sections.push_back({name + ": " + shorten(all, 200), input, std::nullopt, conditions});
   if (seconds.size() == 1) return;
   std::vector<std::pair<std::string, double>> kernels(seconds.begin(), seconds.end());
   std::stable_sort(kernels.begin(), kernels.end(),
@@ -62,6 +65,18 @@ std::optional<Totals> SweepSection::totals_of(const SweepPoint& point) const {
     found = true;
   }
   return found ? std::optional(totals) : std::nullopt;
+}
+
+std::string fixed_conditions(const Sweep& sweep, const SweepPoint& point) {
+  const auto is_varied = [&](const std::string& name) { return std::ranges::count(sweep.axes, name, &Axis::name) > 0; };
+  Conditions conditions = point.result.conditions.value_or(Conditions{});
+  std::erase_if(conditions.defines,
+                [&](const auto& define) { return is_varied(define.first) || is_varied("define." + define.first); });
+  std::string text = conditions_label(conditions);
+  for (const std::string& change : point.result.config_changes) {
+    if (!is_varied(change.substr(0, change.find('=')))) text += ", --set " + change;
+  }
+  return text;
 }
 
 std::vector<SweepSection> sections_of(const Sweep& sweep) {
@@ -164,7 +179,8 @@ std::string sweep_text(const Sweep& sweep) {
     SectionTable cells = table_of(sweep, section);
     TextTable table(cells.alignment);
     for (std::vector<std::string>& row : cells.rows) table.add_row(std::move(row));
-    paragraphs.push_back(wrap(printable(section.title)) + table.render());
+    paragraphs.push_back(wrap(printable(section.title)) +
+                         (section.conditions.empty() ? "" : wrap(section.conditions, "Conditions: ")) + table.render());
   }
   std::string notes;
   for (const std::string& note : notes_of(sweep)) notes += wrap(printable(note), "Note: ");

@@ -16,10 +16,14 @@ struct SweepSection {
   std::string title;
   std::size_t input = 0;
   std::optional<std::string> kernel;
+  std::string conditions;  // only in an input's first section
 
   // Empty if the point has no result, or no such kernel.
   std::optional<Totals> totals_of(const SweepPoint& point) const;
 };
+
+// What a finished point ran with, beside the varied values: "warm L2 (kept between kernels), --set l2.ways=8".
+std::string fixed_conditions(const Sweep& sweep, const SweepPoint& point);
 
 // For each input with a result: all its kernels together, then the longest few, each alone.
 std::vector<SweepSection> sections_of(const Sweep& sweep);

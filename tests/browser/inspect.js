@@ -1,5 +1,4 @@
-// Appended to a report. It uses the page as a reader would, and replaces it by what it found, as JSON.
-const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+// Appended to a report, after layout.js. It uses the page as a reader would.
 const shownSample = (details) => all('.sample', details).filter((one) => one.checkVisibility()).map((one) => one.querySelector('b').textContent);
 
 function luminance(colour) {
@@ -30,13 +29,8 @@ found.link_opens = document.querySelector(link.hash).open;
 for (const details of all('details')) details.open = true;
 const labels = all('svg text').filter((label) => label.checkVisibility());
 found.pictures = all('svg').filter((picture) => picture.checkVisibility()).length;
-found.clipped = labels.filter((label) => {
-  const inner = label.getBoundingClientRect();
-  const outer = label.ownerSVGElement.getBoundingClientRect();
-  return inner.left < outer.left - 1 || inner.right > outer.right + 1 || inner.bottom > outer.bottom + 1;
-}).map((label) => label.textContent);
-found.smallest_label = Math.min(...labels.map((label) => parseFloat(getComputedStyle(label).fontSize) * label.getScreenCTM().a));
-found.scrolls_sideways = document.documentElement.scrollWidth > innerWidth;
+Object.assign(found, layout());
+found.waits = all('.wide rect[class$=_queue]').map((bar) => [bar.classList[0], getComputedStyle(bar).fill]);
 
 const page = getComputedStyle(document.body).backgroundColor;
 const used = getComputedStyle(document.querySelector('.used')).fill;
@@ -45,5 +39,4 @@ found.least_contrast = Math.min(
   ...all('p, td, a, summary').map((one) => contrast(getComputedStyle(one).color, page)),
   ...labels.map((label) => contrast(getComputedStyle(label).fill, label.matches('.lane') ? used : page)));
 
-document.documentElement.innerHTML = '<pre></pre>';
-document.querySelector('pre').textContent = JSON.stringify(found).replace(/[<>&]/g, (letter) => `\\u00${letter.charCodeAt(0).toString(16)}`);
+report(found);

@@ -38,6 +38,11 @@ TEST(StoredSweep, ItsReportKeepsEveryCell) {
   EXPECT_THAT(now, testing::Contains("3 dram_change=100"));
 }
 
+TEST(StoredSweep, ItsReportStatesItsConditions) {
+  EXPECT_THAT(Workspace().warpline({"sweep", "--report", stored_sweep("saved")}).out,
+              testing::HasSubstr("Conditions: cold L2"));
+}
+
 TEST(StoredSweep, ItsPointsCanBeCompared) {
   const Outcome outcome = Workspace().warpline(
       {"diff", stored_sweep("saved/points/03c8190f9551ae6c.json"), stored_sweep("saved/points/3188df32d18710fc.json")});

@@ -5,6 +5,7 @@
 
 #include "sim/base/json.h"
 #include "sim/base/text.h"
+#include "sim/html/page.h"
 #include "sim/html_report/html_report.h"
 #include "sim/html_report/source_view.h"
 #include "sim/stream/memory_kernel.h"
@@ -134,6 +135,19 @@ TEST(Recorder, TrafficOverTimeAndLatenciesAddUpToTheCounters) {
   EXPECT_GE(samples.back().block, 32U);
 }
 
+TEST(Recorder, DramNeverServesFasterThanItsChannelsCan) {
+  const Config config = load_config("h100");
+  const auto source = open_pattern(R"(float4 a[524288];
+    kernel k<<<2048, 256>>> { float4 x = a[blockIdx.x * 256 + threadIdx.x]; })",
+                                   "test.pattern");
+  const Activity activity = explain(*source, config, {.advises = false}).kernels.at(0).activity;
+  const auto busiest =
+      std::ranges::max(activity.slices(), {}, [](const auto& slice) { return slice[Activity::IntoDram]; });
+  const double rate = busiest[Activity::IntoDram] / activity.slice_cycles() * config.gpu.clock_mhz / 1000;
+  const double peak = config.dram.channels * config.dram.channel_bandwidth;
+  EXPECT_THAT(rate / peak, testing::AllOf(testing::Gt(0.8), testing::Lt(1.01)));
+}
+
 TEST(Html, StaysSmallAndSaysWhatItLeavesOut) {
   MemorySource source({kernel_with_sites("many", 900, 1)});
   RunOptions options;
@@ -159,6 +173,59 @@ TEST(Html, QuotesOnlySourceFilesAndOnlyNearTheirAccesses) {
   for (const char* other : {"notes.txt", "link.cu", "missing.cu"}) {
     EXPECT_THAT(view_of(work.path(other)), testing::AllOf(HasSubstr("load a[i]"), Not(HasSubstr("x = a")))) << other;
   }
+}
+
+TEST(Html, FindsASourceBesideTheTraceAndRefusesOneThatWasEdited) {
+  const Workspace work;
+  const auto view_with = [&](const char* text) {
+    work.write("traces/src/kernel.cu", text);
+    KernelResult kernel;
+    kernel.sites.push_back({.site = {.file = "/elsewhere/src/kernel.cu", .line = 2, .text = "x = a[i + 1];"}});
+    return source_view(kernel, work.path("traces/app.wlt"), [](std::uint32_t) { return ""; });
+  };
+  for (const char* same : {"// above\n\tx = a[i + 1];\r\n", "// above\nx = a[i +\n    1];\n"}) {
+    EXPECT_THAT(view_with(same), testing::AllOf(HasSubstr("// above"), Not(HasSubstr("has changed")))) << same;
+  }
+  for (const char* edited : {"// above\n\nx = a[i + 1];\n", "// above\nx = a[i + 2];\n", "// above"}) {
+    EXPECT_THAT(view_with(edited),
+                testing::AllOf(HasSubstr("has changed"), HasSubstr("load x = a[i + 1];"), Not(HasSubstr("// above"))))
+        << edited;
+  }
+}
+
+TEST(Html, TheDramColumnAddsUpToTheKernel) {
+  KernelResult kernel = {.total = {.dram_read_sectors = 32, .dram_write_sectors = 64}, .dirty_sectors = 128};
+  kernel.sites.push_back({.counters = {.prefetch_requests = 1, .dram_read_sectors = 32}});
+  EXPECT_THAT(source_view(kernel, "app.wlt", [](std::uint32_t) { return ""; }),
+              testing::ContainsRegex("1.00 KiB.*Write-backs.*2.00 KiB.*Whole kernel.*3.00 KiB.*Still dirty.*4.00 KiB"));
+}
+
+TEST(Html, CharactersThatXmlForbidsAreReplaced) { EXPECT_EQ(html::escape("a\uFFFF\uFFFE<"), "a\uFFFD\uFFFD&lt;"); }
+
+TEST(Reports, EachStatesItsConditions) {
+  const Workspace work;
+  work.write("two.pattern", std::string("const int N = 1;") + kTwoKernels);
+  const auto says = [&](const std::string& command) {
+    return work.shell("warpline " + command + " two.pattern -D N=7 --kernel tidy --set l2.ways=8").out;
+  };
+  const auto states = [](const char* l2) {
+    return testing::AllOf(HasSubstr(l2), HasSubstr("N=7"), HasSubstr("tidy"), HasSubstr("l2.ways=8"));
+  };
+  for (const std::string command : {"run", "sweep --vary l2.banks=40,80"}) {
+    EXPECT_THAT(says(command + " --html page.html"), states("warm L2"));
+    EXPECT_THAT(work.read("page.html"), states("warm L2"));
+    EXPECT_THAT(says(command + " --cold --csv --html page.html"), states("cold L2"));
+    EXPECT_THAT(work.read("page.html"), states("cold L2"));
+  }
+  EXPECT_THAT(says("explain --svg picture.svg"), states("empty L2"));
+  EXPECT_THAT(work.read("picture.svg"), states("empty L2"));
+  EXPECT_EQ(Json::parse(says("run --json"))["conditions"].dump(),
+            R"({"cold":false,"define":{"N":"7"},"kernel":"tidy"})");
+  EXPECT_EQ(Json::parse(says("explain --json"))["conditions"]["cold"], true);
+  work.write("warm.json", says("run --json"));
+  work.write("cold.json", says("run --json --cold"));
+  EXPECT_THAT(work.shell("warpline diff warm.json cold.json").out,
+              testing::ContainsRegex("A: .*warm L2.*B: .*cold L2"));
 }
 
 TEST(Html, LeavesTheRunsOwnReportUnchanged) {

@@ -56,6 +56,21 @@ TEST(TextReport, SaysWhatIsChangedAndNotValidated) {
   EXPECT_THAT(text, HasSubstr("not validated"));
 }
 
+TEST(Reports, EveryStoredByteIsWrittenBackOrStillDirty) {
+  const RunResult run = run_pattern(R"(float a[16384]; float b[1048576];
+    kernel small<<<64, 256>>> { a[blockIdx.x * 256 + threadIdx.x] = 1; }
+    kernel large<<<4096, 256>>> { b[blockIdx.x * 256 + threadIdx.x] = 1; })",
+                                    plain_gpu());
+  const Json kernels = run_json(run)["kernels"];
+  EXPECT_EQ(kernels[0]["summary"]["dram_write_bytes"], 0);
+  EXPECT_EQ(kernels[0]["dirty_bytes"], 64 * kKiB);
+  EXPECT_EQ(kernels[1]["earlier_write_back_bytes"], 64 * kKiB);
+  EXPECT_EQ(kernels[1]["instructions"][0]["summary"]["dram_write_bytes"].get<Bytes>() +
+                kernels[1]["dirty_bytes"].get<Bytes>(),
+            4 * kMiB);
+  EXPECT_THAT(run_text(run), ContainsRegex("still dirty in L2 +64.0 KiB.*earlier write-backs +64.0 KiB"));
+}
+
 TEST(TextReport, FitsEightyColumnsWithLongNamesAndLargeCounts) {
   std::string name;
   for (int word = 0; word < 40; ++word) name += "véry long ";

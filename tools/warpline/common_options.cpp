@@ -59,6 +59,10 @@ std::function<bool(const Launch&)> chosen_kernels(const Arguments& arguments) {
   return kernels_matching(arguments.text("kernel"));
 }
 
+Conditions conditions_of(const Arguments& arguments, bool cold) {
+  return {cold, chosen_input_options(arguments).defines, arguments.text("kernel")};
+}
+
 OpenedInput open_with_config(const Arguments& arguments, const std::string& path) {
   Config config = chosen_config(arguments);
   auto source = open_input(path, chosen_input_options(arguments, config.sm.warp_size));

@@ -34,6 +34,9 @@ InputOptions chosen_input_options(const Arguments& arguments, std::uint32_t warp
 // Accepts the launches that --kernel matches; all without it.
 std::function<bool(const Launch&)> chosen_kernels(const Arguments& arguments);
 
+// For the report of a run with -D and --kernel.
+Conditions conditions_of(const Arguments& arguments, bool cold);
+
 struct OpenedInput {
   std::unique_ptr<Source> source;
   Config config;

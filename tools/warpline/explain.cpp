@@ -110,7 +110,8 @@ int explain_main(const Arguments& arguments) {
   std::optional<OutputFile> picture;
   if (const auto file = arguments.text("svg")) picture.emplace(*file, kPictureFile);
   progress.set_input(input.source->info());
-  const Explanation explanation = explain(*input.source, input.config, options);
+  Explanation explanation = explain(*input.source, input.config, options);
+  explanation.conditions = conditions_of(arguments, explanation.conditions.cold);
   if (explanation.kernels.empty()) fail_for_nothing_to_explain(arguments, operand);
 
   options.advises = false;

@@ -70,7 +70,8 @@ int run_main(const Arguments& arguments) {
     recorder.emplace(input.config, options);
   }
   Analyzer analyzer(input.config, chosen_analyses(arguments), options);
-  const RunResult result = simulate(*input.source, input.config, options);
+  RunResult result = simulate(*input.source, input.config, options);
+  result.conditions = conditions_of(arguments, options.cold);
   progress.erase();
   if (result.kernels.empty()) {
     for (const std::string& note : result.source.notes) warn(note);

@@ -1,0 +1,152 @@
+#include "sim/html_report/memory_chart.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "sim/explain/words.h"
+#include "sim/html_report/svg.h"
+#include "sim/html_report/terms.h"
+#include "sim/report/summary.h"
+
+namespace warpline {
+namespace {
+
+constexpr double kFactHeight = 18;
+
+struct Unit {
+  std::string name;
+  std::vector<std::string> facts;
+
+  double height() const { return 36 + kFactHeight * static_cast<double>(facts.size()); }
+};
+
+// A level, the sectors on the link into it, and what hangs at its side.
+struct Station {
+  Unit unit;
+  std::uint64_t read = 0;
+  std::uint64_t written = 0;
+  std::optional<Unit> side;
+};
+
+std::string bytes_label(std::uint64_t sectors) { return format_bytes(static_cast<double>(sectors * kSectorBytes)); }
+
+Unit cache_unit(const char* name, Bytes size, std::optional<double> reads, std::optional<double> writes) {
+  Unit unit = {name, {size > 0 ? format_bytes(static_cast<double>(size)) : "off"}};
+  if (reads) unit.facts.push_back(fmt::format("reads hit {:.0f}%", *reads));
+  if (writes) unit.facts.push_back(fmt::format("writes hit {:.0f}%", *writes));
+  return unit;
+}
+
+std::vector<Station> stations_of(const KernelResult& kernel) {
+  const Counters& total = kernel.total;
+  Station warps = {
+      {"Warps",
+       {format_count(total.requests()), "requests, using", format_bytes(static_cast<double>(total.bytes_used()))}}};
+  if (total.shared_requests() > 0) {
+    warps.side = {"Shared",
+                  {counted(total.shared_requests(), "request"), counted(total.shared_passes(), "pass"),
+                   counted(total.shared_conflicts(), "conflict")}};
+  }
+  const std::uint64_t loaded = total.load_sectors + total.local_load_sectors;
+  const Station l1 = {
+      cache_unit("L1", kernel.occupancy.l1_size, figure("l1_read_hit_rate", total), figure("l1_write_hit_rate", total)),
+      loaded, total.l1_sectors() - loaded};
+  Station l2 = {cache_unit("L2", kernel.l2_size, figure("l2_read_hit_rate", total), figure("l2_write_hit_rate", total)),
+                total.l2_read_sectors, total.l2_write_sectors + total.l2_atomic_sectors};
+  if (kernel.dirty_sectors > 0) l2.unit.facts.push_back(bytes_label(kernel.dirty_sectors) + " still dirty");
+  if (total.fabric_read_sectors + total.fabric_write_sectors > 0) {
+    Unit far = {
+        "Far partition",
+        {bytes_label(total.fabric_read_sectors) + " read", bytes_label(total.fabric_write_sectors) + " written"}};
+    if (total.fabric_read_sectors > 0) {
+      far.facts.push_back(fmt::format("reads hit {:.0f}%", 100.0 * total.fabric_read_hits / total.fabric_read_sectors));
+    }
+    l2.side = far;
+  }
+  return {warps, l1, l2, {{"DRAM"}, total.dram_read_sectors, total.dram_write_sectors}};
+}
+
+std::string unit_shapes(double x, double y, double width, double height, const Unit& unit) {
+  std::string shapes = svg::box(x, y, width, height, "unit");
+  double baseline = y + (height - unit.height()) / 2 + 24;
+  shapes += svg::text(x + width / 2, baseline, "name", unit.name);
+  for (const std::string& fact : unit.facts)
+    shapes += svg::text(x + width / 2, baseline += kFactHeight, "middle", fact);
+  return shapes;
+}
+
+// An arrow from a point, turned clockwise from pointing right. It is as thick as its share of the busiest link.
+std::string link_arrow(double x, double y, int degrees, double length, double share, const char* css_class) {
+  const double half = 0.75 + 8 * share;
+  return fmt::format(
+      R"svg(<path class="{0}" transform="translate({1} {2}) rotate({3})" d="M0 {4:.1f}H{5}v-5L{6} 0L{5} {7:.1f}v-5H0z"/>)svg",
+      css_class, x, y, degrees, -half, length - 14, length, half + 5);
+}
+
+svg::Drawing draw_across(const std::vector<Station>& stations, double busiest) {
+  constexpr double kBox = 136;
+  constexpr double kLink = 118;
+  constexpr double kRow = 112;
+  constexpr double kLower = kRow + 20;
+  svg::Drawing drawing = {svg::kWide, kRow + 2};
+  double x = 1;
+  for (const Station& station : stations) {
+    drawing.shapes += unit_shapes(x, 1, kBox, kRow, station.unit);
+    if (&station != stations.data()) {
+      drawing.shapes += svg::text(x - kLink / 2, 17, "middle", bytes_label(station.read) + " read") +
+                        link_arrow(x - 3, 38, 180, kLink - 6, station.read / busiest, "used") +
+                        link_arrow(x - kLink + 3, 74, 0, kLink - 6, station.written / busiest, "l1") +
+                        svg::text(x - kLink / 2, 104, "middle", bytes_label(station.written) + " written");
+    }
+    if (station.side) {
+      drawing.shapes += svg::box(x + kBox / 2 - 1, kRow + 1, 2, kLower - kRow - 1, "quiet") +
+                        unit_shapes(x, kLower, kBox + 60, station.side->height(), *station.side);
+      drawing.height = std::max(drawing.height, kLower + station.side->height() + 2);
+    }
+    x += kBox + kLink;
+  }
+  return drawing;
+}
+
+svg::Drawing draw_down(const std::vector<Station>& stations, double busiest) {
+  constexpr double kBox = 148;
+  constexpr double kLink = 56;
+  constexpr double kSide = kBox + 16;
+  svg::Drawing drawing = {svg::kNarrow, 1};
+  double& y = drawing.height;
+  for (const Station& station : stations) {
+    if (&station != stations.data()) {
+      drawing.shapes += link_arrow(15, y + kLink - 3, 270, kLink - 6, station.read / busiest, "used") +
+                        svg::text(28, y + kLink / 2 + 6, "", bytes_label(station.read) + " read") +
+                        link_arrow(138, y + 3, 90, kLink - 6, station.written / busiest, "l1") +
+                        svg::text(154, y + kLink / 2 + 6, "", bytes_label(station.written) + " written");
+      y += kLink;
+    }
+    const double height = std::max(station.unit.height(), station.side ? station.side->height() : 0);
+    drawing.shapes += unit_shapes(1, y, kBox, height, station.unit);
+    if (station.side) {
+      drawing.shapes += svg::box(kBox + 1, y + height / 2 - 1, kSide - kBox - 1, 2, "quiet") +
+                        unit_shapes(kSide, y, svg::kNarrow - kSide - 1, height, *station.side);
+    }
+    y += height;
+  }
+  y += 2;
+  return drawing;
+}
+
+}  // namespace
+
+std::string memory_chart(const KernelResult& kernel) {
+  const std::vector<Station> stations = stations_of(kernel);
+  std::uint64_t busiest = 1;
+  for (const Station& station : stations) busiest = std::max({busiest, station.read, station.written});
+  const auto draw = [&](double width) {
+    return (width == svg::kWide ? draw_across : draw_down)(stations, static_cast<double>(busiest));
+  };
+  return svg::picture(draw, "Bytes and hit rates at each level of memory") +
+         define_terms({"Warp", "Request", "L1", "L2", "Partition", "DRAM", "Hit", "Dirty", "Sector"}) +
+         (kernel.total.shared_requests() > 0 ? define_terms({"Shared memory", "Pass", "Conflict"}) : "");
+}
+
+}  // namespace warpline
