@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <utility>
 
 #include "sim/filter/warp_survey.h"
@@ -102,14 +103,16 @@ void scale_up(KernelResult& result, double factor, std::uint64_t launch_cycles) 
   if (result.limit == Limit::Launch && result.cycles >= launch_cycles) result.limit = busiest_limit(result.utilization);
 }
 
-template <typename Row, typename Same>
-void merge_rows(std::vector<Row>& rows, const std::vector<Row>& others, Same same) {
+template <typename Row, typename Key>
+void merge_rows(std::vector<Row>& rows, const std::vector<Row>& others, Key key_of) {
+  std::map<std::invoke_result_t<Key, const Row&>, std::size_t> places;
+  for (std::size_t place = 0; place < rows.size(); ++place) places.try_emplace(key_of(rows[place]), place);
   for (const Row& other : others) {
-    const auto row = std::ranges::find_if(rows, [&](const Row& candidate) { return same(candidate, other); });
-    if (row == rows.end()) {
+    const auto [place, is_new] = places.try_emplace(key_of(other), rows.size());
+    if (is_new) {
       rows.push_back(other);
     } else {
-      row->counters += other.counters;
+      rows[place->second].counters += other.counters;
     }
   }
   std::stable_sort(rows.begin(), rows.end(), [](const Row& left, const Row& right) {
@@ -119,9 +122,8 @@ void merge_rows(std::vector<Row>& rows, const std::vector<Row>& others, Same sam
 
 void add_counts(KernelResult& result, const KernelResult& part) {
   result.total += part.total;
-  merge_rows(result.sites, part.sites, [](const auto& left, const auto& right) { return left.index == right.index; });
-  merge_rows(result.arrays, part.arrays,
-             [](const auto& left, const auto& right) { return left.name == right.name && left.space == right.space; });
+  merge_rows(result.sites, part.sites, [](const SiteResult& site) { return site.index; });
+  merge_rows(result.arrays, part.arrays, [](const ArrayResult& array) { return std::pair(array.name, array.space); });
   for (std::size_t bank = 0; bank < result.bank_sectors.size(); ++bank) {
     result.bank_sectors[bank] += part.bank_sectors[bank];
   }
