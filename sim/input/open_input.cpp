@@ -5,6 +5,7 @@
 
 #include "sim/base/error.h"
 #include "sim/base/text.h"
+#include "sim/config/config.h"
 #include "sim/pattern/pattern.h"
 #include "sim/trace/accelsim/source.h"
 #include "sim/trace/text/dinero.h"
@@ -73,6 +74,12 @@ void refuse_defines(const std::string& name, const InputOptions& options) {
 
 }  // namespace
 
+void InputOptions::set_gpu(const Config& config) {
+  warp_size = config.sm.warp_size;
+  compute_capability =
+      config.gpu.compute_capability != 0 ? config.gpu.compute_capability : InputOptions().compute_capability;
+}
+
 std::unique_ptr<Source> open_input(const std::filesystem::path& path, const InputOptions& options) {
   const ReadOptions reading{.salvage = options.salvage, .warp_size = options.warp_size, .wanted = options.wanted};
   if (std::error_code ignored; is_directory(path, ignored)) {
@@ -98,7 +105,7 @@ std::unique_ptr<Source> open_input(const std::filesystem::path& path, const Inpu
     case Format::Pattern:
       break;
   }
-  return open_pattern(input.read_all(kLargestPattern), input.name(), {options.defines, options.warp_size});
+  return open_pattern(input.read_all(kLargestPattern), input.name(), options.for_pattern());
 }
 
 }  // namespace warpline

@@ -7,9 +7,12 @@
 #include <memory>
 #include <string>
 
+#include "sim/pattern/pattern.h"
 #include "sim/stream/source.h"
 
 namespace warpline {
+
+struct Config;
 
 struct InputOptions {
   std::map<std::string, std::string> defines;  // values for a pattern's constants
@@ -17,6 +20,10 @@ struct InputOptions {
   bool salvage = false;                        // read the whole kernels of a damaged trace, with a note
   // Saves time where only some kernels will be replayed: those that it refuses may come without their blocks.
   std::function<bool(const Launch&)> wanted;
+  std::uint32_t compute_capability = 90;  // the GPU that pasted CUDA is compiled for: 90 is 9.0
+
+  void set_gpu(const Config& config);
+  PatternOptions for_pattern() const { return {defines, warp_size, compute_capability}; }
 };
 
 // Opens a pattern or a trace of any supported format. "-" is standard input.

@@ -12,8 +12,8 @@
 #include "sim/compare/matching.h"
 #include "sim/explain/explanation.h"
 #include "sim/explain/text_pictures.h"
+#include "sim/input/open_input.h"
 #include "sim/lessons/columns.h"
-#include "sim/pattern/pattern.h"
 #include "sim/report/profiler_metrics.h"
 #include "sim/report/summary.h"
 
@@ -101,7 +101,9 @@ class Teacher {
   }
 
   std::unique_ptr<Source> open(const Config& config) const {
-    return open_pattern(lesson_.source, lesson_.name + ".pattern", {options_.defines, config.sm.warp_size});
+    InputOptions input{.defines = options_.defines};
+    input.set_gpu(config);
+    return open_pattern(lesson_.source, lesson_.name + ".pattern", input.for_pattern());
   }
 
   static std::function<bool(const Launch&)> selection(const LessonPart& part) {

@@ -22,19 +22,67 @@ void check_element_type(const std::string& type) {
 
 std::string dim3_text(const Dim3& size) { return fmt::format("dim3({}, {}, {})", size.x, size.y, size.z); }
 
-// The kernel's text up to the expression.
-std::string expression_prologue(const pattern::Tokens& tokens, const ExpressionOptions& options) {
-  std::string text;
+using pattern::Token;
+using pattern::Tokens;
+
+// What is typed: declarations of arrays in global memory, and the statements of the kernel.
+struct Parts {
+  Tokens arrays;
+  Tokens statements;
   pattern::NameSet declared;
-  for (const auto& define : options.pattern.defines) {
-    text += fmt::format("const auto {} = 0;", define.first);
-    declared.insert(define.first);
+};
+
+// `int b[1024] = i * 2;` and `__device__ float a[32][32];` are global, since a local array can be written as neither.
+Parts parts_of(const Tokens& typed) {
+  Parts parts;
+  for (auto first = typed.begin(); first != typed.end();) {
+    const auto last = std::find_if(first, typed.end(), [](const Token& token) { return token.is(";"); });
+    const auto bracket = std::find_if(first, last, [](const Token& token) { return token.kind != Token::Kind::Name; });
+    const auto equals = std::find_if(bracket, last, [](const Token& token) { return token.is("="); });
+    const bool declares_array =
+        last != typed.end() && bracket - first >= 2 && bracket->is("[") && !first->is("else") && !first->is("do");
+    const bool is_global = declares_array && (first->is("__device__") || first->is("__constant__") ||
+                                              (equals != last && !equals[1].is("{")));
+    if (declares_array) parts.declared.insert(bracket[-1].text);
+    const auto end = last == typed.end() ? last : last + 1;
+    Tokens& part = is_global ? parts.arrays : parts.statements;
+    part.insert(part.end(), first, end);
+    first = end;
   }
+  return parts;
+}
+
+// `open` is the first bracket after the name of an array that has not been declared.
+void check_one_index(const pattern::SourceText& source, const Tokens& tokens, std::size_t open,
+                     const ExpressionOptions& options) {
+  std::size_t close = open;
+  for (int depth = 1; depth > 0 && close + 1 < tokens.size();) {
+    ++close;
+    depth += tokens[close].is("[") ? 1 : tokens[close].is("]") ? -1 : 0;
+  }
+  if (close + 1 >= tokens.size() || !tokens[close + 1].is("[")) return;
+  source.fail_at(tokens[close + 1].begin,
+                 "the length of a row of '{0}' is unknown; declare the array before the expression, as in `{1} {2} "
+                 "{0}{3}; {0}[threadIdx.y][threadIdx.x]`",
+                 shorten(tokens[open - 1].text, 64), options.shared ? "__shared__" : "__device__", options.type,
+                 options.shared ? "[32][32]" : "[1024][1024]");
+}
+
+// The kernel's text up to the expression.
+std::string expression_prologue(const pattern::SourceText& source, const Parts& parts,
+                                const ExpressionOptions& options) {
+  const Tokens& tokens = parts.statements;
+  std::string text;
+  pattern::NameSet declared = parts.declared;
+  for (const auto& define : options.pattern.defines) declared.insert(define.first);
   std::string shared;
   for (std::size_t i = 0; i + 1 < tokens.size(); ++i) {
     const bool is_member = i > 0 && (tokens[i - 1].is(".") || tokens[i - 1].is("->"));
-    if (tokens[i].kind != pattern::Token::Kind::Name || !tokens[i + 1].is("[") || is_member) continue;
+    if (tokens[i].kind != Token::Kind::Name || !tokens[i + 1].is("[") || is_member) continue;
     if (!declared.insert(tokens[i].text).second) continue;
+    const bool is_declaration =
+        i > 0 && (tokens[i - 1].is(",") || (tokens[i - 1].kind == Token::Kind::Name && !tokens[i - 1].is("else")));
+    if (!is_declaration) check_one_index(source, tokens, i + 1, options);
     (options.shared ? shared : text) +=
         fmt::format("{}{} {}[];", options.shared ? "extern __shared__ " : "", options.type, tokens[i].text);
   }
@@ -53,11 +101,15 @@ std::unique_ptr<Source> open_expression(std::string_view expression, const Expre
   const auto module = std::make_shared<pattern::Module>(pattern::Module{{expression, "expression"}});
   module->is_expression = true;
   const pattern::SourceText& source = module->source;
-  const pattern::Tokens typed = pattern::tokenize(source);
-  pattern::Tokens tokens = pattern::tokenize_at(expression_prologue(typed, options), source.file(), 0);
-  tokens.insert(tokens.end(), typed.begin(), typed.end());
-  const pattern::Tokens epilogue = pattern::tokenize_at(";}}", source.file(), source.text().size());
-  tokens.insert(tokens.end(), epilogue.begin(), epilogue.end());
+  const Parts parts = parts_of(pattern::tokenize(source));
+  std::string constants;
+  for (const auto& define : options.pattern.defines) constants += fmt::format("const auto {} = 0;", define.first);
+  Tokens tokens = pattern::tokenize_at(constants, source.file(), 0);
+  for (const Tokens& part :
+       {parts.arrays, pattern::tokenize_at(expression_prologue(source, parts, options), source.file(), 0),
+        parts.statements, pattern::tokenize_at(";}}", source.file(), source.text().size())}) {
+    tokens.insert(tokens.end(), part.begin(), part.end());
+  }
   pattern::lower(*module, tokens, options.pattern);
   const std::vector<Site>& sites = module->kernels.front().sites;
   if (std::none_of(sites.begin(), sites.end(), [](const Site& site) { return has_lanes(site.kind); })) {

@@ -16,7 +16,9 @@ std::unique_ptr<Source> source_of(const std::shared_ptr<Module>& module) {
   }
   for (std::size_t i = 0; i < module->kernels.size(); ++i)
     events.emplace_back(std::make_shared<PatternKernel>(module, i));
-  return std::make_unique<MemorySource>(std::move(events), SourceInfo{.format = "pattern"});
+  SourceInfo info{.format = "pattern", .files = module->source.files()};
+  if (info.files.size() == 1) info.files.clear();
+  return std::make_unique<MemorySource>(std::move(events), std::move(info));
 }
 
 }  // namespace warpline::pattern

@@ -35,12 +35,14 @@ std::string launch_lines(const KernelResult& kernel) {
   }
   const auto cache = [](Bytes size) { return size > 0 ? format_bytes(static_cast<double>(size)) : "off"; };
   const std::string sample = fmt::format("all figures are estimated from {} blocks", format_count(kernel.blocks));
+  const std::string registers =
+      kernel.launch.registers == 0 ? "" : fmt::format(", {} registers", kernel.launch.registers);
   return (kernel.sampled ? wrap(sample, "  Sampled  ") : "") +
          wrap(fmt::format("{} ({} cycles), limited by {}", format_seconds(kernel.seconds), format_count(kernel.cycles),
                           limit),
               "  Time     ") +
-         wrap(fmt::format("grid {}, block {}; an SM holds {} block{} (limit: {})", format_dim(kernel.launch.grid),
-                          format_dim(kernel.launch.block), occupancy.blocks_per_sm,
+         wrap(fmt::format("grid {}, block {}{}; an SM holds {} block{} (limit: {})", format_dim(kernel.launch.grid),
+                          format_dim(kernel.launch.block), registers, occupancy.blocks_per_sm,
                           occupancy.blocks_per_sm == 1 ? "" : "s", occupancy.limited_by),
               "  Launch   ") +
          wrap(fmt::format("L1 {} beside {} of shared memory; L2 {}", cache(occupancy.l1_size),

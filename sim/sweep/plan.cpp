@@ -18,7 +18,9 @@
 namespace warpline {
 
 std::unique_ptr<Source> InputCache::open(const std::string& path, const InputOptions& options) {
-  if (path != path_ || options.defines != options_.defines || options.warp_size != options_.warp_size) {
+  const bool is_trace = error_.empty() && info_.format != "pattern";
+  if (is_trace) options_.compute_capability = options.compute_capability;
+  if (path != path_ || options.for_pattern() != options_.for_pattern()) {
     *this = {};
     try {
       const std::unique_ptr<Source> source = open_input(path, options);
@@ -89,7 +91,8 @@ void Plan::add_input(const std::string& path, Config config) {
   if (path == "-" || std::filesystem::is_other(path, ignored)) {
     fail("{}: a sweep reads its input many times, so it cannot be a pipe; save it to a file first", path);
   }
-  InputOptions options = {study_.defines, config.sm.warp_size, study_.salvage};
+  InputOptions options = {.defines = study_.defines, .salvage = study_.salvage};
+  options.set_gpu(config);
   SourceInfo info;
   try {
     info = open_input(path, options)->info();
@@ -111,7 +114,7 @@ void Plan::add_input(const std::string& path, Config config) {
   sweep_.inputs.push_back({path, input.files.hash()});
   if (info.format != "pattern") return;
   InputStream text(path);
-  for (const auto& constant : pattern_constants(text.read_all(kGiB), path, {options.defines, options.warp_size})) {
+  for (const auto& constant : pattern_constants(text.read_all(kGiB), path, options.for_pattern())) {
     input.constants[constant.name] = std::to_string(constant.value);
   }
 }
@@ -183,7 +186,7 @@ Plan::Setup Plan::setup_of(const SweepPoint& point) const {
   for_each_value(AxisKind::Mark, [&](Text target, Text hint) {
     setup.marks.push_back({target, parse_treatment(hint)});
   });
-  setup.options.warp_size = setup.config.sm.warp_size;
+  setup.options.set_gpu(setup.config);
   return setup;
 }
 

@@ -36,6 +36,15 @@ TEST(Expression, MayBeInSharedMemory) {
               ElementsAre(0, 132));
 }
 
+TEST(Expression, RemediesWork) {
+  for (const char* text : {"a[threadIdx.y][threadIdx.x]", "a[b[i]]"}) {
+    const std::string error = error_of([&] { run_expression(text); });
+    const std::size_t first = error.find("as in `") + 7;
+    EXPECT_EQ(run_expression(error.substr(first, error.find('`', first) - first)).accesses.back().site.text, text)
+        << error;
+  }
+}
+
 TEST(Expression, ErrorsPointIntoIt) {
   const auto error = [](const char* text, const char* type = "float") {
     return error_of([&] { run_expression(text, {.type = type}); });

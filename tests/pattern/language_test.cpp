@@ -181,11 +181,11 @@ TEST(PrivateArrays, AreInLocalMemoryUnlessEveryIndexIsConstant) {
   EXPECT_EQ(run_body("float r[4];\n#pragma unroll\nfor (int k = 0; k < 4; k++) r[k] = 1;").accesses.size(), 0);
 }
 
-TEST(ConstantMemory, IsCountedAndReportedAsNotModelled) {
+TEST(ConstantMemory, IsReadAsInATrace) {
   const Streams run = run_pattern("__constant__ float w[4]; float a[1]; kernel k<<<1, 1>>> { a[0] = w[2]; }");
-  EXPECT_EQ(run.steps[0].site.kind, Kind::Unmodelled);
+  EXPECT_EQ(run.steps[0].site.kind, Kind::Load);
   EXPECT_EQ(run.steps[0].site.space, Space::Constant);
-  EXPECT_THAT(run.launches[0].notes, Contains(HasSubstr("not modelled")));
+  EXPECT_EQ(run.steps[1].record.wait_memory, 1);
 }
 
 TEST(Intrinsics, SetTheKindLevelAndPriorityOfTheirSites) {

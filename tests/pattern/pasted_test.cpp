@@ -34,7 +34,7 @@ TEST(PastedKernel, RunsAmongHostCodeWithArraysSizedByWhatIsTouched) {
   EXPECT_EQ(run.arrays[1].size, 1999 * 4);
   EXPECT_EQ(run.launches.at(0).grid, (Dim3{4, 1, 1}));
   EXPECT_EQ(run.accesses[0].site.level, CacheLevel::ReadOnly);
-  EXPECT_THAT(run.launches[0].notes, Contains(HasSubstr("may merge or remove")));
+  EXPECT_THAT(run.launches[0].notes, Contains(HasSubstr("nvcc's usual rules")));
 }
 
 TEST(PastedKernel, MayReachBeforeThePointerItIsGiven) {
@@ -66,12 +66,12 @@ TEST(PastedKernel, AccessesStructuresAsWideAsTheirAlignmentAllows) {
       int i = threadIdx.x;
       float3 at = bodies[i].at;
       Pair p = pairs[i];
-      (bodies + i)->mass = v[i].z * at.x * p.b;
+      (bodies + i)->mass = v[i].z * at.x * at.y * at.z * p.a * p.b;
     }
     k<<<1, 2>>>(bodies, pairs, v);)");
   std::vector<std::pair<int, int>> second_lane;  // width and offset
   for (const Step& step : run.accesses) second_lane.emplace_back(step.site.width, step.offsets[1]);
-  EXPECT_EQ(second_lane, (std::vector<std::pair<int, int>>{{4, 24}, {4, 28}, {4, 32}, {8, 8}, {4, 24}, {8, 40}}));
+  EXPECT_EQ(second_lane, (std::vector<std::pair<int, int>>{{8, 24}, {4, 32}, {8, 8}, {4, 24}, {8, 40}}));
 }
 
 TEST(PastedKernel, PassesStructuresThatHoldPointers) {
@@ -107,13 +107,13 @@ TEST(PastedKernel, InstantiatesTemplatesAndKeepsSmallTilesInRegisters) {
     template <typename T, int N> __global__ void k(T* out, int trips) {
       T sums[N];
       tiles::clear<N>(sums);
-      for (int trip = 0; trip < trips; trip++) for (int j = 0; j < N; j++) sums[j] += out[j];
+      for (int trip = 0; trip < trips; trip++) for (int j = 0; j < N; j++) sums[j] += out[trip + j * 5];
       for (int j = 0; j < N; j++) out[j] = sums[j];
     }
     k<double, 3><<<1, 1>>>(out, 5);)");
   EXPECT_EQ(run.launches.at(0).name, "k<double, 3>");
   EXPECT_EQ(run.accesses.size(), 5 * 3 + 3);
-  EXPECT_EQ(run.arrays.at(0).size, 24);
+  EXPECT_EQ(run.arrays.at(0).size, 15 * 8);
 }
 
 TEST(PastedKernel, ShufflesAndChoosesBetweenData) {
@@ -140,8 +140,8 @@ TEST(PastedKernel, ShufflesAndChoosesBetweenData) {
 
 TEST(PastedKernel, PointsToCaptureForWhatItCannotTake) {
   for (const std::string body :
-       {"if (p[0] > 0) p[1] = 0;", "int at = 0; if (p[0] > 0) at = 1; p[at] = 0;", "asm(\"nop;\");", "tex2D(p, 1, 2);",
-        "Timer timer;", "float* r = threadIdx.x ? p : q;", "((float**)p)[0][0] = 1;", "wmma::fragment<int, 16> f;"}) {
+       {"while (*p++ > 0) *q = 0;", "p[(int)q[0]] = 0;", "asm(\"nop;\");", "tex2D(p, 1, 2);", "Timer timer;",
+        "float* r = threadIdx.x ? p : q;", "((float**)p)[0][0] = 1;", "wmma::fragment<int, 16> f;"}) {
     EXPECT_THAT(pattern_error("struct Timer { void start() {} };\n__global__ void k(float* p, float* q) { " + body +
                               " }\nk<<<1, 2>>>(p, q);"),
                 HasSubstr("`warpline capture`"))

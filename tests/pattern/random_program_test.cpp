@@ -18,6 +18,7 @@ struct Thread {
   std::int32_t y = 0;
   std::array<std::int32_t, 8> variables{};  // v0 to v3, then the counters of the open loops
   std::vector<std::int64_t> stored;
+  std::array<bool, 8> is_written{};  // the thread's own cells of an array
 };
 
 enum class Flow { Next, Break, Continue, Return };
@@ -67,7 +68,7 @@ constexpr std::array<Form, 22> kForms = {{
 
 class Generator {
  public:
-  explicit Generator(unsigned seed) : random_(seed) {}
+  Generator(unsigned seed, bool is_pasted) : random_(seed), is_pasted_(is_pasted) {}
 
   Action block(int depth) {
     std::vector<Action> actions;
@@ -107,7 +108,44 @@ class Generator {
     }
   }
 
+  // Loops that a compiler can count, or count only when they start.
+  Action counted_loop(int depth) {
+    const std::size_t form = pick(4);
+    const int step = 1 + static_cast<int>(pick(2));
+    const auto bound = [=](const Thread& thread) { return std::array{3, 21, thread.x % 7, thread.y}[form]; };
+    const unsigned counter = 4 + loops_++;
+    const Action body = pick(2) == 0 ? block(depth - 1) : action(0);
+    --loops_;
+    return {fmt::format("for (int v{0} = 0; v{0} < {1}; v{0} += {2}) {{ {3} }}", counter,
+                        std::array{"3", "n", "x % 7", "y"}[form], step, body.text),
+            [=](Thread& thread) {
+              for (std::int32_t& k = thread.variables[counter] = 0; k < bound(thread); k += step) {
+                const Flow flow = body.run(thread);
+                if (flow == Flow::Break) break;
+                if (flow == Flow::Return) return flow;
+              }
+              return Flow::Next;
+            }};
+  }
+
+  // Sets one of the thread's cells from another.
+  Action move() {
+    const auto index = [&]() -> Term {
+      const int fixed = static_cast<int>(pick(8));
+      if (pick(3) != 0) return {std::to_string(fixed), [=](Thread&) { return fixed; }};
+      const Term any = term(0);
+      return {any.text + " & 7", [=](Thread& thread) { return any.run(thread) & 7; }};
+    };
+    const Term to = index();
+    const Term from = index();
+    return {fmt::format("cells[{}] = cells[{}] + 1;", to.text, from.text), [=](Thread& thread) {
+              thread.is_written[to.run(thread)] = true;
+              return Flow::Next;
+            }};
+  }
+
   Action loop(int depth) {
+    if (is_pasted_ && pick(3) != 0) return counted_loop(depth);
     constexpr std::array kPragmas = {"", "", "#pragma unroll 2\n", "#pragma unroll\n"};
     const Term first = term(1);
     const unsigned counter = 4 + loops_++;
@@ -127,6 +165,7 @@ class Generator {
   }
 
   Action action(int depth) {
+    if (is_pasted_ && pick(3) == 0) return move();
     const Term value = term(2);
     const unsigned choice = pick(depth > 0 ? 10 : 7);
     if (choice < 3) {
@@ -155,6 +194,7 @@ class Generator {
   }
 
   std::mt19937 random_;
+  bool is_pasted_;
   unsigned loops_ = 0;
 };
 
@@ -163,7 +203,7 @@ TEST(RandomPrograms, StoreWhereAThreadByThreadEvaluationDoes) {
   for (unsigned seed = 0; seed < 120; ++seed) {
     const Dim3 block = kBlocks[seed % kBlocks.size()];
     const std::uint32_t warp_size = seed % 3 == 0 ? 64 : 32;
-    const Action program = Generator(seed).block(2);
+    const Action program = Generator(seed, false).block(2);
     const std::string text = fmt::format(
         "char out[1L << 32]; kernel k<<<1, dim3({}, {})>>> {{ char* middle = out + (1L << 31);\n"
         "int x = threadIdx.x, y = threadIdx.y, v0 = x, v1 = y, v2 = 5, v3 = 0; {} }}",
@@ -180,6 +220,37 @@ TEST(RandomPrograms, StoreWhereAThreadByThreadEvaluationDoes) {
       thread.variables = {thread.x, thread.y, 5};
       program.run(thread);
       ASSERT_EQ(stored[n], thread.stored) << "seed " << seed << ", thread " << n << ":\n" << text;
+    }
+  }
+}
+
+// The volatile stores must stay as they are. The others may be merged, moved or dropped, but each cell that a thread
+// writes is written, and no other.
+TEST(RandomPrograms, KeepTheirMeaningWhenPasted) {
+  for (unsigned seed = 0; seed < 300; ++seed) {
+    const Action program = Generator(seed, true).block(2);
+    const std::string text = fmt::format(
+        "char out[1L << 32]; int all[512]; struct alignas(16) Cells {{ int at[8]; }};\n#define cells own[x + 8 * "
+        "y].at\n"
+        "__global__ void k(volatile char* __restrict__ middle, Cells* own, int n) {{\n"
+        "int x = threadIdx.x, y = threadIdx.y, v0 = x, v1 = y, v2 = 5, v3 = 0; {} }}\n"
+        "k<<<1, dim3(8, 8)>>>(out + (1L << 31), (Cells*)all, 21);",
+        program.text);
+    std::vector<Thread> seen(64);
+    for (const Step& step : run_pattern(text).accesses) {
+      auto offset = step.offsets.begin();
+      for_each_lane(step.site.kind == Kind::Store ? step.record.mask : 0, [&](unsigned lane) {
+        const Long n = step.warp * 32 + lane;
+        const Long first = *offset++;
+        if (step.site.array == "out") return seen[n].stored.push_back(first - (Long{1} << 31));
+        for (Long byte = 0; byte < step.site.width; byte += 4) seen[n].is_written.at((first + byte) / 4 - n * 8) = true;
+      });
+    }
+    for (std::int32_t n = 0; n < 64; ++n) {
+      Thread thread{n % 8, n / 8, {n % 8, n / 8, 5}};
+      program.run(thread);
+      ASSERT_EQ(seen[n].stored, thread.stored) << "seed " << seed << ", thread " << n << ":\n" << text;
+      ASSERT_EQ(seen[n].is_written, thread.is_written) << "seed " << seed << ", thread " << n << ":\n" << text;
     }
   }
 }

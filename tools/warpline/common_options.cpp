@@ -45,13 +45,18 @@ Config with_settings(Config config, const Arguments& arguments) {
   return config;
 }
 
-InputOptions chosen_input_options(const Arguments& arguments, std::uint32_t warp_size) {
-  InputOptions options = {
-      .warp_size = warp_size, .salvage = arguments.has("salvage"), .wanted = chosen_kernels(arguments)};
+InputOptions chosen_input_options(const Arguments& arguments) {
+  InputOptions options = {.salvage = arguments.has("salvage"), .wanted = chosen_kernels(arguments)};
   for (const std::string& definition : arguments.all("define")) {
     const auto [name, value] = split_assignment(definition, "-D");
     options.defines[name] = value;
   }
+  return options;
+}
+
+InputOptions chosen_input_options(const Arguments& arguments, const Config& config) {
+  InputOptions options = chosen_input_options(arguments);
+  options.set_gpu(config);
   return options;
 }
 
@@ -65,7 +70,7 @@ Conditions conditions_of(const Arguments& arguments, bool cold) {
 
 OpenedInput open_with_config(const Arguments& arguments, const std::string& path) {
   Config config = chosen_config(arguments);
-  auto source = open_input(path, chosen_input_options(arguments, config.sm.warp_size));
+  auto source = open_input(path, chosen_input_options(arguments, config));
   const Device& device = source->info().device;
   if (!arguments.has("config") && device.compute_capability != 0) config = chosen_config(arguments, device);
   return {std::move(source), std::move(config)};

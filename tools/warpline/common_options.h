@@ -29,7 +29,8 @@ Config with_settings(Config config, const Arguments& arguments);
 // The same of --config, else of the config for `device`.
 Config chosen_config(const Arguments& arguments, const Device& device = {});
 
-InputOptions chosen_input_options(const Arguments& arguments, std::uint32_t warp_size = 32);
+InputOptions chosen_input_options(const Arguments& arguments);
+InputOptions chosen_input_options(const Arguments& arguments, const Config& config);
 
 // Accepts the launches that --kernel matches; all without it.
 std::function<bool(const Launch&)> chosen_kernels(const Arguments& arguments);

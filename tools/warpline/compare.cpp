@@ -143,6 +143,10 @@ void predict_input(const Arguments& arguments, const CounterFile& counters, Comp
   OpenedInput opened = open_with_config(arguments, input.path.string());
   if (!arguments.has("config")) {
     opened.config = with_settings(config_for_comparison(opened.source->info().device, counters), arguments);
+    // Pasted CUDA is compiled for the GPU.
+    if (opened.source->info().format == "pattern" && std::filesystem::is_regular_file(input.path)) {
+      opened.source = open_input(input.path, chosen_input_options(arguments, opened.config));
+    }
   }
   input.set_prediction(
       simulate(*opened.source, opened.config,

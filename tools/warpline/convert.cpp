@@ -54,8 +54,9 @@ int convert_main(const Arguments& arguments) {
   const std::string from = arguments.operands()[0];
   const std::string to = arguments.operands()[1];
   const bool to_table = converts_to_table(arguments, to);
-  const auto warp_size = static_cast<std::uint32_t>(arguments.whole_number("warp-size", 1, kMaxLanes).value_or(32));
-  auto source = open_input(from, chosen_input_options(arguments, warp_size));
+  InputOptions input = chosen_input_options(arguments);
+  input.warp_size = static_cast<std::uint32_t>(arguments.whole_number("warp-size", 1, kMaxLanes).value_or(32));
+  auto source = open_input(from, input);
   const Device device = source->info().device;
 
   std::optional<OutputFile> file;

@@ -38,14 +38,14 @@ Dim3 chosen_dimensions(const Arguments& arguments, const std::string& option, Di
 }
 
 std::unique_ptr<Source> open_to_explain(const Arguments& arguments, const std::string& operand, const Config& config) {
-  const InputOptions input = chosen_input_options(arguments, config.sm.warp_size);
+  const InputOptions input = chosen_input_options(arguments, config);
   if (!is_index_expression(operand)) return open_input(operand, input);
   const ExpressionOptions defaults;
   return open_expression(operand, {.type = arguments.text("type").value_or(defaults.type),
                                    .block = chosen_dimensions(arguments, "block", defaults.block),
                                    .grid = chosen_dimensions(arguments, "grid", defaults.grid),
                                    .shared = arguments.has("shared"),
-                                   .pattern = {input.defines, input.warp_size}});
+                                   .pattern = input.for_pattern()});
 }
 
 std::function<bool(const Site&)> chosen_instructions(const Arguments& arguments) {

@@ -110,8 +110,9 @@ ComparedInputs measure_patterns(const Arguments& arguments) {
       const std::string file = inputs[i].path.string();
       predict_input(arguments, compared.counters, inputs[i]);
       if (inputs[i].predicted.empty()) fail_for_no_kernel(arguments, file);
-      compile_cuda(pattern_to_cuda(read_text_file(file), file, {.defines = chosen_input_options(arguments).defines}),
-                   program(i), compared.counters.device);
+      const PatternOptions target{.defines = chosen_input_options(arguments).defines,
+                                  .compute_capability = compared.counters.device.compute_capability};
+      compile_cuda(pattern_to_cuda(read_text_file(file), file, target), program(i), compared.counters.device);
     });
   });
   for (std::size_t i = 0; i < inputs.size(); ++i) {

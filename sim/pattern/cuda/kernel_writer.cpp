@@ -6,7 +6,7 @@
 
 #include "sim/base/text.h"
 #include "sim/pattern/cuda/routine_writer.h"
-#include "sim/pattern/lowering/passes.h"
+#include "sim/pattern/lowering/dataflow.h"
 
 namespace warpline::pattern {
 namespace {
@@ -26,7 +26,7 @@ std::string ptx_qualifiers(const Site& site) {
 
 // ".add.f32"
 std::string ptx_atomic(const SiteDetail& detail, Bytes width) {
-  std::string operation = to_lower(detail.atomic.substr(6, detail.atomic.find('_') - 6));
+  std::string operation = to_lower(detail.function.substr(6, detail.function.find('_') - 6));
   if (operation == "sub") operation = "add";
   const bool adds = operation == "add";
   const bool counts = adds || operation == "min" || operation == "max" || operation == "inc" || operation == "dec";
@@ -175,17 +175,21 @@ class KernelWriter : public RoutineWriter {
     }
     line("{{ auto old = {};", value);
     line("asm volatile(\"atom{} %0, [%1], %0{};\" : \"+{}\"(old) : {} : \"memory\");", instruction,
-         detail.atomic.starts_with("atomicCAS") ? ", %0" : "", constraint, address);
+         detail.function.starts_with("atomicCAS") ? ", %0" : "", constraint, address);
     line("r{} = packed<0>(uint4{{}}, old); }}", op.result);
     keep_unread(op, site.width);
   }
 
   void effect(const Op& op) override {
     const Site& site = kernel_.sites[op.detail];
-    if (op.code == Code::Sync) return line("{}();", site.kind == Kind::Barrier ? "__syncthreads" : "__threadfence");
+    if (site.kind == Kind::InvalidateL1) return;  // its fence does that
+    if (op.code == Code::Sync)
+      return line("{}();", site.kind == Kind::Barrier ? "__syncthreads" : kernel_.details[op.detail].function);
+    if (site.width > 16)
+      module_.source.fail_at(op.at, "only accesses of up to 16 bytes can be written as CUDA; use a narrower type");
     line("// line {}", site.line);
     const std::string address = address_of(op, site);
-    if (site.kind == Kind::Load || site.kind == Kind::Unmodelled) return load(op, site, address);
+    if (site.kind == Kind::Load) return load(op, site, address);
     if (site.kind == Kind::Prefetch) {
       return line("asm volatile(\"prefetch.global.L{} [%0];\" :: {});", site.level == CacheLevel::L2Only ? 2 : 1,
                   address);

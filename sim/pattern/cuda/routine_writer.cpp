@@ -131,6 +131,10 @@ std::string RoutineWriter::value_of(const Op& op) const {
                          op.detail);
     case Code::AllTrue:
       return fmt::format("__all_sync(__activemask(), {})", text_of(op.a));
+    case Code::FirstLane:
+      return "is_first_lane()";
+    case Code::Decide:
+      return fmt::format("{} + ({} & arguments.zero)", text_of(op.b), data(op.a, Scalar::Unsigned));
     case Code::Mix:
       return mixed(op);
     case Code::Extract:

@@ -61,6 +61,12 @@ template <typename T> ANYWHERE T reversed(T a) {
 }
 template <typename T> ANYWHERE T leading_zeros(T a) { return count_ones<T>((reversed(a) - 1) & ~reversed(a)); }
 
+DEVICE bool is_first_lane() {
+  unsigned lower;
+  asm("mov.u32 %0, %%lanemask_lt;" : "=r"(lower));
+  return (__activemask() & lower) == 0;
+}
+
 // Data has no meaning here, only dependences.
 DEVICE unsigned long long as_long(unsigned low, unsigned high) { return (unsigned long long)high << 32 | low; }
 DEVICE double as_double(unsigned low, unsigned high = 0) { return __hiloint2double(high, low); }
@@ -68,6 +74,7 @@ DEVICE unsigned bits_of(unsigned x) { return x; }
 DEVICE unsigned bits_of(float x) { return __float_as_uint(x); }
 DEVICE unsigned bits_of(unsigned long long x) { return (unsigned)x + (unsigned)(x >> 32); }
 DEVICE unsigned bits_of(double x) { return __double2loint(x) + __double2hiint(x); }
+DEVICE unsigned bits_of(uint4 x) { return x.x; }
 template <int kByte> DEVICE uint4 packed(uint4 bits, unsigned x) {
   (kByte < 4 ? bits.x : kByte < 8 ? bits.y : kByte < 12 ? bits.z : bits.w) |= x << kByte % 4 * 8;
   return bits;

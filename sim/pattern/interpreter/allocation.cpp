@@ -46,7 +46,7 @@ RegisterAllocation allocate_registers(const Routine& routine, const std::vector<
   std::vector<Lifetime> lifetimes = lifetimes_of(routine);
   std::vector<Operand> owner(routine.registers.size());
   std::iota(owner.begin(), owner.end(), 0);
-  for (std::size_t i = 0; i < routine.ops.size(); ++i) {
+  for (std::size_t i = routine.ops.size(); i-- > 0;) {
     const Op& op = routine.ops[i];
     if ((op.code != Code::Copy && op.code != Code::Extract) || !wanted[op.result]) continue;
     Lifetime& source = lifetimes[op.a];

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "sim/pattern/interpreter/allocation.h"
+#include "sim/pattern/lowering/dataflow.h"
 #include "sim/pattern/lowering/passes.h"
 
 namespace warpline::pattern {
@@ -65,7 +66,9 @@ class Assembler {
   bool checks_divisor(const Op& op) const { return can_fault(module_, op) && !is_opaque(op.b) && !is_opaque(op.c); }
 
   Inputs integers_read_by(const Op& op, bool is_read) const {
-    if (is_read) return op.inputs();
+    if (is_read) return op.code == Code::Decide ? Inputs{op.b} : op.inputs();
+    if (op.code == Code::Use) return {};
+    if (op.code == Code::CheckSet) return op.inputs();
     if (checks_divisor(op)) return {op.b, op.c};
     const bool acts = op.code == Code::Access || (op.result == 0 && !is_opaque(op.a));
     return acts ? Inputs{op.a, op.b} : Inputs{};
@@ -113,11 +116,18 @@ class Assembler {
     if (only_renames(op)) return move(op);
     if (checks_divisor(op)) emit(Opcode::CheckDivisor, op).c = op.c != 0 ? real(op.c) : constant(1);
     if (op.code != Code::Access && op.result != 0 && !computed_[op.result]) return;
+    if (op.code == Code::Use || op.code == Code::Order) return;
+    if (op.code == Code::Decide || op.code == Code::CheckSet) {
+      if (op.code == Code::Decide)
+        emit(Opcode::Move, {.type = routine_.registers[op.result].type, .result = op.result, .a = op.b});
+      if (op.code == Code::CheckSet) emit(Opcode::CheckSet, op).c = op.c != 0 ? real(op.c) : constant(1);
+      return;
+    }
     static const std::map<Code, Opcode> kOpcodes = {
-        {Code::Compute, Opcode::Compute},    {Code::Resize, Opcode::Resize},         {Code::Select, Opcode::Select},
-        {Code::Builtin, Opcode::Builtin},    {Code::Lookup, Opcode::Lookup},         {Code::AllTrue, Opcode::AllTrue},
-        {Code::Access, Opcode::Access},      {Code::CheckIndex, Opcode::CheckIndex}, {Code::Sync, Opcode::Sync},
-        {Code::NeverEnds, Opcode::NeverEnds}};
+        {Code::Compute, Opcode::Compute},     {Code::Resize, Opcode::Resize},         {Code::Select, Opcode::Select},
+        {Code::Builtin, Opcode::Builtin},     {Code::Lookup, Opcode::Lookup},         {Code::AllTrue, Opcode::AllTrue},
+        {Code::Access, Opcode::Access},       {Code::CheckIndex, Opcode::CheckIndex}, {Code::Sync, Opcode::Sync},
+        {Code::NeverEnds, Opcode::NeverEnds}, {Code::FirstLane, Opcode::FirstLane}};
     Instruction& made = emit(kOpcodes.at(op.code), op);
     if (op.code == Code::Compute && op.op == Operator::Add) made.code = Opcode::Add;
     if (op.code == Code::Compute && op.op == Operator::Subtract) made.code = Opcode::Subtract;

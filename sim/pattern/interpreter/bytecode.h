@@ -19,6 +19,7 @@ enum class Opcode : std::uint8_t {
   Builtin,
   Lookup,
   AllTrue,
+  FirstLane,
   Move,
   Blend,       // moves the active lanes, or all if they are those of mask `number`
   CarryLoads,  // result now stands for the loads that a stands for
@@ -27,6 +28,7 @@ enum class Opcode : std::uint8_t {
   Access,
   CheckIndex,
   CheckDivisor,
+  CheckSet,
   Sync,
   NeverEnds,
   Save,     // the active lanes, as mask `number`

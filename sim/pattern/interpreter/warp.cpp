@@ -178,6 +178,12 @@ bool Warp::run(Chunk& chunk) {
       case Opcode::AllTrue:
         registers_.set(in.result, {(active_ & ~registers_.non_zero(in.a)) == 0});
         continue;
+      case Opcode::FirstLane: {
+        std::uint32_t* const lanes = registers_.list<std::uint32_t>(in.result);
+        std::fill_n(lanes, kernel_.shape.lanes, 0);
+        lanes[std::countr_zero(active_)] = 1;
+        continue;
+      }
       case Opcode::Blend:
         if (active_ != masks_[in.number]) {
           registers_.blend(in.result, in.a, in.type, active_);
@@ -211,6 +217,11 @@ bool Warp::run(Chunk& chunk) {
       case Opcode::CheckDivisor: {
         const LaneMask by_zero = active_ & ~registers_.non_zero(in.b, in.type) & registers_.non_zero(in.c);
         if (by_zero != 0) fail_division(in, by_zero);
+        continue;
+      }
+      case Opcode::CheckSet: {
+        const LaneMask unset = active_ & ~registers_.non_zero(in.a) & registers_.non_zero(in.c);
+        if (unset != 0) fail_no_value(in, unset);
         continue;
       }
       case Opcode::NeverEnds:

@@ -50,6 +50,7 @@ class Warp {
   [[noreturn]] void fail_address(const Instruction& in, LaneMask lanes, const Address* addresses) const;
   [[noreturn]] void fail_index(const Instruction& in, LaneMask lanes, std::int64_t index) const;
   [[noreturn]] void fail_division(const Instruction& in, LaneMask lanes) const;
+  [[noreturn]] void fail_no_value(const Instruction& in, LaneMask lanes) const;
   [[noreturn]] void fail_barrier(Position barrier, std::uint32_t thread) const;
   [[noreturn]] void fail_loop(const Instruction& in) const;
 

@@ -1,6 +1,7 @@
 #include <bit>
 
 #include "sim/pattern/interpreter/warp.h"
+#include "sim/pattern/lowering/passes.h"
 #include "sim/pattern/syntax/limits.h"
 
 namespace warpline::pattern {
@@ -56,6 +57,11 @@ void Warp::fail_index(const Instruction& in, LaneMask lanes, std::int64_t index)
 void Warp::fail_division(const Instruction& in, LaneMask lanes) const {
   kernel_.module->source.fail_at(in.at, "division by zero in {}; test the divisor first",
                                  name_of_thread(thread_of(lanes)));
+}
+
+void Warp::fail_no_value(const Instruction& in, LaneMask lanes) const {
+  const SourceText& source = kernel_.module->source;
+  fail_unset(source, in.at, source.excerpt(in.at, in.at + in.number), " in " + name_of_thread(thread_of(lanes)));
 }
 
 void Warp::fail_barrier(Position barrier, std::uint32_t thread) const {

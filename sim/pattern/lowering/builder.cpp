@@ -7,17 +7,21 @@
 
 namespace warpline::pattern {
 
-Operand Builder::constant(Scalar type, std::uint64_t bits) {
+Operand Builder::constant(Scalar type, std::uint64_t bits, bool is_from_launch) {
   if (is_integer(type)) {
     type = is_wide(type) ? Scalar::Long : Scalar::Int;
     bits = number_in(type, bits);
   }
-  Operand& operand = constants_[{type, bits}];
+  Operand& operand = constants_[{type, bits, is_from_launch}];
   if (operand == 0) {
-    module_.constants.push_back({type, bits});
+    module_.constants.push_back({type, bits, is_from_launch});
     operand = -static_cast<Operand>(module_.constants.size());
   }
   return operand;
+}
+
+Operand Builder::from_launch(Operand operand) {
+  return known(operand) ? constant(type_of(operand), module_.constant(operand).bits, true) : operand;
 }
 
 std::optional<std::int64_t> Builder::known(Operand operand, Scalar type) const {
@@ -56,7 +60,7 @@ Operand Builder::append(Op op, std::optional<Scalar> result, std::size_t depth) 
 Operand Builder::emit(Op op, std::optional<Scalar> result) { return append(op, result, depth()); }
 
 Operand Builder::pure(Op op, Scalar result, bool can_move) {
-  Operand& earlier = computed_[{op.code, op.op, op.type, op.a, op.b, op.c, op.detail, mode.ghost}];
+  Operand& earlier = computed_[{op.code, op.op, op.type, op.a, op.b, op.c, op.number, op.detail, mode.ghost}];
   if (earlier != 0 && is_open(facts_[earlier].block)) return earlier;
   std::size_t target = can_move ? std::max({depth_of(op.a), depth_of(op.b), depth_of(op.c)}) : depth();
   while (target < depth() && !blocks_[target + 1].is_loop) ++target;
@@ -74,7 +78,7 @@ unsigned Builder::cost_of(Operator op, Scalar type, Operand a, Operand b) const 
   if (op == Operator::Hash) return 9;
   if (!is_division(op)) return words;
   const std::optional<std::int64_t> divisor = known(b, type);
-  if (!divisor) return 20 * words * words;
+  if (!divisor || is_from_launch(b)) return 20 * words * words;
   const unsigned sign_fix = is_signed(type) && !non_negative(a) ? 2 : 0;
   return words * (sign_fix + (std::has_single_bit(static_cast<std::uint64_t>(*divisor)) ? 1 : 3));
 }
@@ -82,7 +86,10 @@ unsigned Builder::cost_of(Operator op, Scalar type, Operand a, Operand b) const 
 std::optional<Operand> Builder::simplified(Operator op, Scalar type, Operand a, Operand b) {
   const std::optional<std::int64_t> x = known(a, type);
   const std::optional<std::int64_t> y = known(b, type);
-  if (x && y && !(is_division(op) && y == 0)) return constant(type, fold(op, type, *x, *y));
+  if (x && y && !(is_division(op) && y == 0)) {
+    return constant(type, fold(op, type, *x, *y), is_from_launch(a) || is_from_launch(b));
+  }
+  if (is_from_launch(a) || is_from_launch(b)) return std::nullopt;
   const bool adds = op == Operator::Add || op == Operator::Or || op == Operator::Xor;
   if (y == 0 && (adds || op == Operator::Subtract || op == Operator::ShiftLeft || op == Operator::ShiftRight)) return a;
   if (y == 1 && (op == Operator::Multiply || op == Operator::Divide)) return a;
@@ -99,7 +106,8 @@ Operand Builder::compute(Operator op, Scalar type, Operand a, Operand b, Positio
   }
   if (const auto same = simplified(op, type, a, b)) return *same;
   const auto divisor = static_cast<std::uint64_t>(known(b, type).value_or(0));
-  if (is_division(op) && std::has_single_bit(divisor) && non_negative(b) && (!is_signed(type) || non_negative(a))) {
+  if (is_division(op) && std::has_single_bit(divisor) && !is_from_launch(b) && non_negative(b) &&
+      (!is_signed(type) || non_negative(a))) {
     return op == Operator::Divide ? compute(Operator::ShiftRight, type, a, constant(type, std::countr_zero(divisor)))
                                   : compute(Operator::And, type, a, constant(type, divisor - 1));
   }
@@ -120,7 +128,7 @@ Operand Builder::compute(Operator op, Scalar type, Operand a, Operand b, Positio
 
 Operand Builder::resize(Operand a, Scalar from, Scalar to) {
   if (is_wide(from) == is_wide(to)) return a;
-  if (const auto value = known(a, from)) return constant(to, *value);
+  if (const auto value = known(a, from)) return constant(to, *value, is_from_launch(a));
   if (a > 0 && facts_[a].widens != 0) return facts_[a].widens;
   const Operand result = pure({.code = Code::Resize, .type = from, .a = a}, to);
   if (is_wide(to)) facts_[result].widens = a;
@@ -128,7 +136,10 @@ Operand Builder::resize(Operand a, Scalar from, Scalar to) {
 }
 
 Operand Builder::select(Operand condition, Operand a, Operand b, Position at) {
-  if (const auto value = known(condition)) return *value != 0 ? a : b;
+  if (const auto value = known(condition)) {
+    const Operand chosen = *value != 0 ? a : b;
+    return is_from_launch(condition) ? from_launch(chosen) : chosen;
+  }
   const Scalar type = type_of(a);
   return pure({.code = Code::Select, .type = type, .a = a, .b = b, .c = condition, .at = at, .cost = 1}, type);
 }

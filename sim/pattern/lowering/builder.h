@@ -28,7 +28,8 @@ class Builder {
 
   explicit Builder(Module& module) : module_(module) {}
 
-  Operand constant(Scalar type, std::uint64_t bits);
+  Operand constant(Scalar type, std::uint64_t bits, bool is_from_launch = false);
+  Operand from_launch(Operand operand);  // the same number, if it is one, but unknown to a compiler
   std::optional<std::int64_t> known(Operand operand, Scalar type = Scalar::Long) const;
   Scalar type_of(Operand operand) const;
   bool is_below(Operand operand, std::int64_t bound) const;  // and not negative, for certain
@@ -39,6 +40,9 @@ class Builder {
   Operand builtin(Builtin which, Scalar type, std::int64_t bound = 0);
   Operand lookup(std::uint32_t array, Operand index);
   Operand mix(Scalar type, Operand a, Operand b, Position at, unsigned cost = 1, Operator op = Operator::Add);
+
+  // Appends an operation that has no effect, as far out of loops as it can be, unless an equal one has been.
+  Operand pure(Op op, Scalar result, bool can_move = true);
 
   // Appends to the current block, as it is. With a type, gives the operation a new register.
   Operand emit(Op op, std::optional<Scalar> result = std::nullopt);
@@ -75,7 +79,7 @@ class Builder {
   };
 
   Operand append(Op op, std::optional<Scalar> result, std::size_t depth);
-  Operand pure(Op op, Scalar result, bool can_move = true);
+  bool is_from_launch(Operand operand) const { return operand < 0 && module_.constant(operand).is_from_launch; }
   std::optional<Operand> simplified(Operator op, Scalar type, Operand a, Operand b);
   bool non_negative(Operand operand) const;
   unsigned cost_of(Operator op, Scalar type, Operand a, Operand b) const;
@@ -86,8 +90,9 @@ class Builder {
   std::size_t op_count_ = 0;
   std::vector<Register> registers_;
   std::vector<Facts> facts_;
-  std::map<std::pair<Scalar, std::uint64_t>, Operand> constants_;
-  std::map<std::tuple<Code, Operator, Scalar, Operand, Operand, Operand, std::uint32_t, bool>, Operand> computed_;
+  std::map<std::tuple<Scalar, std::uint64_t, bool>, Operand> constants_;
+  std::map<std::tuple<Code, Operator, Scalar, Operand, Operand, Operand, std::int64_t, std::uint32_t, bool>, Operand>
+      computed_;
 };
 
 }  // namespace warpline::pattern

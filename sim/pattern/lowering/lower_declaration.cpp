@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <bit>
 #include <iterator>
 
 #include "sim/base/text.h"
@@ -16,15 +15,22 @@ void Lowering::spend(Position at, std::uint64_t steps) {
   }
 }
 
-const Lowering::Symbol* Lowering::find(const std::string& name) const {
-  for (std::size_t scope = scopes_.size(); scope-- > 0;) {
-    if (scope < frame_.first_scope) scope = 0;
-    const auto found = scopes_[scope].find(name);
-    if (found == scopes_[scope].end()) continue;
-    if (found->second.fault) std::rethrow_exception(found->second.fault);
-    return &found->second;
+const Lowering::Symbol* Lowering::find(const std::string& name, const Keys& keys, Position at) const {
+  for (std::size_t scope = scopes_.size(); scope-- > std::max<std::size_t>(frame_.first_scope, 1);) {
+    if (const auto found = scopes_[scope].find(name); found != scopes_[scope].end()) return &found->second;
   }
-  return nullptr;
+  const Symbol* symbol = nullptr;
+  for (const std::string& key : keys) {
+    const auto found = scopes_[0].find(key);
+    if (found == scopes_[0].end()) continue;
+    if (found->second.fault) std::rethrow_exception(found->second.fault);
+    if (symbol != nullptr && (symbol->type == nullptr || symbol->type != found->second.type)) {
+      source_.fail_at(at, "'{}' may be ::{} or ::{}; write the one you mean", name, keys.front(), key);
+    }
+    symbol = &found->second;
+  }
+  if (symbol == nullptr) parser_.check_not_skipped(keys);
+  return symbol;
 }
 
 void Lowering::bind(const std::string& name, Position at, const Symbol& symbol) {
@@ -33,8 +39,7 @@ void Lowering::bind(const std::string& name, Position at, const Symbol& symbol) 
   source_.fail_at(at, "'{}' is already declared here; choose another name", name);
 }
 
-// Empty unless the nearest name has nearly the same letters.
-std::string Lowering::suggestion(const std::string& name, const std::vector<std::string>& candidates) {
+std::string suggestion(const std::string& name, const std::vector<std::string>& candidates) {
   const std::string nearest = nearest_name(name, candidates);
   std::string a = to_lower(name);
   std::string b = to_lower(nearest);
@@ -60,40 +65,6 @@ void Lowering::unknown(std::string_view what, const std::string& name, Position 
                                           : fmt::format("declare it, as in `const int {} = 1024;`", shown));
 }
 
-const Type* Lowering::resolve(const TypeSyntax& syntax) {
-  const Symbol* symbol = find(syntax.name);
-
-  const Type* type = symbol != nullptr && symbol->type != nullptr ? symbol->type : types_.find(syntax.name);
-  if (type == nullptr) unknown("type", syntax.name, syntax.at, true);
-  for (unsigned i = 0; i < syntax.pointers; ++i) type = types_.pointer_to(type, i == 0 && syntax.is_volatile);
-  if (type->depth > kMaxNesting)
-    source_.fail_at(syntax.at, "this type is nested more than {} deep; flatten it", kMaxNesting);
-  return type;
-}
-
-// An array's size is 0 if it is left open.
-const Type* Lowering::declared_type(const Declaration& declaration) {
-  const Type* type = resolve(declaration.type);
-  if (type->form == Type::Form::Void)
-    source_.fail_at(declaration.at, "'{}' needs a type with a size", declaration.name);
-  for (auto extent = declaration.extents.rbegin(); extent != declaration.extents.rend(); ++extent) {
-    if (type->size == 0) source_.fail_at(declaration.at, "the elements of '{}' need a size", declaration.name);
-    std::int64_t count = declaration.value.kind == Expr::Kind::List ? declaration.value.operands.size() : 0;
-    if (!extent->empty()) {
-      count = constant_integer(*extent, "an array's size");
-      if (count <= 0) {
-        source_.fail_at(extent->begin, "'{}' would have {} elements; make its size positive", declaration.name, count);
-      }
-    }
-    if (static_cast<Bytes>(count) > kMaxArraySize / type->size) {
-      source_.fail_at(declaration.at, "'{}' is larger than {}; shrink it", declaration.name,
-                      format_bytes(kMaxArraySize));
-    }
-    type = types_.array_of(type, count);
-  }
-  return type;
-}
-
 std::int64_t Lowering::constant_integer(const Expr& expr, std::string_view what) {
   const Value value = evaluate(expr);
   const auto known = value.type->is_integer() ? builder_.known(value.operand(), value.type->scalar) : std::nullopt;
@@ -101,40 +72,24 @@ std::int64_t Lowering::constant_integer(const Expr& expr, std::string_view what)
   return *known;
 }
 
-Bytes Lowering::alignment_of(const Expr& alignment) {
-  const Bytes bytes = alignment.empty() ? 1 : constant_integer(alignment, "an alignment");
-  if (!std::has_single_bit(bytes) || bytes > 4 * kKiB) {
-    source_.fail_at(alignment.begin, "an alignment must be a power of two up to 4096");
-  }
-  return bytes;
-}
-
 void Lowering::declare(const Stmt& statement) {
-  if (statement.kind == Stmt::Kind::Class) {
-    source_.unsupported(statement.at,
-                        fmt::format("'{}', which is more than a structure of plain members", statement.name));
-  }
-  std::vector<Type::Member> members;
-  Bytes alignment = statement.kind == Stmt::Kind::Struct ? alignment_of(statement.value) : 1;
-  Bytes size = 0;
+  if (statement.kind == Stmt::Kind::Enum) return declare_enumeration(statement);
+  if (statement.kind == Stmt::Kind::Struct || statement.kind == Stmt::Kind::Class) return declare_structure(statement);
   for (const Declaration& declaration : statement.declarations) {
     spend(declaration.at);
     if (statement.kind == Stmt::Kind::Declare) {
       scopes_.size() == 1 ? file_variable(declaration) : declare_variable(declaration);
-    } else if (statement.kind == Stmt::Kind::Alias) {
-      bind(declaration.name, declaration.at, {.type = declared_type(declaration)});
-    } else {
-      // A structure may point to its own kind, but such pointers cannot be followed.
-      const bool links = declaration.type.name == statement.name && declaration.type.pointers > 0;
-      members.push_back(
-          {declaration.name, links ? types_.pointer_to(types_.find("void")) : declared_type(declaration)});
-      alignment = std::max(alignment, alignment_of(declaration.alignment));
-      size += members.back().type->size;
-      if (size > kMaxArraySize) source_.fail_at(declaration.at, "this structure is too large; shrink its arrays");
+      continue;
     }
-  }
-  if (statement.kind == Stmt::Kind::Struct) {
-    bind(statement.name, statement.at, {.type = types_.structure(statement.name, std::move(members), alignment)});
+    const Type* type = declared_type(declaration);
+    if (declaration.type.is_reference ||
+        (!declaration.alignments.empty() && alignment_of(declaration) != type->alignment)) {
+      source_.fail_at(
+          declaration.at,
+          "a pattern's typedef can only rename a type; write any & where it is used, and any alignment as in "
+          "`struct alignas(16) S {{ ... }};`");
+    }
+    bind(declaration.key(), declaration.at, {.type = type});
   }
 }
 
@@ -143,15 +98,16 @@ void Lowering::declare_variable(const Declaration& declaration) {
   const Expr& given = declaration.value;
   if (declaration.storage == Storage::Shared) {
     if (kernel_ == nullptr) source_.fail_at(declaration.at, "__shared__ arrays belong in kernels");
-    if (!shared_arrays_.contains(&declaration)) {
+    const std::pair key(&declaration, frame_.instance);
+    if (!shared_arrays_.contains(key)) {
       const Type* type = declared_type(declaration);
       if ((type->size == 0) != declaration.is_extern) {
         source_.fail_at(declaration.at, "write `__shared__ T {0}[SIZE]` or `extern __shared__ T {0}[]`",
                         declaration.name);
       }
-      shared_arrays_[&declaration] = declare_array(declaration, type, Space::Shared, true);
+      shared_arrays_[key] = declare_array(declaration, type, Space::Shared, true);
     }
-    bind(declaration.name, declaration.at, {shared_arrays_[&declaration]});
+    bind(declaration.name, declaration.at, {shared_arrays_[key]});
     return;
   }
   if (scopes_.size() > 1 && (declaration.storage != Storage::Plain || (declaration.is_static && !syntax.is_const))) {
@@ -161,7 +117,13 @@ void Lowering::declare_variable(const Declaration& declaration) {
     source_.fail_at(declaration.at, "'{}' needs a value; add `= ...`", declaration.name);
   }
   if (syntax.is_reference) {
-    bind(declaration.name, declaration.at, {place(given)});
+    Place target = place(given);
+    // A reference of another type is to a converted copy.
+    if (const Type* own = syntax.name == "auto" ? target.type : resolve(syntax);
+        own != target.type && own->is_number()) {
+      target = variable_holding(&declaration, declaration.name, convert(load(target), own, given.at), given.at);
+    }
+    bind(declaration.key(), declaration.at, {target});
     return;
   }
 
@@ -173,10 +135,11 @@ void Lowering::declare_variable(const Declaration& declaration) {
   if (given.empty() && type != types_.find("dim3")) {
     variable = new_variable(&declaration, declaration.name, type, declaration.at, builder_.here());
   } else {
-    Value value =
-        type == nullptr ? evaluate(given) : initial_value(type, given.empty() ? Expr{.kind = Expr::Kind::List} : given);
-    // Only a constant keeps a floating-point value known, for sizes such as ceil(N / 256.0).
-    if (kernel_ != nullptr && !syntax.is_const && value.type->form == Type::Form::Real && value.operand() < 0) {
+    static const Expr kNoValues{.kind = Expr::Kind::List};
+    Value value = type == nullptr ? evaluate(given) : initial_value(type, given.empty() ? kNoValues : given);
+    // In a `kernel`, only a constant keeps a floating-point value known.
+    if (kernel_ != nullptr && !kernel_->is_pasted && !syntax.is_const && value.type->form == Type::Form::Real &&
+        value.operand() < 0) {
       value = opaque(value.type, {&value, 1}, 0, declaration.at);
     }
     variable = variable_holding(&declaration, declaration.name, value, declaration.at);
@@ -187,22 +150,24 @@ void Lowering::declare_variable(const Declaration& declaration) {
       given.kind == Expr::Kind::List && is_plain(given)) {
     fill_table(given, object.type, 0, object.array);
   }
-  bind(declaration.name, declaration.at, {variable});
+  bind(declaration.key(), declaration.at, {variable});
 }
 
 Place Lowering::declare_array(const Declaration& declaration, const Type* type, Space space, bool is_sized) {
   const Type* scalar = type->innermost();
-  Array array{.name = declaration.name,
+  Array array{.name = declaration.key(),
               .space = space,
               .at = declaration.at,
               .size = type->size,
               .element_size = std::max<Bytes>(type->is_array() ? type->element->size : type->size, 1),
               .scalar_size = std::max<Bytes>(scalar->size, 1),
               .is_sized = is_sized,
-              .is_dynamic = space == Space::Shared && declaration.is_extern};
+              .is_dynamic = space == Space::Shared && declaration.is_extern,
+              .holds_integers = scalar->is_integer(),
+              .holds_structures = !scalar->is_leaf()};
   if ((space == Space::Shared && !array.is_dynamic) || space == Space::Local) {
     Bytes& used = space == Space::Shared ? kernel_->launch.static_shared : local_size_;
-    array.base = round_up(used, std::max(type->alignment, alignment_of(declaration.alignment)));
+    array.base = round_up(used, std::max(type->alignment, alignment_of(declaration)));
     used = array.base + array.size;
     if (used > (space == Space::Shared ? kMaxSharedSize : kMaxLocalSize)) {
       source_.fail_at(declaration.at, "with '{}', the kernel needs {} of {} memory, more than a GPU has; shrink it",
@@ -220,7 +185,7 @@ Place Lowering::declare_array(const Declaration& declaration, const Type* type, 
   module_.arrays.push_back(std::move(array));
   if (contents.kind == Expr::Kind::List && scalar->is_integer()) fill_table(contents, type, 0, index);
   Object& object = objects_.emplace_back(
-      Object{&declaration, declaration.name, type, space, index, has_formula ? &contents : nullptr});
+      Object{&declaration, declaration.key(), type, space, index, has_formula ? &contents : nullptr});
   return {type, {builder_.constant(Scalar::Long, 0), &object}, declaration.type.is_volatile, &unplaced_};
 }
 

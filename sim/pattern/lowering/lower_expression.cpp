@@ -11,11 +11,12 @@ Value Lowering::evaluate(const Expr& expr) {
   if (is_place(expr)) return load(place(expr));
   switch (expr.kind) {
     case Expr::Kind::Integer:
-      return integer(static_cast<std::int64_t>(expr.bits), expr.scalar);
+      return number(expr.type.name.empty() ? types_.of(expr.scalar) : types_.find(expr.type.name),
+                    builder_.constant(expr.scalar, expr.bits));
     case Expr::Kind::Real:
       return real(types_.of(expr.scalar), expr.real);
     case Expr::Kind::String:
-      return {types_.find("void")};
+      return number(types_.pointer_to(types_.find("char")), builder_.constant(Scalar::Long, 0));
     case Expr::Kind::Name:
       return builtin_variable(expr);
     case Expr::Kind::Unary:
@@ -33,8 +34,16 @@ Value Lowering::evaluate(const Expr& expr) {
       return member(expr);
     case Expr::Kind::Cast:
       return initial_value(resolve(expr.type), expr.operands[0]);
-    case Expr::Kind::SizeOf:
-      return integer(static_cast<std::int64_t>(type_without_evaluating(expr.operands[0])->size), Scalar::UnsignedLong);
+    case Expr::Kind::SizeOf: {
+      const Expr& operand = expr.operands[0];
+      const Type* type = type_without_evaluating(operand);
+      if (type->size == 0 || operand.kind == Expr::Kind::String ||
+          (expr.text == "alignof" && operand.kind != Expr::Kind::Type)) {
+        source_.fail_at(expr.at, "the {} this is not known here; give a type that has a size", expr.text);
+      }
+      return integer(static_cast<std::int64_t>(expr.text == "sizeof" ? type->size : type->alignment),
+                     Scalar::UnsignedLong);
+    }
     default:
       source_.fail_at(expr.at, "expected a value here; a list in braces needs a type, as in `float2{{x, y}}`");
   }
@@ -46,13 +55,14 @@ void Lowering::discard(const Expr& expr) {
 
 // Whether evaluating it in idle lanes too would go unnoticed.
 bool Lowering::is_plain(const Expr& expr, bool may_assign) const {
-  const Symbol* symbol = expr.kind == Expr::Kind::Name ? find(expr.text) : nullptr;
+  const Symbol* symbol = expr.kind == Expr::Kind::Name ? find(expr.text, expr.keys, expr.at) : nullptr;
   if (symbol != nullptr && symbol->place.type != nullptr) {
     return symbol->place.address.target->space == Space::None || symbol->place.type->is_array();
   }
+  if (expr.kind == Expr::Kind::SizeOf) return true;
   if (expr.kind == Expr::Kind::Index || (expr.kind == Expr::Kind::Unary && expr.text == "*") ||
       (expr.kind == Expr::Kind::Cast && expr.type.is_reference) ||
-      (expr.kind == Expr::Kind::Call && (parser_.has_function(expr.text) || !is_arithmetic_function(expr.text))) ||
+      (expr.kind == Expr::Kind::Call && (parser_.has_function(expr.keys) || !is_arithmetic_function(expr.text))) ||
       ((expr.kind == Expr::Kind::Assign || expr.kind == Expr::Kind::Postfix) && !may_assign)) {
     return false;
   }
@@ -61,7 +71,7 @@ bool Lowering::is_plain(const Expr& expr, bool may_assign) const {
 }
 
 Value Lowering::builtin_variable(const Expr& name) {
-  const std::string& text = name.text;
+  const std::string text = name.text.substr(name.text.starts_with("::") ? 2 : 0);
   if (text == "true" || text == "false") return number(types_.find("bool"), integer(text == "true").operand());
   if (text == "warpSize") return integer(options_.warp_size);
   if (text == "nullptr" || text == "NULL") return zero(types_.pointer_to(types_.find("void")), name.at);
@@ -77,7 +87,7 @@ Value Lowering::builtin_variable(const Expr& name) {
   for (const std::uint32_t extent : {size.x, size.y, size.z}) {
     value.cells.push_back({is_index && extent > 1
                                ? builder_.builtin(static_cast<Builtin>(which), Scalar::Unsigned, extent)
-                               : integer(is_index ? 0 : extent).operand()});
+                               : builder_.constant(Scalar::Int, is_index ? 0 : extent, kernel_->is_pasted)});
     ++which;
   }
   return value;
@@ -148,7 +158,15 @@ Value Lowering::conditional(const Expr& expr) {
     const Value a = guarded(first, condition);
     return choose(condition, a, guarded(second, negation(condition)), expr.begin);
   }
-  if (known) return evaluate(*known != 0 ? first : second);
+  if (known) {
+    const Value value = evaluate(*known != 0 ? first : second);
+    const Expr& other = *known != 0 ? second : first;
+    if (!value.type->is_number() || builder_.mode.ghost || !is_plain(other)) return value;
+    const Value unused = guarded(other, integer(0).operand());
+    return unused.type->is_number() && unused.type != value.type
+               ? convert(value, types_.common(value.type, unused.type), expr.at)
+               : value;
+  }
 
   // Both sides go into one variable if they can, so that a load in either is not waited for yet.
   const Builder::Stamp outside = builder_.here();
@@ -167,18 +185,22 @@ Value Lowering::conditional(const Expr& expr) {
 }
 
 Value Lowering::choose(Operand condition, const Value& a, const Value& b, Position at) {
-  const Type* type = types_.common(a.type, b.type);
+  const Type* type = a.type == b.type ? a.type : types_.common(a.type, b.type);
   if (type->is_pointer() && b.type->is_pointer() && type->element->size == 0) type = b.type;
   Value result = convert(a, type, at);
   const Value other = convert(b, type, at);
-  if (const auto known = builder_.known(condition)) return *known != 0 ? result : other;
+  if (const auto known = builder_.known(condition)) {
+    if (*known == 0) result = other;
+    if (type->is_integer()) result.cells[0].value = builder_.select(condition, result.operand(), result.operand(), at);
+    return result;
+  }
   for (std::size_t i = 0; i < result.cells.size(); ++i) {
     Cell& cell = result.cells[i];
     Object* target = cell.target != nullptr ? cell.target : other.cells[i].target;
     if (other.cells[i].target != nullptr && other.cells[i].target != target) {
       source_.unsupported(at, "a pointer that may point into either of two arrays");
     }
-    cell = {builder_.select(condition, offset_of(cell), offset_of(other.cells[i]), at), target, cell.read_only};
+    cell = {builder_.select(condition, offset_of(cell), offset_of(other.cells[i]), at), target, cell.provenance};
   }
   return result;
 }
@@ -213,7 +235,7 @@ const Type* Lowering::type_without_evaluating(const Expr& expr) {
     if (!is_plain(expr)) source_.fail_at(expr.at, "the type of this is not known here; put it in a variable first");
     return evaluate(expr).type;
   }
-  if (expr.kind == Expr::Kind::Name) return find(expr.text)->place.type;
+  if (expr.kind == Expr::Kind::Name) return find(expr.text, expr.keys, expr.at)->place.type;
   const Type* outer = type_without_evaluating(expr.operands[0]);
   if (expr.kind == Expr::Kind::Member) return member_of(outer, expr).type;
   if (outer->element == nullptr) source_.fail_at(expr.at, "a value of type {} is not an array or pointer", outer->name);

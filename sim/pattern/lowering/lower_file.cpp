@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <iterator>
 
 #include "sim/base/text.h"
+#include "sim/pattern/compiler/compile.h"
 #include "sim/pattern/lowering/lowering.h"
 #include "sim/pattern/lowering/passes.h"
 #include "sim/pattern/syntax/limits.h"
@@ -13,8 +15,9 @@ void check_defines(const SourceText& source, const Defines& defines, const std::
   std::vector<std::string> names;
   for (const Stmt& item : items) {
     for (const Declaration& declaration : item.declarations) {
-      if (item.kind == Stmt::Kind::Declare && declaration.extents.empty() && !declaration.value.empty() &&
-          declaration.type.pointers == 0 && declaration.type.name != "dim3" && declaration.storage == Storage::Plain) {
+      if ((item.kind == Stmt::Kind::Declare || item.kind == Stmt::Kind::Enum) && declaration.extents.empty() &&
+          !declaration.value.empty() && declaration.type.pointers == 0 && declaration.type.name != "dim3" &&
+          declaration.storage == Storage::Plain) {
         names.push_back(declaration.name);
       }
     }
@@ -28,6 +31,11 @@ void check_defines(const SourceText& source, const Defines& defines, const std::
     fail("{}: -D {}: the pattern has no such constant outside its kernels; did you mean {}?", source.file(), name,
          nearest_name(name, names));
   }
+}
+
+std::string missing_header_text(const std::string& header) {
+  return fmt::format("The header \"{}\" was not found beside the file that includes it, so what it defines is missing.",
+                     shorten(header, 100));
 }
 
 // The name at the root of a launch's argument, such as `in` in `(float4*)&in[4] + 1`.
@@ -50,14 +58,24 @@ Lowering::Lowering(Module& module, const Tokens& tokens, const PatternOptions& o
     : module_(module),
       source_(module.source),
       options_(options),
-      preprocessed_(preprocess(source_, tokens, options.defines)),
+      preprocessed_(preprocess(module.source, tokens, options.defines, options.compute_capability)),
       parser_(source_, std::move(preprocessed_.tokens), types_.builtin_names()),
       builder_(module),
       items_(parser_.parse_file()) {}
 
 std::vector<PatternConstant> Lowering::lower_file() {
   check_defines(source_, options_.defines, items_, preprocessed_.macros);
-  for (const Stmt& item : items_) file_item(item);
+  for (const Stmt& item : items_) {
+    for (const Declaration& declaration : item.declarations) {
+      if (item.kind == Stmt::Kind::Declare && !declaration.is_extern) defined_keys_.insert(declaration.key());
+    }
+  }
+  try {
+    for (const Stmt& item : items_) file_item(item);
+  } catch (const Error& error) {
+    if (preprocessed_.missing_headers.empty()) throw;
+    fail("{}\n{}", error.what(), missing_header_text(preprocessed_.missing_headers.front()));
+  }
   if (module_.kernels.empty() && !parser_.kernels().empty()) {
     const Parser::KernelName& first = parser_.kernels().front();
     source_.fail_at(first.at,
@@ -85,6 +103,12 @@ std::vector<PatternConstant> Lowering::lower_file() {
 void Lowering::file_item(const Stmt& item) {
   if (item.kind == Stmt::Kind::Launch) {
     launch(item);
+  } else if (item.kind == Stmt::Kind::Registers) {
+    const std::int64_t count = constant_integer(item.value, "a count of registers");
+    if (count < 1 || count > kMaxRegisters)
+      source_.fail_at(item.at, "a thread has 1 to {} registers, not {}", kMaxRegisters, count);
+    registers_ = count;
+    has_registers_ = true;
   } else if (item.kind != Stmt::Kind::Expression) {
     file_declaration(item);
   } else if (item.value.kind != Expr::Kind::Call) {
@@ -103,29 +127,30 @@ void Lowering::recover(Position at) {
 
 // A pasted file declares things for its host code too, so a declaration's fault is raised only if its name is used.
 void Lowering::file_declaration(const Stmt& item) {
-  const auto is_ours = [&](const Declaration& declaration) {
-    return options_.defines.contains(declaration.name) || !declaration.extents.empty() ||
-           scopes_[0].contains(declaration.name);
-  };
-  const bool is_type = item.kind == Stmt::Kind::Struct || item.kind == Stmt::Kind::Class;
-  if (parser_.kernels().empty() ||
-      (!is_type && std::any_of(item.declarations.begin(), item.declarations.end(), is_ours))) {
-    return declare(item);
+  const bool is_structure = item.kind == Stmt::Kind::Struct || item.kind == Stmt::Kind::Class;
+  std::vector<std::string> keys;
+  if (!item.head.name.empty()) keys.push_back(item.head.key());
+  bool is_set = false;
+  for (const Declaration& declaration :
+       std::span(item.declarations).first(is_structure ? 0 : item.declarations.size())) {
+    keys.push_back(declaration.key());
+    is_set |= options_.defines.contains(declaration.name);
   }
+  if (parser_.kernels().empty() || is_set) return declare(item);
+  std::vector<std::string> repeated;
+  std::ranges::copy_if(keys, std::back_inserter(repeated),
+                       [&](const std::string& key) { return scopes_[0].contains(key); });
   try {
     declare(item);
   } catch (const Error&) {
     recover(item.at);
-    const Symbol faulty{.fault = std::current_exception()};
-    if (is_type) {
-      scopes_[0].emplace(item.name, faulty);
-    } else {
-      for (const Declaration& declaration : item.declarations) scopes_[0].emplace(declaration.name, faulty);
-    }
+    for (const std::string& key : repeated) scopes_[0].erase(key);
+    for (const std::string& key : keys) scopes_[0].emplace(key, Symbol{.fault = std::current_exception()});
   }
 }
 
 void Lowering::file_variable(const Declaration& written) {
+  if (written.is_extern && defined_keys_.contains(written.key())) return;
   const Declaration* declaration = &written;
   const Type* type = written.type.name == "auto" ? nullptr : declared_type(written);
   if (written.storage == Storage::Shared) {
@@ -134,13 +159,13 @@ void Lowering::file_variable(const Declaration& written) {
     return;
   }
   if (type != nullptr && type->is_pointer() && written.value.empty()) {
-    bind(written.name, written.at, {declare_array(written, types_.array_of(type->element, 0), Space::Global, false)});
+    bind(written.key(), written.at, {declare_array(written, types_.array_of(type->element, 0), Space::Global, false)});
     return;
   }
   if (type != nullptr &&
       (type->is_array() || written.storage != Storage::Plain || (type->is_number() && written.value.empty()))) {
     const Space space = written.storage == Storage::Constant ? Space::Constant : Space::Global;
-    bind(written.name, written.at, {declare_array(written, type, space, type->size != 0)});
+    bind(written.key(), written.at, {declare_array(written, type, space, type->size != 0)});
     return;
   }
 
@@ -161,7 +186,7 @@ void Lowering::file_variable(const Declaration& written) {
     }
   }
   declare_variable(*declaration);
-  const Place& place = find(written.name)->place;
+  const Place& place = scopes_[0].at(written.key()).place;
   if (place.type->is_integer() && !written.type.is_reference) {
     constants_.push_back({written.name, builder_.known(load(place).operand(), place.type->scalar).value_or(0)});
   }
@@ -195,24 +220,35 @@ Dim3 Lowering::launch_size(const Expr& size, bool is_grid) {
 
 // An undeclared name that is passed as a pointer becomes an array with no size.
 void Lowering::declare_missing_arrays(const Expr& call) {
-  const Function& function = *parser_.functions(call.text).front();
+  std::vector<const Function*> overloads = parser_.functions(call.keys);
+  std::ranges::stable_sort(overloads, {}, [&](const Function* function) {
+    return function->is_specialisation || function->parameters.size() != call.operands.size();
+  });
+  const Function& function = *overloads.front();
   for (std::size_t i = 0; i < std::min(call.operands.size(), function.parameters.size()); ++i) {
     const Expr& root = root_of(call.operands[i]);
     const Declaration& parameter = function.parameters[i];
-    if (root.kind != Expr::Kind::Name || find(root.text) != nullptr || root.text == "nullptr" || root.text == "NULL" ||
-        (parameter.type.pointers == 0 && parameter.extents.empty())) {
+    if (root.kind != Expr::Kind::Name || find(root.text, root.keys, root.at) != nullptr || root.text == "nullptr" ||
+        root.text == "NULL" || (parameter.type.pointers == 0 && parameter.extents.empty())) {
       continue;
     }
-    Declaration& pointer = made_declarations_.emplace_back(Declaration{parameter.type, root.text, root.at});
+    const auto fail_for_type = [&] {
+      source_.fail_at(root.at, "the type of '{0}' is unknown; declare it, as in `float* {0};`", root.text);
+    };
+    for (const Function* other : overloads) {
+      const bool competes = !other->is_specialisation && other->parameters.size() == function.parameters.size() &&
+                            other->template_parameters.empty() && function.template_parameters.empty();
+      if (competes && other->parameters[i].type.name != parameter.type.name) fail_for_type();
+    }
+    Declaration& pointer = made_declarations_.emplace_back(Declaration{parameter.type, root.keys.front(), root.at});
     pointer.type.pointers = 1;
     for (std::size_t t = 0; t < function.template_parameters.size(); ++t) {
       if (function.template_parameters[t].name != parameter.type.name) continue;
       const Expr& given =
           t < call.template_arguments.size() ? call.template_arguments[t] : function.template_parameters[t].value;
-      if (given.kind != Expr::Kind::Type) {
-        source_.fail_at(root.at, "the type of '{0}' is unknown; declare it, as in `float* {0};`", root.text);
-      }
+      if (given.kind != Expr::Kind::Type) fail_for_type();
       pointer.type.name = given.type.name;
+      pointer.type.keys = given.type.keys;
     }
     file_variable(pointer);
   }
@@ -228,6 +264,7 @@ void Lowering::launch(const Stmt& item) {
   launch.name = item.name;
   launch.origin = source_.place_of(item.at);
   launch.warp_size = options_.warp_size;
+  launch.registers = registers_;
   launch.grid = launch_size(sizes[0], true);
   launch.block = launch_size(sizes[1], false);
   launch.dynamic_shared = sizes.size() > 2 ? constant_integer(sizes[2], "the size of shared memory") : 0;
@@ -236,36 +273,44 @@ void Lowering::launch(const Stmt& item) {
                     static_cast<std::int64_t>(launch.dynamic_shared));
   }
 
-  const Function* function = nullptr;
+  Callee callee;
   std::vector<Argument> arguments;
   if (kernel.is_pasted) {
-    const std::vector<const Function*> overloads = parser_.functions(item.name);
-    if (overloads.empty() || !overloads.front()->is_kernel) {
+    const std::vector<const Function*> overloads = parser_.functions(item.value.keys);
+    if (std::ranges::none_of(overloads, &Function::is_kernel)) {
       source_.fail_at(item.at, "there is no `__global__ void {}(...)` in this file; paste it in", item.name);
     }
     declare_missing_arrays(item.value);
     arguments = arguments_of(item.value, overloads);
-    function = &overload(item.value, overloads, arguments);
+    callee = overload(item.value, overloads, arguments);
+    if (callee.definition == nullptr || !callee.definition->is_kernel)
+      source_.fail_at(item.at, "these arguments choose a '{}' that is not __global__; check their types", item.name);
   }
   kernel_ = &kernel;
-  kernel_body(item, function, arguments);
+  kernel_body(item, callee, arguments);
+  kernel_ = nullptr;
+  for (const std::string& header : preprocessed_.missing_headers) kernel.note(missing_header_text(header));
+  check_variables_are_set(kernel, builder_);
   if (kernel.is_pasted) {
-    note(
-        "A compiler may merge or remove accesses that are counted here as written; `warpline capture` records the "
-        "real ones.");
+    if (!has_registers_) {
+      kernel.note(fmt::format(
+          "A thread is taken to use {} registers. `nvcc --resource-usage` gives the real count; set it with `#pragma "
+          "warpline registers N` before the launch.",
+          registers_));
+    }
+    compile_as_nvcc_does({module_, kernel, builder_});
   }
   kernel.sites.push_back({.pc = 16 * kernel.sites.size(), .kind = Kind::Exit});
   kernel.details.emplace_back();
-  kernel_ = nullptr;
 
   find_opaque(module_, kernel);
   remove_unused(module_, kernel);
   fuse_costs(module_, kernel);
-  schedule_loads(kernel);
+  kernel.is_pasted ? schedule_as_nvcc_does({module_, kernel, builder_}) : schedule_loads(kernel);
   module_.kernels.push_back(std::move(kernel));
 }
 
-void Lowering::kernel_body(const Stmt& item, const Function* function, const std::vector<Argument>& arguments) {
+void Lowering::kernel_body(const Stmt& item, const Callee& callee, const std::vector<Argument>& arguments) {
   const std::size_t file_objects = objects_.size();
   const std::size_t file_arrays = module_.arrays.size();
   const CompiledKernel fresh = *kernel_;
@@ -275,13 +320,13 @@ void Lowering::kernel_body(const Stmt& item, const Function* function, const std
     module_.arrays.resize(file_arrays);
     learnt_ = false;
     try {
-      try_kernel_body(item, function, arguments);
+      try_kernel_body(item, callee, arguments);
     } catch (const StartOver&) {
       learnt_ = true;
     } catch (const Error&) {
       if (!learnt_) throw;  // else a wrong assumption may be its cause
     }
-    for (const Declaration* shared : file_shared_) scopes_[0].erase(shared->name);
+    for (const Declaration* shared : file_shared_) scopes_[0].erase(shared->key());
     objects_.resize(file_objects);
     frame_ = {};
   } while (learnt_);
@@ -295,7 +340,7 @@ void Lowering::kernel_body(const Stmt& item, const Function* function, const std
   }
 }
 
-void Lowering::try_kernel_body(const Stmt& item, const Function* function, const std::vector<Argument>& arguments) {
+void Lowering::try_kernel_body(const Stmt& item, const Callee& callee, const std::vector<Argument>& arguments) {
   sites_.clear();
   shared_arrays_.clear();
   open_loops_.clear();
@@ -304,19 +349,15 @@ void Lowering::try_kernel_body(const Stmt& item, const Function* function, const
   local_size_ = 0;
   builder_.begin_routine();
   for (const Declaration* shared : file_shared_) {
-    scopes_[0][shared->name] = {declare_array(*shared, declared_type(*shared), Space::Shared, true)};
+    scopes_[0][shared->key()] = {declare_array(*shared, declared_type(*shared), Space::Shared, true)};
   }
   const Names names(*this);
-  if (function != nullptr) kernel_->launch.name += enter(item.value, *function, arguments);
+  if (kernel_->is_pasted) enter(item.value, callee, arguments);
+  kernel_->launch.name += frame_.instance;
   frame_.result_type = nullptr;
   frame_.return_depth = 1;
-  statement(function != nullptr ? function->body : item.children[0]);
+  statement(kernel_->is_pasted ? parser_.body_of(*callee.definition) : item.children[0]);
   kernel_->routine = builder_.end_routine();
-}
-
-void Lowering::note(const std::string& text) {
-  std::vector<std::string>& notes = kernel_->launch.notes;
-  if (std::find(notes.begin(), notes.end(), text) == notes.end()) notes.push_back(text);
 }
 
 }  // namespace warpline::pattern

@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "sim/base/text.h"
+#include "sim/pattern/lowering/integer_functions.h"
 #include "sim/pattern/lowering/lowering.h"
 
 namespace warpline::pattern {
@@ -33,21 +34,9 @@ const std::map<std::string, CacheIntrinsic> kCacheIntrinsics = {
 const NameSet kAtomics = {"atomicAdd", "atomicSub", "atomicExch", "atomicMin", "atomicMax", "atomicInc",
                           "atomicDec", "atomicCAS", "atomicAnd",  "atomicOr",  "atomicXor"};
 
-const std::map<std::string, Operator> kIntegerFunctions = {
-    {"min", Operator::Min},
-    {"max", Operator::Max},
-    {"umin", Operator::Min},
-    {"umax", Operator::Max},
-    {"__mul24", Operator::Multiply},
-    {"__umul24", Operator::Multiply},
-    {"hash", Operator::Hash},
-    {"__popc", Operator::PopCount},
-    {"__popcll", Operator::PopCount},
-    {"__clz", Operator::LeadingZeros},
-    {"__clzll", Operator::LeadingZeros},
-    {"__brev", Operator::ReverseBits},
-    {"__brevll", Operator::ReverseBits},
-};
+const NameSet kOverloadedFunctions = {"min", "max", "abs"};
+
+bool is_atomic_function(const std::string& name) { return kAtomics.contains(name.substr(0, name.find('_'))); }
 
 // Functions of data. Their cost is a rough count of instructions.
 struct DataFunctions {
@@ -56,7 +45,7 @@ struct DataFunctions {
   std::string_view names;
 };
 
-constexpr std::array<DataFunctions, 14> kDataFunctions = {{
+constexpr std::array<DataFunctions, 16> kDataFunctions = {{
     {1, "",
      "fabs fmin fmax fma floor ceil round rint trunc copysign saturate fadd_rn fsub_rn fmul_rn fmaf_rn hadd hsub "
      "hmul hfma hmax hmin hneg hadd2 hsub2 hmul2 hfma2"},
@@ -74,9 +63,11 @@ constexpr std::array<DataFunctions, 14> kDataFunctions = {{
     {1, "long", "double_as_longlong clock clock64"},
     {1, "float", "half2float bfloat162float int_as_float uint_as_float int2float_rn low2float high2float"},
     {1, "double", "longlong_as_double"},
-    {1, "half", "float2half float2half_rn float2bfloat16 low2half high2half"},
+    {1, "half", "float2half float2half_rn low2half high2half"},
+    {1, "__nv_bfloat16", "float2bfloat16 float2bfloat16_rn"},
+    {1, "__nv_bfloat162", "floats2bfloat162_rn float22bfloat162_rn"},
     {1, "half2", "float22half2_rn floats2half2_rn float2half2_rn halves2half2 half2half2"},
-    {1, "float2", "half22float2"},
+    {1, "float2", "half22float2 bfloat1622float2"},
 }};
 
 // Finds sqrt as sqrtf, and shfl as __shfl.
@@ -100,14 +91,35 @@ std::optional<double> fold_function(std::string_view name, double a, double b) {
   if (name == "log") return std::log(a);
   if (name == "exp") return std::exp(a);
   if (name == "fabs") return std::fabs(a);
+  if (name == "trunc") return std::trunc(a);
+  if (name == "exp2") return std::exp2(a);
+  if (name == "fmin") return std::fmin(a, b);
+  if (name == "fmax") return std::fmax(a, b);
   if (name == "pow") return std::pow(a, b);
   return std::nullopt;
 }
 
+Value as_vote(Builder& builder, Value value, Position at) {
+  for (Cell& cell : value.cells) {
+    cell.value = builder.emit({.code = Code::Mix, .a = cell.value, .detail = kSameInAllLanes, .at = at},
+                              builder.type_of(cell.value));
+  }
+  return value;
+}
+
 }  // namespace
 
-bool Lowering::is_arithmetic_function(const std::string& name) {
-  return kIntegerFunctions.contains(name) || name == "abs" || find_data_function(name).first != nullptr;
+bool is_arithmetic_function(const std::string& name) {
+  return kOverloadedFunctions.contains(name) || find_integer_function(name) != nullptr ||
+         find_data_function(name).first != nullptr;
+}
+
+bool is_cuda_function(const std::string& name) {
+  // The names of data functions are matched loosely, and hash is ours.
+  const bool is_math = !name.starts_with("__") && find_data_function(name).first != nullptr;
+  if (is_math) return find_data_function(name).first <= &kDataFunctions[4] && !name.starts_with('h');
+  return (is_arithmetic_function(name) && name != "hash") || is_atomic_function(name) ||
+         kCacheIntrinsics.contains(name) || name.starts_with("make_") || name.starts_with("__sync");
 }
 
 std::optional<Value> Lowering::library_constant(const std::string& name) {
@@ -133,7 +145,7 @@ void Lowering::expect_arguments(const Expr& call, std::size_t count) const {
 
 std::optional<Value> Lowering::memory_intrinsic(const Expr& call, std::span<const Value> arguments) {
   const auto cached = kCacheIntrinsics.find(call.text);
-  const bool is_atomic = kAtomics.contains(call.text.substr(0, call.text.find('_')));
+  const bool is_atomic = is_atomic_function(call.text);
   if (cached == kCacheIntrinsics.end() && !is_atomic) return std::nullopt;
   const AccessStyle style = is_atomic ? AccessStyle{Kind::Atomic}
                                       : AccessStyle{cached->second.kind, cached->second.level, cached->second.priority};
@@ -169,40 +181,48 @@ std::optional<Value> Lowering::memory_intrinsic(const Expr& call, std::span<cons
 std::optional<Value> Lowering::synchronisation(const Expr& call, std::span<const Value> arguments) {
   const std::string& name = call.text;
   const bool syncs_block = name == "sync" && arguments.size() == 1 && arguments[0].type->name == "thread_block";
-  const bool is_barrier = syncs_block || name.starts_with("__syncthreads");
+  const auto emit_sync = [&](Kind kind) {
+    builder_.emit({.code = Code::Sync, .detail = site(call, {.kind = kind}, {.function = name}), .at = call.at});
+  };
   if (name == "this_thread_block") return Value{types_.find("thread_block")};
-  if (is_barrier || name.starts_with("__threadfence")) {
-    const std::uint32_t index = site(call, {.kind = is_barrier ? Kind::Barrier : Kind::Fence}, {});
-    builder_.emit({.code = Code::Sync, .detail = index, .at = call.at});
-    if (!syncs_block && !arguments.empty()) return opaque(types_.of(Scalar::Int), arguments, 0, call.at);
-  } else if (name != "__syncwarp" && name != "printf") {
+  if (syncs_block || name.starts_with("__syncthreads")) {
+    emit_sync(Kind::Barrier);
+    if (!syncs_block && !arguments.empty())
+      return as_vote(builder_, opaque(types_.of(Scalar::Int), arguments, 0, call.at), call.at);
+  } else if (name.starts_with("__threadfence")) {
+    emit_sync(Kind::Fence);
+    if (name != "__threadfence_block") emit_sync(Kind::InvalidateL1);
+  } else if (name != "__syncwarp" && name != "printf" && name != "assert") {
     return std::nullopt;
+  } else if (kernel_ != nullptr && kernel_->is_pasted) {
+    if (name == "__syncwarp") builder_.emit({.code = Code::Order, .at = call.at});
+    for (const Value& argument : arguments) {
+      for (const Cell& cell : argument.cells) builder_.emit({.code = Code::Use, .a = cell.value, .at = call.at});
+    }
   }
   return Value{types_.find("void")};
 }
 
 std::optional<Value> Lowering::integer_intrinsic(const Expr& call, std::span<const Value> arguments) {
-  const auto found = kIntegerFunctions.find(call.text);
-  const bool is_abs = call.text == "abs" || call.text == "labs" || call.text == "llabs";
-  if (found == kIntegerFunctions.end() && !is_abs && call.text != "__ffs") return std::nullopt;
-  const bool takes_two = found != kIntegerFunctions.end() && found->second < Operator::Hash;
-  expect_arguments(call, takes_two ? 2 : 1);
-  const auto combine = [&](Operator op, const Value& a, const Value& b) {
-    return binary({call.text, 0, op}, a, b, call.at);
-  };
-  const Value& x = arguments[0];
-  if (takes_two) return combine(found->second, x, arguments[1]);
-  if (is_abs) return combine(Operator::Max, x, combine(Operator::Subtract, integer(0), x));
-
-  const Type* type = types_.of(call.text.ends_with("ll") ? Scalar::UnsignedLong : Scalar::Unsigned);
-  Value bits = convert(x, type, call.at);
-  const bool finds_first = found == kIntegerFunctions.end();
-  if (finds_first) bits = combine(Operator::And, bits, combine(Operator::Subtract, integer(0), bits));
-  const Operator op = finds_first ? Operator::LeadingZeros : found->second;
-  bits = number(type, builder_.compute(op, type->scalar, bits.operand(), bits.operand()));
-  if (op == Operator::ReverseBits) return bits;
-  bits = convert(bits, types_.of(Scalar::Int), call.at);
-  return finds_first ? combine(Operator::Subtract, integer(32), bits) : bits;
+  if (kOverloadedFunctions.contains(call.text)) {
+    expect_arguments(call, call.text == "abs" ? 1 : 2);
+    const Value& x = arguments[0];
+    if (call.text == "abs" && x.type->is_integer() && !is_signed(x.type->scalar)) {
+      source_.fail_at(call.at, "abs cannot take an unsigned value, which is never negative; cast it to int first");
+    }
+    const Value y = call.text == "abs" ? binary(*find_binary_operator("-"), integer(0), x, call.at) : arguments[1];
+    return binary({call.text, 0, call.text == "min" ? Operator::Min : Operator::Max}, x, y, call.at);
+  }
+  const IntegerFunction* function = find_integer_function(call.text);
+  if (function == nullptr || (call.text == "__hadd" && !arguments.empty() && !arguments[0].type->is_integer()))
+    return std::nullopt;
+  expect_arguments(call, function->arguments);
+  const Type* parameter = types_.find(std::string(function->parameter));
+  const Type* result = types_.find(std::string(function->result));
+  std::vector<Operand> operands;
+  operands.reserve(arguments.size());
+  for (const Value& argument : arguments) operands.push_back(convert(argument, parameter, call.at).operand());
+  return number(result, function->build(builder_, parameter->scalar, operands, result->scalar));
 }
 
 std::optional<Value> Lowering::data_intrinsic(const Expr& call, std::span<const Value> arguments) {
@@ -210,35 +230,50 @@ std::optional<Value> Lowering::data_intrinsic(const Expr& call, std::span<const 
   if (group == nullptr) return std::nullopt;
   const bool crosses_lanes = name.starts_with("shfl") || name.starts_with("reduce");
   if (name.ends_with("_sync") && !arguments.empty()) arguments = arguments.subspan(1);  // the mask
-  if (name.starts_with("float2") && group->result == "half" && arguments.size() == 1) {
-    return convert(arguments[0], types_.find("half"), call.at);
+  const bool is_vote = name.starts_with("reduce") || name.starts_with("ballot") || name.starts_with("any") ||
+                       name.starts_with("all") || name == "activemask";
+  if (const Type* result = types_.find(std::string(group->result))) {
+    if (name.starts_with("float2") && result->size == 2 && arguments.size() == 1)
+      return convert(arguments[0], result, call.at);
+    const Value value = opaque(result, arguments, group->cost, call.at);
+    return is_vote ? as_vote(builder_, value, call.at) : value;
   }
-  if (!group->result.empty()) return opaque(types_.find(std::string(group->result)), arguments, group->cost, call.at);
   if (arguments.empty() || arguments[0].type->is_pointer() || arguments[0].type->size == 0) {
     source_.fail_at(call.at, "'{}' needs a value to work on", call.text);
   }
-  const Type* type = arguments[0].type;
-  if (type->is_integer() && !crosses_lanes) type = types_.of(call.text.ends_with('f') ? Scalar::Float : Scalar::Double);
-  const std::optional<double> a = known_real(arguments.front());
-  const std::optional<double> b = known_real(arguments.back());
+  const Type* type = types_.promoted(arguments[0].type);
+  const bool is_single = !call.text.ends_with(name);  // as sqrtf
+  if (!crosses_lanes && type->is_number() && (is_single || type->is_integer()))
+    type = types_.of(is_single ? Scalar::Float : Scalar::Double);
+  const auto known_as_parameter = [&](const Value& argument) {
+    return known_real(is_single && known_real(argument) ? convert(argument, type, call.at) : argument);
+  };
+  const std::optional<double> a = known_as_parameter(arguments.front());
+  const std::optional<double> b = known_as_parameter(arguments.back());
   if (const auto folded = a && b ? fold_function(name, *a, *b) : std::nullopt) return real(type, *folded);
   const bool is_fast = call.text.starts_with("__");
-  return opaque(type, arguments, is_fast ? std::min(group->cost, 2U) : group->cost, call.at);
+  const Value value = opaque(type, arguments, is_fast ? std::min(group->cost, 2U) : group->cost, call.at);
+  return is_vote ? as_vote(builder_, value, call.at) : value;
 }
 
-Value Lowering::intrinsic(const Expr& call) {
-  if (call.text == "assert") return {types_.find("void")};
-  if (const Type* vector = call.text.starts_with("make_") ? types_.find(call.text.substr(5)) : nullptr) {
-    std::span<const Expr> items = call.operands;
-    if (items.size() == 1) return initial_value(vector, items[0]);
-    expect_arguments(call, vector->members.size());
-    Value value{vector};
-    fill_cells(vector, items, value, call.at);
-    return value;
-  }
+// `evaluated` has the arguments if the file's own overloads were tried first.
+Value Lowering::intrinsic(const Expr& call, const std::vector<Argument>& evaluated) {
+  const bool asserts = kernel_ != nullptr && kernel_->is_pasted && preprocessed_.has_assertions;
+  if (call.text == "assert" &&
+      (!asserts || std::ranges::all_of(call.operands, [&](const Expr& tested) { return is_plain(tested); })))
+    return {types_.find("void")};
   std::vector<Value> arguments;
   arguments.reserve(call.operands.size());
-  for (const Expr& operand : call.operands) arguments.push_back(evaluate(operand));
+  for (const Argument& argument : evaluated.empty() ? arguments_of(call, {}) : evaluated) {
+    arguments.push_back(argument.place ? load(*argument.place) : argument.value);
+  }
+  if (const Type* vector = call.text.starts_with("make_") ? types_.find(call.text.substr(5)) : nullptr) {
+    if (arguments.size() == 1) return convert(arguments[0], vector, call.at);
+    expect_arguments(call, vector->members.size());
+    Value value{vector};
+    for (const Value& argument : arguments) value.cells.push_back(convert(argument, vector->element, call.at).cells[0]);
+    return value;
+  }
   for (const auto family : {&Lowering::memory_intrinsic, &Lowering::synchronisation, &Lowering::integer_intrinsic,
                             &Lowering::data_intrinsic}) {
     if (std::optional<Value> result = (this->*family)(call, arguments)) return std::move(*result);
@@ -246,7 +281,8 @@ Value Lowering::intrinsic(const Expr& call) {
   std::vector<std::string> known(kAtomics.begin(), kAtomics.end());
   known.emplace_back("__syncthreads");
   for (const auto& entry : kCacheIntrinsics) known.push_back(entry.first);
-  for (const auto& entry : kIntegerFunctions) known.push_back(entry.first);
+  known.insert(known.end(), kOverloadedFunctions.begin(), kOverloadedFunctions.end());
+  for (const IntegerFunction& function : integer_functions()) known.emplace_back(function.name);
   const std::string shown = shorten(call.text, 64);
   source_.fail_at(call.at,
                   "unknown function '{}'{}; paste its definition, or record the real program with `warpline capture`",

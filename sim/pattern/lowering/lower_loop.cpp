@@ -38,8 +38,8 @@ void Lowering::loop(const Stmt& loop) {
   } else if (copies > 1 && can_count && !lessons_.rolled.contains(&loop)) {
     overlapped_loop(loop, copies, counters);
   } else if (copies > 1 && kernel_ != nullptr) {
-    note(fmt::format("The loop at line {} is not unrolled: only a `for` that counts in its header can be.",
-                     source_.line_of(loop.at)));
+    kernel_->note(fmt::format("The loop at line {} is not unrolled: only a `for` that counts in its header can be.",
+                              source_.line_of(loop.at)));
   }
 
   if (!can_count || builder_.known(loop_condition(loop, true)) != 0) {
@@ -86,7 +86,7 @@ void Lowering::open_loop(const Stmt& loop) {
     if (!lessons_.changed_by_loop.contains({&loop, object->origin})) continue;
     for (auto& entry : object->slots) entry.second.is_known = false;
   }
-  builder_.open({.code = Code::Loop, .at = loop.at});
+  builder_.open({.code = Code::Loop, .detail = loop.unroll.empty() ? 0 : kUnrolledByPragma, .at = loop.at});
   open_loops_.push_back({&loop, builder_.depth()});
 }
 
@@ -105,7 +105,8 @@ bool Lowering::has_few_trips(const Stmt& loop) {
   looking_ahead_ = true;
   std::int64_t trips = 0;
   for (; trips <= kMaxUnroll && builder_.known(loop_condition(loop, true)) == 1; ++trips) discard(loop.step);
-  const bool ends = builder_.known(loop_condition(loop, true)) == 0;
+  const Operand last = loop_condition(loop, true);
+  const bool ends = builder_.known(last) == 0 && module_.is_literal(last);
   undo_look_ahead();
   return ends && trips <= kMaxUnroll;
 }

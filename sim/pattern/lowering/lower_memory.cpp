@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <limits>
 #include <utility>
 
@@ -8,7 +9,9 @@ namespace warpline::pattern {
 namespace {
 
 // As a compiler does it: a float3 is three loads, a float4 one.
-Bytes piece_size(const Type* type) { return std::min<Bytes>(type->alignment, 16); }
+Bytes piece_size(const Place& place, const PatternOptions& options) {
+  return std::min(place.type->alignment, widest_access(place.address.target->space, options.compute_capability));
+}
 
 }  // namespace
 
@@ -17,11 +20,12 @@ std::uint32_t Lowering::site(const Expr& expr, Site site, SiteDetail detail, Byt
   if (kernel_ == nullptr || builder_.mode.ghost) {
     source_.fail_at(expr.begin, "outside a kernel only constants and formulas can be read; give it a value with `=`");
   }
-  const auto [entry, is_new] =
-      sites_.try_emplace({&expr, site.kind, site.level, detail.array, offset, site.width}, kernel_->sites.size());
+  const auto [entry, is_new] = sites_.try_emplace({expr.serial, expr.begin, site.kind, site.level, detail.array,
+                                                   detail.provenance.parameter, detail.is_volatile, offset, site.width},
+                                                  kernel_->sites.size());
   if (is_new) {
     site.pc = 16 * kernel_->sites.size();
-    site.file = source_.file();
+    site.file = source_.file_of(expr.begin);
     site.line = source_.line_of(expr.begin);
     site.text = source_.excerpt(expr.begin, expr.end);
     kernel_->sites.push_back(std::move(site));
@@ -39,23 +43,24 @@ Operand Lowering::access(const Place& place, AccessStyle style, Bytes offset, By
     made.level = style.level;
     made.priority = style.priority;
     if (style.kind == Kind::Load && style.level == CacheLevel::Default && style.priority == Priority::Normal) {
-      if (place.address.read_only) made.level = CacheLevel::ReadOnly;
+      if (place.address.provenance.is_read_only) made.level = CacheLevel::ReadOnly;
       if (place.is_volatile) made.level = CacheLevel::Volatile;
     }
   }
-  if (object.space == Space::Constant) made.kind = Kind::Unmodelled;
-  const std::uint32_t index = site(
-      *place.expr, std::move(made),
-      {static_cast<std::int32_t>(object.array), style.kind == Kind::Atomic ? place.expr->text : "", place.type->scalar},
-      offset);
+  const bool made_volatile = made.level == CacheLevel::Volatile;
+  const std::uint32_t index =
+      site(*place.expr, std::move(made),
+           {static_cast<std::int32_t>(object.array), style.kind == Kind::Atomic ? place.expr->text : "",
+            place.type->scalar, place.address.provenance, place.is_volatile || made_volatile,
+            std::max(place.object_alignment, place.type->alignment)},
+           offset);
 
   Array& array = module_.arrays[object.array];
-  if (object.space == Space::Constant) note("Reads of __constant__ memory are counted, but not modelled.");
   if (style.kind == Kind::Store || style.kind == Kind::Atomic) {
     array.is_stored = true;
     if (object.formula != nullptr || !array.table.empty()) {
-      note(fmt::format("Line {} writes to '{}', but loads from it still give its declared contents.",
-                       source_.line_of(place.expr->begin), object.name));
+      kernel_->note(fmt::format("Line {} writes to '{}', but loads from it still give its declared contents.",
+                                source_.line_of(place.expr->begin), object.name));
     }
   }
   const Cell address = advanced(place.address, integer(static_cast<std::int64_t>(offset)), 1, place.expr->at);
@@ -67,7 +72,9 @@ Operand Lowering::access(const Place& place, AccessStyle style, Bytes offset, By
                         .number = address.scale,
                         .detail = index,
                         .at = place.expr->begin,
-                        .cost = static_cast<std::uint16_t>(offset == 0 && (address.value > 0 || address.index > 0))},
+                        .cost = static_cast<std::uint16_t>(offset == 0 && (address.value > 0 || address.index > 0)),
+                        .alignment = static_cast<std::uint8_t>(
+                            1U << std::countr_zero(std::max(place.alignment, place.type->alignment) | offset | 32))},
                        result);
 }
 
@@ -138,6 +145,10 @@ void Lowering::unpack(Operand bits, std::span<const Leaf> leaves, Bytes start, V
                                          .number = static_cast<std::int64_t>(leaf.offset - start),
                                          .detail = static_cast<std::uint32_t>(leaf.type->size)},
                                         leaf.type->scalar)});
+    // Every condition on data is then a comparison.
+    if (leaf.type->name == "bool" && kernel_->is_pasted) {
+      into.cells.back().value = truth(number(types_.of(Scalar::Int), into.cells.back().value), at);
+    }
   }
 }
 
@@ -146,7 +157,7 @@ Value Lowering::read_memory(const Place& place, AccessStyle style) {
     const bool loads = kernel_ != nullptr && !builder_.mode.ghost;
     return number(place.type, loads ? access(place, style, 0, place.type->size, known, place.type->scalar) : known);
   }
-  const Bytes width = piece_size(place.type);
+  const Bytes width = piece_size(place, options_);
   Value value{place.type};
   for (Bytes offset = 0; offset < place.type->size; offset += width) {
     const std::vector<Leaf> leaves = leaves_of(place.type, offset, offset + width);
@@ -157,7 +168,7 @@ Value Lowering::read_memory(const Place& place, AccessStyle style) {
 }
 
 void Lowering::write_memory(const Place& place, const Value& value, AccessStyle style) {
-  const Bytes width = piece_size(place.type);
+  const Bytes width = piece_size(place, options_);
   std::span<const Cell> cells = value.cells;
   for (Bytes offset = 0; offset < place.type->size; offset += width) {
     const std::vector<Leaf> leaves = leaves_of(place.type, offset, offset + width);

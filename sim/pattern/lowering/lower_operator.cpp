@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "sim/pattern/lowering/lowering.h"
-#include "sim/pattern/lowering/passes.h"
 
 namespace warpline::pattern {
 namespace {
@@ -23,6 +22,14 @@ std::optional<double> fold_real(Operator op, double a, double b) {
       return std::fmin(a, b);
     case Operator::Max:
       return std::fmax(a, b);
+    case Operator::Equal:
+      return a == b;
+    case Operator::NotEqual:
+      return a != b;
+    case Operator::Less:
+      return a < b;
+    case Operator::LessEqual:
+      return a <= b;
     default:
       return std::nullopt;
   }
@@ -132,10 +139,9 @@ Value Lowering::convert(const Value& value, const Type* to, Position at) {
 // 0 or 1.
 Operand Lowering::truth(const Value& value, Position at) {
   if (value.type->name == "bool") return value.operand();
-  if (value.type->form == Type::Form::Vector) fail_opaque(source_, at, "condition", "a vector");
   if (!value.type->is_leaf())
     source_.fail_at(at, "a value of type {} is no condition; compare numbers", value.type->name);
-  if (const auto known = known_real(value)) return integer(*known != 0).operand();
+  if (const auto known = known_real(value); known && !value.type->is_integer()) return integer(*known != 0).operand();
   return binary(*find_binary_operator("!="), value, zero(value.type, at), at).operand();
 }
 
@@ -155,7 +161,13 @@ Value Lowering::binary(const BinaryOperator& op, const Value& left, const Value&
   }
   const Type* type = types_.common(a.type, b.type);
   if (type->is_number()) return arithmetic(op.op, a, b, at);
-  if (is_comparison(op.op)) return opaque(types_.find("bool"), std::array{a, b}, 1, at);
+  if (kernel_ != nullptr && parser_.has_function({fmt::format("operator{}", op.spelling)})) {
+    kernel_->note(fmt::format(
+        "The file's own operator{} is not run: on vectors it is taken to work component by component.", op.spelling));
+  }
+  if (is_comparison(op.op)) {
+    return number(types_.find("bool"), truth(opaque(types_.of(Scalar::Int), std::array{a, b}, 1, at), at));
+  }
   const Value x = convert(a, type, at);
   const Value y = convert(b, type, at);
   Value result{type};
@@ -179,7 +191,9 @@ Value Lowering::arithmetic(Operator op, const Value& left, const Value& right, P
   }
   const std::optional<double> x = known_real(a);
   const std::optional<double> y = known_real(b);
-  if (const auto folded = x && y ? fold_real(op, *x, *y) : std::nullopt) return real(type, *folded);
+  if (const auto folded = x && y ? fold_real(op, *x, *y) : std::nullopt) {
+    return is_comparison(op) ? number(result_type, integer(*folded != 0).operand()) : real(type, *folded);
+  }
   constexpr unsigned kDivisionCost = 8;
   return number(result_type, builder_.mix(result_type->scalar, a.operand(), b.operand(), at,
                                           is_division(op) ? kDivisionCost : 1, op));

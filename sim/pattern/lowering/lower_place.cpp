@@ -1,12 +1,24 @@
+#include <bit>
+
 #include "sim/base/text.h"
 #include "sim/pattern/lowering/lowering.h"
 #include "sim/pattern/lowering/passes.h"
 #include "sim/pattern/syntax/limits.h"
 
 namespace warpline::pattern {
+namespace {
+
+// `part` lies so many bytes into `whole`, or somewhere in it if that is not known.
+void inherit_alignment(const Place& whole, std::optional<Bytes> offset, Place& part) {
+  const Bytes outer = std::max(whole.alignment, whole.type->alignment);
+  part.object_alignment = std::max(whole.object_alignment, outer);
+  part.alignment = offset ? Bytes{1} << std::countr_zero(outer | *offset) : 0;
+}
+
+}  // namespace
 
 bool Lowering::is_place(const Expr& expr) const {
-  const Symbol* symbol = expr.kind == Expr::Kind::Name ? find(expr.text) : nullptr;
+  const Symbol* symbol = expr.kind == Expr::Kind::Name ? find(expr.text, expr.keys, expr.at) : nullptr;
   return (symbol != nullptr && symbol->place.type != nullptr) || expr.kind == Expr::Kind::Index ||
          (expr.kind == Expr::Kind::Unary && expr.text == "*") ||
          (expr.kind == Expr::Kind::Cast && expr.type.is_reference) ||
@@ -19,11 +31,12 @@ Place Lowering::place(const Expr& expr) {
   if (expr.kind == Expr::Kind::Index) return element(expr);
   if (!is_place(expr)) return variable_holding(&expr, "", evaluate(expr), expr.at);
   if (expr.kind == Expr::Kind::Unary) return pointee(evaluate(expr.operands[0]), expr);
-  Place result = expr.kind == Expr::Kind::Name ? find(expr.text)->place : place(expr.operands[0]);
+  Place result = expr.kind == Expr::Kind::Name ? find(expr.text, expr.keys, expr.at)->place : place(expr.operands[0]);
   result.expr = &expr;
   if (expr.kind == Expr::Kind::Cast) result.type = resolve(expr.type);
   if (expr.kind == Expr::Kind::Member) {
     const Type::Member& member = member_of(result.type, expr);
+    inherit_alignment(Place(result), member.offset, result);
     result.type = member.type;
     result.address =
         advanced(result.address, integer(static_cast<std::int64_t>(member.offset), Scalar::Long), 1, expr.at);
@@ -38,6 +51,12 @@ Place Lowering::element(const Expr& expr) {
   const Value index = evaluate(expr.operands[1]);
   result.address =
       advanced(result.address, index, static_cast<std::int64_t>(result.type->size), expr.operands[1].begin);
+  if (outer && outer->type->is_array()) {
+    const bool is_fixed = module_.is_literal(index.operand());
+    inherit_alignment(
+        *outer, is_fixed ? std::optional(module_.constant(index.operand()).bits * result.type->size) : std::nullopt,
+        result);
+  }
 
   // The access checks the whole array's bounds, which a row can overrun unnoticed.
   const Object& object = *result.address.target;
@@ -95,8 +114,9 @@ Operand Lowering::offset_of(const Cell& address) {
 }
 
 Cell Lowering::advanced(Cell address, const Value& index, std::int64_t scale, Position at) {
-  if (index.type->form == Type::Form::Real) fail_opaque(source_, at, "index", "a floating-point value");
-  if (index.type->form == Type::Form::Vector) fail_opaque(source_, at, "index", "a vector");
+  if (index.type->form == Type::Form::Real) fail_opaque(module_, at, "index", "a floating-point value");
+  if (index.type->form == Type::Form::Vector)
+    source_.fail_at(at, "an index must be an integer; take a component, as in v.x");
   if (!index.type->is_integer()) source_.fail_at(at, "an index must be an integer, not {}", index.type->name);
   Cell moved = address;
   moved.index = index.operand();
@@ -118,7 +138,7 @@ Value Lowering::load(const Place& place, AccessStyle style) {
 
 void Lowering::store(const Place& place, const Value& value, AccessStyle style) {
   const Object& object = *place.address.target;
-  if (object.is_const || object.space == Space::Constant || place.address.read_only) {
+  if (object.is_const || object.space == Space::Constant || place.address.provenance.is_read_only) {
     source_.fail_at(place.expr->begin, "'{}' is constant here and cannot be changed; use a variable", object.name);
   }
   check_copyable(place.type, place.expr->at);

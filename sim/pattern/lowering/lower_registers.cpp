@@ -1,4 +1,5 @@
 #include "sim/pattern/lowering/lowering.h"
+#include "sim/pattern/lowering/passes.h"
 
 namespace warpline::pattern {
 namespace {
@@ -19,7 +20,9 @@ Bytes Lowering::register_offset(const Place& place) {
     source_.fail_at(at, "this points to '{}', which no longer exists; declare it further out", object.name);
   }
   const Operand offset = offset_of(place.address);
-  const auto known = static_cast<Bytes>(builder_.known(offset).value_or(-1));
+  // A compiler could not choose a register by a parameter.
+  const bool is_fixed = module_.is_literal(offset) || object.declared_in.depth == 0;
+  const auto known = static_cast<Bytes>(is_fixed ? builder_.known(offset).value_or(-1) : -1);
   if (known <= object.type->size && place.type->size <= object.type->size - known) return known;
   if (kernel_ == nullptr || object.declared_in.depth == 0) {
     source_.fail_at(at, "'{}' takes only constant indices within its bounds; make it an array of its own", object.name);
@@ -42,18 +45,33 @@ Slot& Lowering::slot_of(Object& object, const Leaf& leaf) {
     slot.latest = zero(leaf.type, 0).cells[0];
     slot.known_in = object.declared_in;
     slot.is_known = object.declared_in.depth == 0;
+    slot.starts_unset = true;
     if (!slot.is_known) slot.home = builder_.variable(slot.latest.value, object.declared_in.depth);
   }
   return slot;
 }
 
-Cell Lowering::read_slot(Object& object, const Leaf& leaf) {
+Cell Lowering::read_slot(Object& object, const Leaf& leaf, const Expr* reader) {
+  // Outside kernels a function is simply run, and its local numbers are all there once they are set.
+  if (builder_.depth() == 0 && scopes_.size() > 1 && object.type->is_number() && object.slots.empty() &&
+      reader != nullptr) {
+    fail_unset(source_, reader->begin, object.name, "");
+  }
   Slot& slot = slot_of(object, leaf);
   if (!slot.is_known || !builder_.is_open(slot.known_in)) {
     slot.latest = {builder_.emit({.code = Code::Copy, .a = slot.home}, leaf.type->scalar), slot.latest.target,
-                   slot.latest.read_only};
+                   slot.latest.provenance};
     slot.known_in = builder_.here();
     slot.is_known = true;
+    slot.may_be_unset = slot.starts_unset;
+  }
+  if (slot.may_be_unset && reader != nullptr && builder_.known(builder_.mode.guard) != 0) {
+    builder_.emit({.code = Code::CheckSet,
+                   .a = slot.latest.value,
+                   .b = slot.home,
+                   .c = builder_.mode.guard,
+                   .number = reader->end - reader->begin,
+                   .at = reader->begin});
   }
   return slot.latest;
 }
@@ -75,6 +93,7 @@ void Lowering::write_slot(Object& object, const Leaf& leaf, const Cell& cell, Po
     changes_.emplace_back(&slot, slot);
   } else if (is_fresh) {
     if (depth > 0) slot.home = builder_.variable(offset_of(cell), depth);
+    slot.starts_unset = false;
   } else {
     const bool was_assumed = slot.is_known && builder_.is_open(slot.known_in);
     for (const OpenLoop& open : open_loops_) {
@@ -89,6 +108,7 @@ void Lowering::write_slot(Object& object, const Leaf& leaf, const Cell& cell, Po
                    .at = at});
   }
   slot.latest = cell;
+  slot.may_be_unset = false;
   if (cell.target == nullptr) slot.latest.target = earlier;
   slot.known_in = builder_.here();
   slot.is_known = true;
@@ -103,7 +123,7 @@ Value Lowering::read_registers(const Place& place) {
     const std::vector<Leaf> held = leaves_of(object.type, offset, offset + wanted.type->size);
     std::vector<Value> parts;
     parts.reserve(held.size());
-    for (const Leaf& leaf : held) parts.push_back({leaf.type, {read_slot(object, leaf)}});
+    for (const Leaf& leaf : held) parts.push_back({leaf.type, {read_slot(object, leaf, place.expr)}});
     const Position at = place.expr->at;
     value.cells.push_back((is_same_leaf(held, offset, wanted.type) ? convert(parts[0], wanted.type, at)
                                                                    : opaque(wanted.type, parts, 0, at))

@@ -10,10 +10,18 @@
 #include <vector>
 
 #include "sim/pattern/lowering/lower.h"
+#include "sim/pattern/lowering/overloads.h"
 #include "sim/pattern/lowering/values.h"
 #include "sim/pattern/syntax/parser.h"
 
 namespace warpline::pattern {
+
+// Whether it is a built-in function with no effect, and whether CUDA itself declares it.
+bool is_arithmetic_function(const std::string& name);
+bool is_cuda_function(const std::string& name);
+
+// " (did you mean 'x'?)", or nothing if no candidate has nearly the same letters.
+std::string suggestion(const std::string& name, const std::vector<std::string>& candidates);
 
 // Turns syntax into operations by running it symbolically: calls are inlined, and variables stand for the operands
 // they were given.
@@ -41,6 +49,7 @@ class Lowering {
     std::size_t break_depth = 0;
     std::size_t continue_depth = 0;
     bool has_returned = false;  // outside kernels, where a function is simply run
+    std::string instance;       // the function's template arguments
   };
   struct Lessons {
     std::set<std::pair<const Stmt*, const void*>> changed_by_loop;
@@ -90,20 +99,15 @@ class Lowering {
   void launch(const Stmt& item);
   Dim3 launch_size(const Expr& size, bool is_grid);
   void declare_missing_arrays(const Expr& call);
-  void kernel_body(const Stmt& item, const Function* function, const std::vector<Argument>& arguments);
-  void try_kernel_body(const Stmt& item, const Function* function, const std::vector<Argument>& arguments);
-  void note(const std::string& text);
+  void kernel_body(const Stmt& item, const Callee& callee, const std::vector<Argument>& arguments);
+  void try_kernel_body(const Stmt& item, const Callee& callee, const std::vector<Argument>& arguments);
 
   // lower_declaration.cpp
   void spend(Position at, std::uint64_t steps = 1);
-  const Symbol* find(const std::string& name) const;
+  const Symbol* find(const std::string& name, const Keys& keys, Position at) const;
   void bind(const std::string& name, Position at, const Symbol& symbol);
-  static std::string suggestion(const std::string& name, const std::vector<std::string>& candidates);
   [[noreturn]] void unknown(std::string_view what, const std::string& name, Position at, bool is_type) const;
-  const Type* resolve(const TypeSyntax& syntax);
-  const Type* declared_type(const Declaration& declaration);
   std::int64_t constant_integer(const Expr& expr, std::string_view what);
-  Bytes alignment_of(const Expr& alignment);
   void declare(const Stmt& statement);
   void declare_variable(const Declaration& declaration);
   Place declare_array(const Declaration& declaration, const Type* type, Space space, bool is_sized);
@@ -113,6 +117,13 @@ class Lowering {
   Value initial_value(const Type* type, const Expr& expr);
   void fill_cells(const Type* type, std::span<const Expr>& items, Value& value, Position at);
   void check_copyable(const Type* type, Position at);
+
+  // lower_type.cpp
+  const Type* resolve(const TypeSyntax& syntax);
+  const Type* declared_type(const Declaration& declaration);
+  Bytes alignment_of(const Declaration& declaration);
+  void declare_structure(const Stmt& statement);
+  void declare_enumeration(const Stmt& statement);
 
   // lower_statement.cpp
   void statement(const Stmt& statement);
@@ -177,7 +188,7 @@ class Lowering {
   // lower_registers.cpp
   Bytes register_offset(const Place& place);
   Slot& slot_of(Object& object, const Leaf& leaf);
-  Cell read_slot(Object& object, const Leaf& leaf);
+  Cell read_slot(Object& object, const Leaf& leaf, const Expr* reader = nullptr);
   void write_slot(Object& object, const Leaf& leaf, const Cell& cell, Position at);
   Value read_registers(const Place& place);
   void write_registers(const Place& place, const Value& value);
@@ -196,21 +207,20 @@ class Lowering {
   // lower_call.cpp
   Value call(const Expr& call);
   std::vector<Argument> arguments_of(const Expr& call, std::span<const Function* const> overloads);
-  const Function& overload(const Expr& call, std::span<const Function* const> overloads,
-                           const std::vector<Argument>& arguments);
-  std::string enter(const Expr& call, const Function& function, const std::vector<Argument>& arguments);
-  std::string bind_template(const Expr& call, const Function& function, const std::vector<Argument>& arguments);
+  Callee overload(const Expr& call, std::span<const Function* const> overloads, const std::vector<Argument>& arguments);
+  void enter(const Expr& call, const Callee& callee, const std::vector<Argument>& arguments);
+  Instance instantiate(const Expr& call, const Function& function, std::span<const Expr> template_arguments,
+                       const TypeList& arguments);
   Value inline_body(const Function& function);
 
   // lower_intrinsic.cpp
-  static bool is_arithmetic_function(const std::string& name);
   std::optional<Value> library_constant(const std::string& name);
   void expect_arguments(const Expr& call, std::size_t count) const;
   std::optional<Value> memory_intrinsic(const Expr& call, std::span<const Value> arguments);
   std::optional<Value> synchronisation(const Expr& call, std::span<const Value> arguments);
   std::optional<Value> integer_intrinsic(const Expr& call, std::span<const Value> arguments);
   std::optional<Value> data_intrinsic(const Expr& call, std::span<const Value> arguments);
-  Value intrinsic(const Expr& call);
+  Value intrinsic(const Expr& call, const std::vector<Argument>& evaluated);
 
   Module& module_;
   const SourceText& source_;
@@ -227,6 +237,9 @@ class Lowering {
   std::vector<Object*> live_;                    // the variables in registers, of every frame
   std::vector<const Declaration*> file_shared_;  // extern __shared__, outside any kernel
   std::vector<PatternConstant> constants_;
+  std::set<std::string> defined_keys_;  // of the file's variables that are more than extern
+  std::uint32_t registers_ = Launch{}.registers;
+  bool has_registers_ = false;  // from a pragma
   Frame frame_;
   std::uint64_t steps_ = 0;
   unsigned nesting_ = 0;
@@ -240,8 +253,10 @@ class Lowering {
   std::vector<OpenLoop> open_loops_;
   bool looking_ahead_ = false;                   // a loop's counter is being run forward
   std::vector<std::pair<Slot*, Slot>> changes_;  // what to put back after that
-  std::map<std::tuple<const Expr*, Kind, CacheLevel, std::int32_t, Bytes, Bytes>, std::uint32_t> sites_;
-  std::map<const Declaration*, Place> shared_arrays_;
+  using SiteKey =
+      std::tuple<std::uint32_t, Position, Kind, CacheLevel, std::int32_t, std::uint32_t, bool, Bytes, Bytes>;
+  std::map<SiteKey, std::uint32_t> sites_;
+  std::map<std::pair<const Declaration*, std::string>, Place> shared_arrays_;
   Bytes local_size_ = 0;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <string>
@@ -22,14 +23,16 @@ enum class Builtin : std::uint8_t { ThreadX, ThreadY, ThreadZ, BlockX, BlockY, B
 
 enum class Code : std::uint8_t {
   // Integers. All lanes are computed, active or not.
-  Compute,  // a op b in `type`; a zero divisor is a fault where c, if given, is not zero
-  Resize,   // a, of `type`, to the other width
-  Select,   // c ? a : b
-  Builtin,  // `detail`
-  Lookup,   // entry a of the table of array `detail`
-  AllTrue,  // whether a holds in every active lane
+  Compute,    // a op b in `type`; a zero divisor is a fault where c, if given, is not zero
+  Resize,     // a, of `type`, to the other width
+  Select,     // c ? a : b
+  Builtin,    // `detail`
+  Lookup,     // entry a of the table of array `detail`
+  AllTrue,    // whether a holds in every active lane
+  FirstLane,  // 1 in the lowest active lane
+  Decide,     // b, once the data a has arrived
   // Data, of which only the dependences matter.
-  Mix,      // some function of a and b
+  Mix,      // some function of a and b; `detail` is kSameInAllLanes for a vote
   Extract,  // `detail` bytes at offset `number` of the loaded bits a
   Pack,     // the bits a, with `detail` bytes at offset `number` set to b
   // Variables.
@@ -38,13 +41,16 @@ enum class Code : std::uint8_t {
   // Effects.
   Access,      // site `detail` at offset a + b * number, b being of `type`; c is what is stored, or the formula's value
   CheckIndex,  // 0 <= a < number, for an inner dimension of array `detail`
+  CheckSet,    // a, read from the variable b, has a value where c, if given, holds; its name is `number` bytes at `at`
+  Use,         // something that is not simulated, such as printf, needs a
   Sync,        // the barrier or fence at site `detail`
+  Order,       // no access may move past it
   NeverEnds,   // the lanes are in a loop that nothing can stop
   // Control. Lanes that leave a structure wait at its end.
   If,  // a
   Else,
   Scope,
-  Loop,
+  Loop,   // `detail` is kUnrolledByPragma if a pragma has settled its unrolling
   End,    // of an If, Scope or Loop
   Test,   // lanes where a is zero leave the loop
   Leave,  // the structure that `number` others enclose; the outermost is the kernel
@@ -61,20 +67,33 @@ struct Op {
   std::int64_t number = 0;
   std::uint32_t detail = 0;
   Position at = 0;
-  std::uint16_t cost = 0;  // machine instructions, apart from the record itself
-  bool ghost = false;      // computes an array's formula, which a GPU would not do
+  std::uint16_t cost = 0;      // machine instructions, apart from the record itself
+  bool ghost = false;          // computes an array's formula, which a GPU would not do
+  std::uint8_t alignment = 1;  // of an Access's address, as far as its type shows
 
   Inputs inputs() const { return {a, b, c}; }
   bool is_control() const { return code >= Code::If; }
+  // Whether it matters which lanes run it.
+  bool has_effect() const {
+    return code == Code::Access || code == Code::Sync || code == Code::Leave || code == Code::Loop;
+  }
   bool opens() const { return code == Code::If || code == Code::Scope || code == Code::Loop; }
 };
 
 // Assign::number where no idle lane can read the variable again.
 constexpr std::int64_t kAllLanes = -1;
+constexpr std::uint32_t kSameInAllLanes = 1;
+constexpr std::uint32_t kUnrolledByPragma = 1;
+
+// Bytes a lane. Blackwell moves 32 to and from global memory.
+constexpr Bytes widest_access(Space space, std::uint32_t compute_capability) {
+  return space == Space::Global && compute_capability >= 100 ? 32 : 16;
+}
 
 struct Constant {
   Scalar type = Scalar::Int;
-  std::uint64_t bits = 0;  // of a double, for either floating-point type
+  std::uint64_t bits = 0;       // of a double, for either floating-point type
+  bool is_from_launch = false;  // as a parameter or blockDim: known here, but not to a compiler
 };
 
 struct Register {
@@ -85,6 +104,11 @@ struct Register {
 struct Routine {
   std::vector<Op> ops;
   std::vector<Register> registers;  // by Operand
+
+  Operand add_register(Scalar type) {
+    registers.push_back({type});
+    return static_cast<Operand>(registers.size() - 1);
+  }
 };
 
 struct Array {
@@ -99,15 +123,27 @@ struct Array {
   bool is_dynamic = false;  // extern __shared__
   Bytes lead = 0;           // bytes touched before element 0 of an array that has no size
   bool is_stored = false;
+  bool holds_integers = false;
+  bool holds_structures = false;    // or vectors
   std::vector<std::int64_t> table;  // contents given as a list
   Routine formula;                  // of Builtin::ElementIndex; empty if the contents are opaque
   Operand formula_result = 0;
 };
 
+// The kernel's parameter that a pointer came from. A compiler does not know which array that points into.
+struct Provenance {
+  std::uint32_t parameter = 0;  // from 1; 0 where the kernel names the array itself
+  bool is_restrict = false;
+  bool is_read_only = false;  // const __restrict__
+};
+
 struct SiteDetail {
   std::int32_t array = -1;
-  std::string atomic;  // the function's name
+  std::string function;  // of an atomic or a fence
   Scalar type = Scalar::Int;
+  Provenance provenance;
+  bool is_volatile = false;
+  Bytes object_alignment = 1;  // of the whole structure or vector that it is part of
 };
 
 struct CompiledKernel {
@@ -117,6 +153,10 @@ struct CompiledKernel {
   Routine routine;
   std::vector<Site> sites;  // the last is the Exit
   std::vector<SiteDetail> details;
+
+  void note(const std::string& text) {
+    if (std::ranges::count(launch.notes, text) == 0) launch.notes.push_back(text);
+  }
 };
 
 struct Module {
@@ -127,6 +167,11 @@ struct Module {
   bool is_expression = false;  // typed on a command line, where -D declares a constant
 
   const Constant& constant(Operand operand) const { return constants[-operand - 1]; }
+
+  // An integer that a compiler would know.
+  bool is_literal(Operand operand) const {
+    return operand < 0 && is_integer(constant(operand).type) && !constant(operand).is_from_launch;
+  }
 };
 
 }  // namespace warpline::pattern

@@ -1,5 +1,4 @@
-#include <algorithm>
-
+#include "sim/pattern/lowering/dataflow.h"
 #include "sim/pattern/lowering/passes.h"
 
 namespace warpline::pattern {
@@ -8,13 +7,12 @@ namespace {
 class OpaqueFinder {
  public:
   OpaqueFinder(const Module& module, CompiledKernel& kernel)
-      : module_(module), kernel_(kernel), ops_(kernel.routine.ops), causes_(kernel.routine.registers.size()) {}
+      : module_(module), kernel_(kernel), causes_(find_data(kernel.routine)) {}
 
   void run() {
-    spread();
     for (std::size_t i = 0; i < causes_.size(); ++i) kernel_.routine.registers[i].opaque = causes_[i] != nullptr;
     std::vector<const Op*> open;  // for each open structure, the outermost If on data around it
-    for (const Op& op : ops_) {
+    for (const Op& op : kernel_.routine.ops) {
       const Op* on_data = open.empty() ? nullptr : open.back();
       check(op, on_data);
       if (op.opens()) open.push_back(on_data == nullptr && op.code == Code::If && is_opaque(op.a) ? &op : on_data);
@@ -25,83 +23,79 @@ class OpaqueFinder {
  private:
   bool is_opaque(Operand operand) const { return operand > 0 && causes_[operand] != nullptr; }
 
-  bool makes_data(const Op& op) const {
-    return op.code == Code::Mix || !is_integer(kernel_.routine.registers[op.result].type);
-  }
-
-  void spread() {
-    std::vector<std::vector<Operand>> dependants(causes_.size());
-    std::vector<Operand> found;
-    std::vector<Operand> conditions;  // of the open structures
-    for (const Op& op : ops_) {
-      if (op.opens()) conditions.push_back(op.code == Code::If ? op.a : 0);
-      if (op.code == Code::End) conditions.pop_back();
-      if (op.result == 0) continue;
-      for (const Operand input : op.inputs()) {
-        if (input > 0 && (op.code != Code::Access || input == op.c)) dependants[input].push_back(op.result);
-      }
-      // Which lanes a variable is set in is data too.
-      const bool is_masked = op.code == Code::Assign && op.number != kAllLanes;
-      for (std::size_t depth = op.number; is_masked && depth < conditions.size(); ++depth) {
-        if (conditions[depth] > 0) dependants[conditions[depth]].push_back(op.result);
-      }
-      if (causes_[op.result] == nullptr && makes_data(op)) {
-        causes_[op.result] = &op;
-        found.push_back(op.result);
-      }
-    }
-    while (!found.empty()) {
-      const Operand from = found.back();
-      found.pop_back();
-      for (const Operand to : dependants[from]) {
-        // A load is the most useful cause to name.
-        const bool is_better =
-            causes_[to] != nullptr && causes_[to]->code != Code::Access && causes_[from]->code == Code::Access;
-        if (causes_[to] != nullptr && !is_better) continue;
-        causes_[to] = causes_[from];
-        found.push_back(to);
-      }
-    }
-  }
-
   void require_known(Operand operand, Position at, std::string_view use) const {
-    if (!is_opaque(operand)) return;
-    const Op& cause = *causes_[operand];
-    if (cause.code != Code::Access)
-      fail_opaque(module_.source, at, use, "a floating-point value or another lane's value");
-    const Site& site = kernel_.sites[cause.detail];
-    fail_opaque(module_.source, at, use,
-                fmt::format("data {} '{}' at line {}", site.kind == Kind::Atomic ? "from an atomic on" : "loaded from",
-                            site.array, site.line));
+    if (is_opaque(operand)) fail_for_data(module_, kernel_, *causes_[operand], at, use);
   }
 
-  // In pasted CUDA, data may choose between values, as in `if (x > best) best = x`, but not between accesses.
+  // In pasted CUDA, data may choose between values, as in `if (x > best) best = x`, and a coin has made its other
+  // choices.
   void check(const Op& op, const Op* on_data) const {
     if (op.code == Code::Access || op.code == Code::CheckIndex) {
       require_known(op.a, op.at, "index");
       require_known(op.b, op.at, "index");
     }
-    if (op.code == Code::Test || (op.code == Code::If && !kernel_.is_pasted)) require_known(op.a, op.at, "condition");
+    if (op.code == Code::Test) require_known(op.a, op.at, "loop's end");
+    if (op.code == Code::If && !kernel_.is_pasted) require_known(op.a, op.at, "condition");
     if (op.code == Code::Select && !kernel_.is_pasted) require_known(op.c, op.at, "condition");
-    const bool has_effect = op.code == Code::Access || op.code == Code::Sync || op.code == Code::Leave;
-    if (on_data != nullptr && has_effect) require_known(on_data->a, on_data->at, "condition");
+    if (on_data != nullptr && op.has_effect()) require_known(on_data->a, on_data->at, "condition");
   }
 
   const Module& module_;
   CompiledKernel& kernel_;
-  const std::vector<Op>& ops_;
-  std::vector<const Op*> causes_;  // by register; null where it is a known integer
+  std::vector<const Op*> causes_;
 };
 
 }  // namespace
 
 void find_opaque(const Module& module, CompiledKernel& kernel) { OpaqueFinder(module, kernel).run(); }
 
-void fail_opaque(const SourceText& source, Position at, std::string_view use, std::string_view cause) {
-  source.fail_at(at,
-                 "this {} depends on {}, which a pattern does not compute; give the array a formula, as in "
-                 "`int a[N] = hash(i) % N;`, or record the real program with `warpline capture`",
-                 use, cause);
+void fail_for_data(const Module& module, const CompiledKernel& kernel, const Op& cause, Position at,
+                   std::string_view use) {
+  if (cause.code != Code::Access) fail_opaque(module, at, use, "a floating-point value or another lane's value");
+  const Site& site = kernel.sites[cause.detail];
+  const Array& array = module.arrays[kernel.details[cause.detail].array];
+  const bool is_atomic = site.kind == Kind::Atomic;
+  const std::string data =
+      fmt::format("data {} '{}' at line {}", is_atomic ? "from an atomic on" : "loaded from", site.array, site.line);
+  if (array.holds_structures && !is_atomic && !module.is_expression) {
+    module.source.fail_at(
+        array.at,
+        "an array of structures or vectors takes no contents, yet the {} at line {} depends on {}; keep "
+        "that member in an array of its own, as in `int first[32] = i * 2;`, or record the real program "
+        "with `warpline capture`",
+        use, module.source.line_of(at), data);
+  }
+  const bool takes_formula = !is_atomic && (array.space == Space::Global || array.space == Space::Constant) &&
+                             array.table.empty() && array.formula.ops.empty() &&
+                             (array.holds_integers || module.is_expression);
+  fail_opaque(module, at, use, data, takes_formula ? &array : nullptr);
+}
+
+void fail_opaque(const Module& module, Position at, std::string_view use, std::string_view cause, const Array* array) {
+  std::string remedy =
+      "take it from an integer array in global memory instead, and give the array a formula, as in `int values[1024] = "
+      "hash(i) % 32;`";
+  if (array != nullptr) {
+    const Bytes count = array->is_sized ? array->size / array->scalar_size : 1 << 20;
+    const Bytes bytes = module.is_expression ? 4 : array->scalar_size;
+    remedy = fmt::format("give the array a formula, as in `{} {}[{}] = hash(i) % 32;`{}",
+                         bytes == 1   ? "char"
+                         : bytes == 2 ? "short"
+                         : bytes == 4 ? "int"
+                                      : "long",
+                         array->name, count,
+                         module.is_expression ? " before the expression"
+                         : array->is_sized    ? ""
+                                              : " before the launch");
+  } else if (module.is_expression) {
+    remedy =
+        "index with integers, and give any array that is read for one a formula first, as in `int b[1024] = hash(i) % "
+        "32; a[b[i]]`";
+  }
+  module.source.fail_at(
+      at,
+      "this {} depends on {}, which a pattern does not compute; {}, or record the real program with `warpline capture`",
+      use, cause, remedy);
 }
 
 }  // namespace warpline::pattern

@@ -1,31 +1,9 @@
 #include <algorithm>
 
+#include "sim/pattern/lowering/dataflow.h"
 #include "sim/pattern/lowering/passes.h"
 
 namespace warpline::pattern {
-
-std::vector<bool> find_needed(const Routine& routine, const std::function<Inputs(const Op&, bool)>& needs) {
-  std::vector<std::vector<const Op*>> writers(routine.registers.size());
-  std::vector<bool> needed(routine.registers.size());
-  std::vector<Operand> found;
-  const auto need = [&](const Inputs& inputs) {
-    for (const Operand input : inputs) {
-      if (input <= 0 || needed[input]) continue;
-      needed[input] = true;
-      found.push_back(input);
-    }
-  };
-  for (const Op& op : routine.ops) {
-    if (op.result != 0) writers[op.result].push_back(&op);
-    need(needs(op, false));
-  }
-  while (!found.empty()) {
-    const Operand next = found.back();
-    found.pop_back();
-    for (const Op* writer : writers[next]) need(needs(*writer, true));
-  }
-  return needed;
-}
 
 bool can_fault(const Module& module, const Op& op) {
   const auto is_zero = [&](Operand operand) { return operand < 0 && module.constant(operand).bits == 0; };
@@ -48,7 +26,7 @@ void remove_unused(const Module& module, CompiledKernel& kernel) {
     if (op.code == Code::Access && needed[op.result]) is_read[op.detail] = true;
   }
   for (std::size_t i = 0; i < kernel.sites.size(); ++i) {
-    const std::string& function = kernel.details[i].atomic;
+    const std::string& function = kernel.details[i].function;
     const bool has_reduction = !function.starts_with("atomicExch") && !function.starts_with("atomicCAS");
     if (kernel.sites[i].kind == Kind::Atomic && !is_read[i] && has_reduction) kernel.sites[i].kind = Kind::Reduction;
   }

@@ -1,6 +1,7 @@
 #include "sim/pattern/lowering/types.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace warpline::pattern {
 namespace {
@@ -35,27 +36,30 @@ TypeTable::TypeTable() {
   const auto alias = [&](const char* name, std::initializer_list<const char*> others) {
     for (const char* other : others) builtin_[other] = builtin_.at(name);
   };
-  for (const auto& [name, size] : {std::pair<std::string, Bytes>{"char", 1}, {"short", 2}, {"int", 4}, {"long", 8}}) {
+  for (const auto& [name, size] :
+       {std::pair<std::string, Bytes>{"char", 1}, {"short", 2}, {"int", 4}, {"long", 8}, {"long long", 8}}) {
     const Type* plain = number(name, size, size == 8 ? Scalar::Long : Scalar::Int, true);
+    if (size == 1) plain = number("signed char", 1, Scalar::Int, true);
     const Scalar held = size == 8 ? Scalar::UnsignedLong : size == 4 ? Scalar::Unsigned : Scalar::Int;
     const Type* positive = number("unsigned " + name, size, held, false);
+    const std::string stem = name == "long long" ? "longlong" : name;
+    add_vectors(stem, plain);
+    add_vectors("u" + stem, positive);
+    if (stem != name) continue;
     builtin_[fmt::format("int{}_t", size * 8)] = plain;
     builtin_[fmt::format("uint{}_t", size * 8)] = builtin_["u" + name] = positive;
-    for (unsigned count = 1; count <= 4; ++count) {
-      for (const std::string& stem : {name, size == 8 ? "longlong" : name}) {
-        add_vector(stem + std::to_string(count), plain, count);
-        add_vector("u" + stem + std::to_string(count), positive, count);
-      }
-    }
   }
   number("bool", 1, Scalar::Int, false);
-  for (const Type* real : {number("float", 4, Scalar::Float, true), number("double", 8, Scalar::Double, true)}) {
-    for (unsigned count = 1; count <= 4; ++count) add_vector(real->name + std::to_string(count), real, count);
-  }
-  add_vector("half2", number("half", 2, Scalar::Float, true), 2);
-  add_vector("dim3", builtin_.at("uint"), 3);
-  alias("half", {"__half", "__nv_bfloat16", "nv_bfloat16"});
-  alias("half2", {"__half2", "__nv_bfloat162", "nv_bfloat162"});
+  add_vectors("float", number("float", 4, Scalar::Float, true));
+  add_vectors("double", number("double", 8, Scalar::Double, true));
+  add_vector("half2", number("half", 2, Scalar::Float, true), 2, 4);
+  add_vector("__nv_bfloat162", number("__nv_bfloat16", 2, Scalar::Float, true), 2, 4);
+  for (const char* name : {"__nv_fp8_e4m3", "__nv_fp8_e5m2"}) number(name, 1, Scalar::Float, true);
+  add_vector("dim3", builtin_.at("uint"), 3, 4);
+  alias("half", {"__half"});
+  alias("half2", {"__half2"});
+  alias("__nv_bfloat16", {"nv_bfloat16"});
+  alias("__nv_bfloat162", {"nv_bfloat162"});
   alias("long", {"ptrdiff_t", "ssize_t", "intptr_t"});
   alias("unsigned long", {"size_t", "uintptr_t"});
   builtin_["void"] = builtin_["auto"] = add({.name = "void"});
@@ -67,9 +71,17 @@ TypeTable::TypeTable() {
 
 const Type* TypeTable::add(Type type) { return &types_.emplace_back(std::move(type)); }
 
-void TypeTable::add_vector(const std::string& name, const Type* element, unsigned count) {
-  const Bytes size = element->size * count;
-  Type vector{Type::Form::Vector, name, size, count == 3 ? element->size : std::min<Bytes>(size, 16)};
+void TypeTable::add_vectors(const std::string& stem, const Type* element) {
+  for (unsigned count = 1; count <= 4; ++count) {
+    add_vector(stem + std::to_string(count), element, count,
+               count == 3 ? element->size : std::min<Bytes>(element->size * count, 16));
+  }
+  if (element->size != 8) return;
+  for (const Bytes alignment : {16, 32}) add_vector(fmt::format("{}4_{}a", stem, alignment), element, 4, alignment);
+}
+
+void TypeTable::add_vector(const std::string& name, const Type* element, unsigned count, Bytes alignment) {
+  Type vector{Type::Form::Vector, name, element->size * count, alignment};
   vector.element = element;
   for (unsigned i = 0; i < count; ++i)
     vector.members.push_back({std::string(1, "xyzw"[i]), element, i * element->size});
@@ -120,21 +132,31 @@ const Type* TypeTable::array_of(const Type* element, std::uint64_t count) {
 const Type* TypeTable::structure(std::string name, std::vector<Type::Member> members, Bytes alignment) {
   Type type{.form = Type::Form::Struct, .name = std::move(name), .alignment = alignment};
   for (Type::Member& member : members) {
-    member.offset = round_up(type.size, member.type->alignment);
+    member.offset = round_up(type.size, std::max(member.type->alignment, member.alignment));
     type.size = member.offset + member.type->size;
-    type.alignment = std::max(type.alignment, member.type->alignment);
+    type.alignment = std::max({type.alignment, member.type->alignment, member.alignment});
     type.depth = std::max(type.depth, member.type->depth + 1);
   }
-  type.size = round_up(type.size, type.alignment);
+  type.size = round_up(std::max<Bytes>(type.size, 1), type.alignment);
   type.members = std::move(members);
   return add(std::move(type));
 }
 
-const Type* TypeTable::promoted(const Type* type) const { return type->is_integer() ? of(type->scalar) : type; }
+const Type* TypeTable::promoted(const Type* type) const {
+  return type->is_integer() && type->size < 4 ? of(Scalar::Int) : type;
+}
 
 const Type* TypeTable::common(const Type* a, const Type* b) const {
   if (!a->is_number() || !b->is_number()) return a->is_number() ? b : a;
-  return a == b ? promoted(a) : of(std::max(a->scalar, b->scalar));
+  if (a == b) return promoted(a);
+  const Type* wider = of(std::max(a->scalar, b->scalar));
+  const bool is_long_long = a->name.ends_with("long long") || b->name.ends_with("long long");
+  return is_long_long && wider->is_integer() ? find(wider->name + " long") : wider;
+}
+
+const Type* TypeTable::holding(std::int64_t least, std::int64_t most) const {
+  if (std::in_range<std::int32_t>(least) && std::in_range<std::int32_t>(most)) return of(Scalar::Int);
+  return of(least < 0 ? Scalar::Long : std::in_range<std::uint32_t>(most) ? Scalar::Unsigned : Scalar::UnsignedLong);
 }
 
 }  // namespace warpline::pattern

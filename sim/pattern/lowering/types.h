@@ -19,6 +19,7 @@ struct Type {
     std::string name;
     const Type* type = nullptr;
     Bytes offset = 0;
+    Bytes alignment = 1;  // that its declaration asks for
   };
 
   Form form = Form::Void;
@@ -66,9 +67,13 @@ class TypeTable {
   const Type* promoted(const Type* type) const;
   const Type* common(const Type* a, const Type* b) const;
 
+  // What an enumeration with no type of its own is promoted to.
+  const Type* holding(std::int64_t least, std::int64_t most) const;
+
  private:
   const Type* add(Type type);
-  void add_vector(const std::string& name, const Type* element, unsigned count);
+  void add_vector(const std::string& name, const Type* element, unsigned count, Bytes alignment);
+  void add_vectors(const std::string& stem, const Type* element);
 
   std::deque<Type> types_;
   std::map<std::string, const Type*> builtin_;

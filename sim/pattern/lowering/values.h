@@ -16,7 +16,7 @@ struct Object;
 struct Cell {
   Operand value = 0;
   Object* target = nullptr;
-  bool read_only = false;  // through a const __restrict__ parameter
+  Provenance provenance;
   Operand index = 0;
   Scalar index_type = Scalar::Int;
   std::int64_t scale = 0;
@@ -37,6 +37,9 @@ struct Place {
   Cell address;
   bool is_volatile = false;
   const Expr* expr = nullptr;
+  // What its types show of its address and of that of the whole object around it; 0 leaves it to `type`.
+  Bytes alignment = 0;
+  Bytes object_alignment = 0;
 };
 
 // One leaf of a variable in registers.
@@ -45,6 +48,8 @@ struct Slot {
   Cell latest;       // what it was last given, as long as `known_in` is open
   Builder::Stamp known_in;
   bool is_known = false;
+  bool starts_unset = false;
+  bool may_be_unset = false;  // `latest`
 };
 
 // A variable or an array.

@@ -9,12 +9,17 @@
 #include "sim/pattern/syntax/arithmetic.h"
 #include "sim/pattern/syntax/source_text.h"
 
-// The syntax tree. Names and types stay unresolved, so one tree serves every use of a template.
+// The syntax tree. Types and local names stay unresolved, so one tree serves every use of a template.
 namespace warpline::pattern {
+
+// What a name means unless a local one hides it: keys, as Namespaces gives them. A name that the file does not declare
+// has only itself.
+using Keys = std::vector<std::string>;
 
 struct TypeSyntax {
   Position at = 0;
-  std::string name;  // integers are spelt one way: "unsigned int", "long"
+  std::string name;  // as written, but integers are spelt one way: "unsigned int", "long long"
+  Keys keys;
   unsigned pointers = 0;
   bool is_const = false;     // what comes before any '*'
   bool is_volatile = false;  // likewise
@@ -25,22 +30,22 @@ struct TypeSyntax {
 struct Expr {
   enum class Kind : std::uint8_t {
     Empty,
-    Integer,  // bits, scalar
+    Integer,  // bits, scalar; text is the suffix, and type names a char or long long
     Real,     // real, scalar
     String,
-    Name,     // text
+    Name,     // text as written, keys
     Type,     // type, as a template's argument or in sizeof
     Unary,    // text is - + ! ~ * or &
     Binary,   // text is the operator
     Assign,   // text is the operator before '=', if any; ++x is x += 1
     Postfix,  // text is + or -
     Conditional,
-    Call,  // text is the function; a method has its object first
+    Call,  // text is the function's last name, keys; a method has its object first
     Index,
     Member,  // text is the member; p->x is (*p).x
     Cast,    // type
-    SizeOf,
-    List,  // {a, b} or a constructor's arguments
+    SizeOf,  // text is sizeof or alignof
+    List,    // {a, b} or a constructor's arguments
   };
 
   Kind kind = Kind::Empty;
@@ -55,6 +60,9 @@ struct Expr {
   TypeSyntax type;
   std::vector<Expr> operands;
   std::vector<Expr> template_arguments;
+  Keys keys;
+  std::uint32_t serial = 0;  // tells nodes apart, even those of one macro, and survives a copy
+  std::uint32_t time = 0;    // the index of its last token
 
   bool empty() const { return kind == Kind::Empty; }
 };
@@ -80,7 +88,11 @@ struct Declaration {
   bool is_static = false;
   std::vector<Expr> extents;  // Empty for []
   Expr value;
-  Expr alignment;
+  std::vector<Expr> alignments;  // numbers or types; the largest counts
+  bool is_packed = false;
+  std::string space;  // of namespaces, or of its enumeration
+
+  std::string key() const { return space + name; }
 };
 
 struct Stmt {
@@ -88,8 +100,10 @@ struct Stmt {
     Block,       // children
     Declare,     // declarations
     Alias,       // declarations name types
-    Struct,      // name, declarations are its members, value its alignment
-    Class,       // name; a type that a pattern cannot use
+    Struct,      // head, declarations are its members
+    Class,       // head; a type that a pattern cannot use
+    Enum,        // head has any underlying type, declarations are its constants
+    Registers,   // value
     Expression,  // value
     If,          // value, one or two children
     Loop,        // value, step, unroll; children are the start and the body
@@ -104,6 +118,9 @@ struct Stmt {
   Kind kind = Kind::Block;
   Position at = 0;
   std::string name;
+  Declaration head;           // of a type
+  std::uint16_t packing = 0;  // the largest alignment that a structure gives a member; 0 for any
+  bool is_scoped = false;     // enum class
   Expr value;
   Expr step;
   Expr unroll;  // a List of at most one count, if there is a pragma
@@ -121,7 +138,10 @@ struct Function {
   bool is_kernel = false;
   std::vector<Declaration> template_parameters;  // the type is named "typename" for a type
   std::vector<Declaration> parameters;
-  Stmt body;
+  bool is_specialisation = false;  // template <>
+  std::vector<Expr> specialised_for;
+  bool has_body = false;   // else it is a prototype
+  std::uint32_t time = 0;  // the index of its first token
 };
 
 }  // namespace warpline::pattern

@@ -16,7 +16,10 @@ std::size_t blank_length(std::string_view text) {
   for (const std::string_view blank : {" ", "\t", "\f", "\v", "\\\n", "\u00a0", "\u200b", "\ufeff"}) {
     if (text.starts_with(blank)) return blank.size();
   }
-  return text.starts_with("//") ? std::min(text.find('\n'), text.size()) : 0;
+  if (!text.starts_with("//")) return 0;
+  std::size_t end = text.find('\n');
+  while (end != text.npos && text[end - 1] == '\\') end = text.find('\n', end + 1);
+  return std::min(end, text.size());
 }
 
 std::size_t number_length(std::string_view text) {
@@ -38,10 +41,21 @@ std::size_t quoted_length(std::string_view text) {
   return 0;
 }
 
+// R"tag(...)tag", which may hold quotes and line ends. 0 if that is not what comes next.
+std::size_t raw_string_length(std::string_view text) {
+  constexpr std::size_t kLongestOpening = 19;
+  const std::size_t open = text.starts_with("R\"") ? text.substr(0, kLongestOpening).find('(') : text.npos;
+  if (open == text.npos) return 0;
+  const std::string close = ")" + std::string(text.substr(2, open - 2)) + '"';
+  const std::size_t end = text.find(close, open);
+  return end == text.npos ? text.size() : end + close.size();
+}
+
 std::pair<Token::Kind, std::size_t> scan_token(std::string_view text) {
   static constexpr std::array<std::string_view, 26> kSymbols = {
       "<<<", ">>>", "<<=", ">>=", "...", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||",
       "++",  "--",  "+=",  "-=",  "*=",  "/=", "%=", "&=", "|=", "^=", "->", "::", "##"};
+  if (const std::size_t length = raw_string_length(text)) return {Token::Kind::String, length};
   std::size_t n = 1;
   if (is_letter(text[0])) {
     while (n < text.size() && (is_letter(text[n]) || is_digit(text[n]))) ++n;
@@ -63,10 +77,10 @@ std::pair<Token::Kind, std::size_t> scan_token(std::string_view text) {
 
 }  // namespace
 
-Tokens tokenize(const SourceText& source) {
+Tokens tokenize(const SourceText& source, Position begin) {
   Tokens tokens;
   bool starts_line = true;
-  for (Position at = 0; at < source.text().size();) {
+  for (Position at = begin; at < source.text().size();) {
     const std::string_view rest = source.text().substr(at);
     if (rest[0] == '\n') {
       starts_line = true;

@@ -27,7 +27,9 @@ Expr parse_literal(const SourceText& source, const Token& token) {
     if (token.text.size() != (escaped ? 4 : 3)) source.fail_at(token.begin, "write this character as a number");
     const char c = token.text[escaped ? 2 : 1];
     const std::size_t escape = escaped ? kEscapes.find(c) : std::string_view::npos;
-    literal.bits = static_cast<unsigned char>(escape == std::string_view::npos ? c : "\0\a\b\t\n\v\f\r"[escape]);
+    const bool is_octal = escaped && c >= '1' && c <= '7';
+    literal.bits = is_octal ? c - '0' : escape == std::string_view::npos ? c : "\0\a\b\t\n\v\f\r"[escape];
+    literal.type.name = "char";
     return literal;
   }
   std::string text = to_lower(token.text);
@@ -45,6 +47,9 @@ Expr parse_literal(const SourceText& source, const Token& token) {
     const auto [rest, error] = std::from_chars(text.data() + (prefixed ? 2 : 0), end, literal.bits, base);
     const std::string_view suffix(rest, end);
     literal.scalar = integer_literal_type(literal.bits, suffix, base);
+    literal.text = suffix;
+    if (suffix.find("ll") != suffix.npos)
+      literal.type.name = is_signed(literal.scalar) ? "long long" : "unsigned long long";
     if (error == std::errc{} && suffix.size() <= 3 && suffix.find_first_not_of("ul") == std::string_view::npos) {
       return literal;
     }

@@ -11,23 +11,63 @@ bool is_integer_word(const Token& token) {
 }
 
 bool is_qualifier(const Token& token) {
-  static const NameSet kWords = {
-      "const",         "constexpr",         "volatile",         "static",    "inline",
-      "extern",        "register",          "struct",           "typename",  "__shared__",
-      "__constant__",  "__device__",        "__global__",       "__host__",  "__forceinline__",
-      "__noinline__",  "__inline__",        "__managed__",      "__align__", "alignas",
-      "__attribute__", "__grid_constant__", "__launch_bounds__"};
+  static const NameSet kWords = {"const",        "constexpr",  "volatile",   "static",      "inline",
+                                 "extern",       "register",   "struct",     "typename",    "__shared__",
+                                 "__constant__", "__device__", "__global__", "__host__",    "__forceinline__",
+                                 "__noinline__", "__inline__", "__inline",   "__managed__", "__grid_constant__",
+                                 "enum"};
   return kWords.contains(token.text);
+}
+
+bool is_alignment_word(const Token& token) {
+  return token.is("__align__") || token.is("alignas") || token.is("__builtin_align__");
 }
 
 }  // namespace
 
+bool Parser::at_attribute(std::size_t ahead) const {
+  static const NameSet kWords = {"__attribute__", "__declspec", "__launch_bounds__", "__maxnreg__"};
+  const Token& token = peek(ahead);
+  if (token.is("[")) return peek(ahead + 1).is("[");
+  return (is_alignment_word(token) || kWords.contains(token.text)) && peek(ahead + 1).is("(");
+}
+
+// Of those that change a layout, alignment and packing are kept and the others refused.
+bool Parser::attribute(Declaration& declaration) {
+  if (!at_attribute(0)) return false;
+  const bool is_list = peek().is("[") || peek().is("__attribute__") || peek().is("__declspec");
+  const std::size_t end = next_ + after_brackets(peek().is("[") ? 0 : 1);
+  while (next_ < end && (is_list || is_alignment_word(peek()))) {
+    const Token& word = take();
+    if (is_alignment_word(word) || word.is("aligned") || word.is("__aligned__") || word.is("align")) {
+      constexpr std::uint64_t kLargestUseful = 16;
+      declaration.alignments.push_back(accept("(") ? type_or(&Parser::assignment)
+                                                   : Expr{.kind = Expr::Kind::Integer, .bits = kLargestUseful});
+    }
+    declaration.is_packed |= word.is("packed") || word.is("__packed__");
+    if (word.is("shared")) declaration.storage = Storage::Shared;
+    if (word.is("constant")) declaration.storage = Storage::Constant;
+    if (word.text.find("vector_") != std::string::npos || word.is("mode") || word.is("__mode__")) {
+      source_.fail_at(word.begin, "a pattern cannot take the attribute '{}'; use a type of that size, such as float4",
+                      word.text);
+    }
+  }
+  next_ = end;
+  return true;
+}
+
+void Parser::attributes(Declaration& declaration) {
+  while (attribute(declaration)) {
+  }
+}
+
 bool Parser::at_type(std::size_t ahead) const {
-  return is_qualifier(peek(ahead)) || is_integer_word(peek(ahead)) ||
+  return is_qualifier(peek(ahead)) || at_attribute(ahead) || is_integer_word(peek(ahead)) ||
          type_names_.contains(peek(after_namespaces(ahead)).text);
 }
 
 bool Parser::qualifier(Specifiers& specifiers) {
+  if (attribute(specifiers.common)) return true;
   if (!is_qualifier(peek())) return false;
   Declaration& common = specifiers.common;
   const Token& word = take();
@@ -42,20 +82,19 @@ bool Parser::qualifier(Specifiers& specifiers) {
     common.storage = Storage::Device;
   }
   if (word.is("extern") && peek().kind == Token::Kind::String) take();
-  if (word.is("__align__") || word.is("alignas")) common.alignment = condition();
-  if ((word.is("__attribute__") || word.is("__launch_bounds__")) && peek().is("(")) next_ += after_brackets(0);
   return true;
 }
 
 std::string Parser::integer_type() {
   std::string size = "int";
-  bool is_unsigned = false;
+  std::string sign;
   while (is_integer_word(peek())) {
     const Token& word = take();
-    is_unsigned |= word.is("unsigned");
-    if (word.is("char") || word.is("short") || word.is("long")) size = word.text;
+    if (word.is("unsigned") || word.is("signed")) sign = word.text + " ";
+    if (word.is("char") || word.is("short") || word.is("long")) size = size == "long" ? "long long" : word.text;
   }
-  return is_unsigned ? "unsigned " + size : size;
+  if (peek().is("double")) source_.fail_at(peek().begin, "a GPU has no long double; write double");
+  return sign == "signed " && size != "char" ? size : sign + size;
 }
 
 Parser::Specifiers Parser::specifiers() {
@@ -67,12 +106,12 @@ Parser::Specifiers Parser::specifiers() {
   if (is_integer_word(peek())) {
     base.name = integer_type();
   } else {
-    next_ += after_namespaces(0);
-    base.name = take_name("a type");
+    base.name = qualified_name("a type");
     if (peek().is("<")) {
       base.name += "<...>";  // an unknown type, and an error if a kernel uses it
       next_ += after_brackets(0);
     }
+    base.keys = keys_of(base.name);
   }
   while (qualifier(result)) {
   }
@@ -105,11 +144,14 @@ Declaration Parser::declarator(const Declaration& common, bool needs_name) {
   if (peek().is("(")) source_.unsupported(result.at, "a pointer to an array or to a function");
   if (needs_name || peek().kind == Token::Kind::Name) result.name = take_name("a name");
   type_names_.erase(result.name);  // as in `int half = n / 2`
+  attributes(result);
   while (accept("[")) {
     if (result.extents.size() == kMaxNesting) expected("fewer dimensions");
     result.extents.push_back(peek().is("]") ? Expr{} : expression());
     expect("]");
   }
+  attributes(result);
+  if (needs_name) introduce(result);
   if (accept("=") || peek().is("{")) {
     result.value = assignment();
   } else if (accept("(")) {
@@ -128,95 +170,57 @@ Stmt Parser::declarators(Stmt::Kind kind, const Declaration& common) {
   return result;
 }
 
-void Parser::structure(std::vector<Stmt>& into, bool is_typedef) {
-  const bool is_union = peek().is("union");
-  Stmt result{.kind = Stmt::Kind::Struct, .at = take().begin};
-  Specifiers attributes;
-  while (qualifier(attributes)) {
-  }
-  result.name = peek().is("{") ? fmt::format("struct {}", next_) : take_name("the structure's name");
-  while (qualifier(attributes)) {
-  }
-  result.value = attributes.common.alignment;
-  type_names_.insert(result.name);
-  if (accept(";")) return;
-
-  // Anything more than plain members is an error only if a kernel uses the type.
-  std::size_t open = 0;
-  while (!peek(open).is("{") && peek(open).kind != Token::Kind::End) ++open;
-  if (!peek(open).is("{")) expected("'{'");
-  const std::size_t end = next_ + after_brackets(open);
-  bool plain = open == 0 && !is_union;
-  for (std::size_t i = next_ + open + 1; plain && i + 1 < end; ++i) {
-    if (tokens_[i].is("[")) i = next_ + after_brackets(i - next_) - 1;
-    plain = !tokens_[i].is("{") && !tokens_[i].is("(") && !tokens_[i].is(":") && !tokens_[i].is("<") &&
-            !tokens_[i].is("=") && !tokens_[i].is("static");
-  }
-  if (plain) {
-    expect("{");
-    const NameSet outer_types = type_names_;
-    while (!accept("}")) {
-      for (Declaration& member : declarators(Stmt::Kind::Declare, specifiers().common).declarations) {
-        result.declarations.push_back(std::move(member));
-      }
-    }
-    type_names_ = outer_types;
-  } else {
-    result.kind = Stmt::Kind::Class;
-    next_ = end;
-  }
-  const Declaration common{.type = {.at = result.at, .name = result.name}};
-  into.push_back(std::move(result));
-  if (!accept(";")) into.push_back(declarators(is_typedef ? Stmt::Kind::Alias : Stmt::Kind::Declare, common));
+void Parser::introduce(Declaration& declaration) {
+  if (is_local_) return;
+  declaration.space = space_;
+  namespaces_.declare(space_, declaration.name, next_);
 }
 
-void Parser::enumeration(std::vector<Stmt>& into) {
-  const TypeSyntax integer{.at = take().begin, .name = "int", .is_const = true};
-  accept("class");
-  if (peek().kind == Token::Kind::Name) {
-    type_names_.insert(peek().text);
-    into.push_back({.kind = Stmt::Kind::Alias, .at = integer.at, .declarations = {{integer, take().text, integer.at}}});
+// `using namespace a;`, `using a::n;` or `namespace n = a;`. What they name in a skipped header needs no entry.
+void Parser::using_declaration() {
+  const bool is_alias = take().is("namespace");
+  std::string name;
+  if (is_alias) {
+    name = take_name("a name");
+    expect("=");
   }
-  if (accept(":")) type();
-  expect("{");
-  Stmt constants{.kind = Stmt::Kind::Declare, .at = integer.at};
-  Expr value{.kind = Expr::Kind::Integer};
-  while (!accept("}")) {
-    const Position at = peek().begin;
-    const std::string name = take_name("a name");
-    if (accept("=")) value = assignment();
-    constants.declarations.push_back({.type = integer, .name = name, .at = at, .value = value});
-    value = node(Expr::Kind::Binary, at, at, "+",
-                 {{.kind = Expr::Kind::Name, .at = at, .text = name}, {.kind = Expr::Kind::Integer, .bits = 1}});
-    if (!peek().is("}")) expect(",");
-  }
+  const bool is_directive = accept("namespace");
+  do {
+    const std::string written = qualified_name("a name");
+    for (const std::string& key : namespaces_.look_up(written, space_, next_)) {
+      if (is_directive) {
+        namespaces_.add_directive(space_, key + "::", next_);
+      } else {
+        namespaces_.declare_alias(space_, is_alias ? name : last_name(written), key, next_);
+      }
+    }
+  } while (accept(","));
   expect(";");
-  into.push_back(std::move(constants));
 }
 
 // Parses any statement that introduces a name, if one comes next.
 bool Parser::declaration(std::vector<Stmt>& into) {
   const bool is_typedef = accept("typedef");
-  const bool names_struct = peek(1).kind == Token::Kind::Name && !is_qualifier(peek(1)) &&
-                            (peek(2).is("*") || (peek(2).kind == Token::Kind::Name && !is_qualifier(peek(2))));
   // An unknown type is still read as one, so that the error can say so.
   const std::size_t last = after_namespaces(0);
   const bool two_names = peek(last).kind == Token::Kind::Name &&
                          (peek(last + 1).kind == Token::Kind::Name ||
                           (last > 0 && peek(last + 1).is("<") && !templates_.contains(peek(last).text)));
-  if ((peek().is("struct") && !names_struct) || peek().is("class") || peek().is("union")) {
-    structure(into, is_typedef);
-  } else if (peek().is("enum")) {
-    enumeration(into);
+  if (defines_type()) {
+    type_definition(into, is_typedef);
   } else if ((peek().is("using") && peek(2).is("=")) && accept("using")) {
-    Declaration alias{.at = peek().begin};
-    alias.name = take_name("a name");
+    const Token& name = take();
     expect("=");
-    alias.type = type();
+    Declaration alias = declarator(specifiers().common, false);
     expect(";");
+    alias.name = name.text;
+    alias.at = name.begin;
+    introduce(alias);
     type_names_.insert(alias.name);
     into.push_back({.kind = Stmt::Kind::Alias, .at = alias.at, .declarations = {alias}});
-  } else if (peek().is("using") || peek().is("namespace") || peek().is("static_assert")) {
+  } else if (peek().is("using") || peek().is("namespace")) {
+    using_declaration();
+  } else if (peek().is("static_assert")) {
     while (!peek().is(";") && peek().kind != Token::Kind::End) take();
     expect(";");
   } else if (is_typedef || at_type() || two_names) {

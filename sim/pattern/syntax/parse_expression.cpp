@@ -49,7 +49,7 @@ const BinaryOperator* find_binary_operator(std::string_view spelling) {
 }
 
 Parser::Parser(const SourceText& source, Tokens tokens, NameSet type_names)
-    : source_(source), tokens_(std::move(tokens)), type_names_(std::move(type_names)) {
+    : source_(source), tokens_(std::move(tokens)), type_names_(std::move(type_names)), builtin_types_(type_names_) {
   const Position end = tokens_.empty() ? 0 : tokens_.back().end;
   tokens_.push_back({.begin = end, .end = end});
 }
@@ -94,19 +94,42 @@ std::size_t Parser::after_brackets(std::size_t open) const {
   for (std::size_t ahead = open; peek(ahead).kind != Token::Kind::End; ++ahead) {
     if (peek(ahead).is(opener.text)) ++depth;
     if (peek(ahead).is(close) && --depth == 0) return ahead + 1;
+    if (opener.is("<") && peek(ahead).is(";")) break;
+    // As in vector<vector<int>>.
+    if (opener.is("<") && depth > 1 && (peek(ahead).is(">>") || peek(ahead).is(">>>"))) {
+      depth -= std::min(depth, peek(ahead).text.size());
+      if (depth == 0) return ahead + 1;
+    }
   }
   source_.fail_at(opener.begin, "this '{}' is never closed; add the matching '{}'", opener.text, close);
 }
 
-// Namespaces are ignored: std::min is min.
 std::size_t Parser::after_namespaces(std::size_t ahead) const {
   if (peek(ahead).is("::")) ++ahead;
   while (peek(ahead).kind == Token::Kind::Name && peek(ahead + 1).is("::")) ahead += 2;
   return ahead;
 }
 
-Expr Parser::node(Expr::Kind kind, Position begin, Position at, std::string text, std::vector<Expr> operands) const {
+std::string Parser::qualified_name(std::string_view what) {
+  std::string written;
+  for (const std::size_t last = next_ + after_namespaces(0); next_ < last;) written += take().text;
+  return written + take_name(what);
+}
+
+// Beyond C++, a name may be declared after the function that uses it, and may lack its namespaces if no other is like
+// it.
+Keys Parser::keys_of(const std::string& written) const {
+  Keys keys = namespaces_.look_up(written, space_, next_);
+  if (keys.empty()) keys = namespaces_.look_up(written, space_, tokens_.size());
+  if (keys.empty() && !builtin_types_.contains(written)) keys = namespaces_.anywhere(written);
+  if (keys.empty()) keys = {written};
+  return keys;
+}
+
+Expr Parser::node(Expr::Kind kind, Position begin, Position at, std::string text, std::vector<Expr> operands) {
   Expr result{.kind = kind, .begin = begin, .end = tokens_[next_ - 1].end, .at = at, .text = std::move(text)};
+  result.serial = ++nodes_;
+  result.time = next_ - 1;
   for (const Expr& operand : operands) result.height = std::max(result.height, operand.height + 1);
   if (result.height > kMaxExpressionHeight) {
     source_.fail_at(at, "this expression chains more than {} operators; split it into statements",
@@ -171,11 +194,12 @@ Expr Parser::unary() {
   if (accept("-") || accept("+") || accept("!") || accept("~") || accept("*") || accept("&")) {
     return node(Expr::Kind::Unary, at, at, token.text, operands_of(unary()));
   }
-  if (accept("sizeof")) {
-    if (!accept("(")) return node(Expr::Kind::SizeOf, at, at, "", operands_of(unary()));
+  if (accept("sizeof") || accept("alignof") || accept("__alignof__") || accept("__alignof")) {
+    const char* const measure = token.is("sizeof") ? "sizeof" : "alignof";
+    if (!accept("(")) return node(Expr::Kind::SizeOf, at, at, measure, operands_of(unary()));
     Expr operand = type_or(&Parser::expression);
     expect(")");
-    return node(Expr::Kind::SizeOf, at, at, "", operands_of(std::move(operand)));
+    return node(Expr::Kind::SizeOf, at, at, measure, operands_of(std::move(operand)));
   }
   if (token.is("(") && at_type(1) && !peek(after_namespaces(1) + 1).is("(")) {
     take();
@@ -244,15 +268,17 @@ Expr Parser::named() {
     cast.type = target;
     return cast;
   }
-  next_ += after_namespaces(0);
-  const std::string name = take_name("a value");
+  const std::string written = qualified_name("a value");
+  const std::string name = last_name(written);
+  Keys keys = keys_of(written);
   if (name == "new" || name == "delete" || name == "this") source_.unsupported(at, fmt::format("'{}'", name));
   std::vector<Expr> arguments = templates_.contains(name) ? template_arguments() : std::vector<Expr>{};
   if (peek().is("<<<")) source_.unsupported(at, "a launch from inside a kernel");
-  if (!accept("(")) return node(Expr::Kind::Name, at, at, name, {});
-  Expr call = node(Expr::Kind::Call, at, at, name, list(")").operands);
-  call.template_arguments = std::move(arguments);
-  return call;
+  Expr result = accept("(") ? node(Expr::Kind::Call, at, at, name, list(")").operands)
+                            : node(Expr::Kind::Name, at, at, written, {});
+  result.template_arguments = std::move(arguments);
+  result.keys = std::move(keys);
+  return result;
 }
 
 // The opening bracket has been taken.

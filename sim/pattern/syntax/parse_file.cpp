@@ -1,53 +1,40 @@
+#include <algorithm>
+#include <utility>
+
+#include "sim/pattern/syntax/limits.h"
 #include "sim/pattern/syntax/parser.h"
 
 namespace warpline::pattern {
 
-// If a function's definition or prototype comes next, notes where it is and moves past it.
-bool Parser::skip_function() {
-  const bool is_template = peek().is("template") && peek(1).is("<");
-  const std::size_t first = is_template ? after_brackets(1) : 0;
-  if (is_template && (peek(first).is("struct") || peek(first).is("class"))) {
-    next_ += first;
-    return false;
+// The names of an unnamed or inline namespace, and of extern "C", count as those of the one around it.
+bool Parser::open_namespace(std::vector<std::string>& outer) {
+  const bool is_linkage = peek().is("extern") && peek(1).kind == Token::Kind::String && peek(2).is("{");
+  const bool is_inline = peek().is("inline") && peek(1).is("namespace");
+  if (!is_linkage && !is_inline && (!peek().is("namespace") || peek(2).is("="))) return false;
+  outer.push_back(space_);
+  next_ += is_linkage || is_inline ? 2 : 1;
+  for (unsigned depth = outer.size(); !accept("{"); accept("::")) {
+    if (++depth > kMaxNesting) expected("fewer namespaces");
+    const std::string name = take_name("the namespace's name");
+    namespaces_.declare(space_, name, next_);
+    if (is_inline) namespaces_.add_directive(space_, space_ + name + "::", next_);
+    space_ += name + "::";
   }
-  std::size_t open = first;
-  bool is_kernel = false;
-  for (;; ++open) {
-    const Token& token = peek(open);
-    is_kernel |= token.is("__global__");
-    if (token.is("dim3") && peek(open + 2).is("(") && !peek(after_brackets(open + 2)).is("{")) return false;
-    if (token.is("operator")) {
-      while (!peek(open + 1).is("(") && peek(open + 1).kind != Token::Kind::End) ++open;
-    } else if (token.is("__launch_bounds__") || token.is("__attribute__") || token.is("__align__") ||
-               token.is("alignas")) {
-      if (peek(open + 1).is("(")) open = after_brackets(open + 1) - 1;
-    } else if (token.is("(")) {
-      break;
-    } else if (token.kind == Token::Kind::End || token.is(";") || token.is("=") || token.is("{") || token.is("[") ||
-               token.is("<<<")) {
-      return false;
-    }
-  }
-  if (open < first + 2) return false;
-  const Token& name = peek(open - 1);
-  std::size_t end = after_brackets(open);
-  while (peek(end).is("const") || peek(end).is("noexcept")) ++end;
-  if (peek(end).is("{")) {
-    if (is_template) templates_.insert(name.text);
-    if (is_kernel) kernels_.push_back({name.text, name.begin});
-    functions_[name.text].push_back({next_});
-    next_ += after_brackets(end);
-    return true;
-  }
-  if (!peek(end).is(";") || peek(open + 1).kind == Token::Kind::Number) return false;  // `int n(5);` is no prototype
-  next_ += end + 1;
   return true;
+}
+
+bool Parser::at_launch() const {
+  if (peek().is("kernel") && peek(1).kind == Token::Kind::Name) return true;
+  const std::size_t name = after_namespaces(0);
+  if (peek(name).kind != Token::Kind::Name || peek(name).is("template")) return false;
+  return peek(name + 1).is("<<<") || (peek(name + 1).is("<") && peek(after_brackets(name + 1)).is("<<<"));
 }
 
 Stmt Parser::launch() {
   const bool has_body = peek().is("kernel") && peek(1).kind == Token::Kind::Name && accept("kernel");
   Stmt result{.kind = Stmt::Kind::Launch, .at = peek().begin};
-  result.name = take().text;
+  const std::string written = qualified_name("a kernel's name");
+  result.name = last_name(written);
   std::vector<Expr> arguments = template_arguments();
   if (!accept("<<<")) expected("the launch's sizes, as in <<<blocks, threads>>>,");
   result.step = list(">>>");
@@ -58,86 +45,102 @@ Stmt Parser::launch() {
     return result;
   }
   expect("(");
-  result.value = node(Expr::Kind::Call, result.at, result.at, result.name, list(")").operands);
+  result.value = node(Expr::Kind::Call, result.at, result.at, written, list(")").operands);
   result.value.template_arguments = std::move(arguments);
   expect(";");
   return result;
 }
 
+void Parser::file_item(std::vector<Stmt>& into, bool has_host_code) {
+  const Token& first = peek();
+  if (first.kind == Token::Kind::Registers) {
+    take();
+    into.push_back({.kind = Stmt::Kind::Registers, .at = first.begin, .value = condition()});
+  } else if (at_launch()) {
+    into.push_back(launch());
+  } else if (!skip_function() && !declaration(into)) {
+    if (first.kind != Token::Kind::Name) expected("a declaration, a kernel or a launch");
+    if (first.is("for") || first.is("while") || first.is("if")) {
+      source_.unsupported(first.begin, fmt::format("'{}' outside a kernel", first.text));
+    }
+    Expr value = expression();
+    // A macro from a skipped header, as in REGISTER(f);
+    const bool is_macro =
+        value.kind == Expr::Kind::Name ||
+        (value.kind == Expr::Kind::Call && !has_function(value.keys) && !value.text.starts_with("cuda"));
+    if (has_host_code && is_macro && !peek().is("{")) {
+      accept(";");
+      return;
+    }
+    expect(";");
+    into.push_back({.kind = Stmt::Kind::Expression, .at = first.begin, .value = std::move(value)});
+  }
+}
+
+// While an error in the item at `first` is being handled: passes it on if the item is the pattern's own, and else moves
+// past the item, keeping the error under each name that it may have declared.
+void Parser::skip_host_item(std::size_t first) {
+  next_ = first;
+  if (peek().kind == Token::Kind::Registers || peek().is("kernel") || peek().is("for") || peek().is("while") ||
+      peek().is("if"))
+    throw;
+  bool is_in_value = false;
+  while (peek().kind != Token::Kind::End && !accept(";")) {
+    const Token& token = peek();
+    if (token.is("<<<") || token.is(">>>") || token.is("__global__") || (token.is("}") && next_ == first)) throw;
+    if (token.is("}")) return;
+    const bool names =
+        peek(1).is("[") || peek(1).is("=") || peek(1).is(";") || peek(1).is(",") || peek(1).is("(") || peek(1).is("{");
+    if (token.kind == Token::Kind::Name && names && !is_in_value && !builtin_types_.contains(token.text) &&
+        next_ > first && !tokens_[next_ - 1].is("::")) {
+      namespaces_.declare(space_, token.text, next_);
+      skipped_.emplace(space_ + token.text, std::current_exception());
+    }
+    is_in_value = token.is("=") || token.is(":") || (is_in_value && !token.is(","));
+    next_ += token.is("(") || token.is("[") || token.is("{") ? after_brackets(0) : 1;
+    if (token.is("{")) return;
+  }
+}
+
+void Parser::check_not_skipped(const Keys& keys) const {
+  for (const std::string& key : keys) {
+    if (const auto found = skipped_.find(key); found != skipped_.end()) std::rethrow_exception(found->second);
+  }
+}
+
 std::vector<Stmt> Parser::parse_file() {
+  const bool has_host_code = std::ranges::any_of(tokens_, [](const Token& token) { return token.is("__global__"); });
   std::vector<Stmt> items;
-  unsigned open_namespaces = 0;
+  std::vector<std::string> outer_spaces;
+  std::vector<std::pair<std::string, std::size_t>> launches;  // their spaces and items
   while (peek().kind != Token::Kind::End) {
-    const Token& first = peek();
-    if (accept(";")) continue;
-    if ((first.is("namespace") || first.is("extern")) && (peek(1).is("{") || peek(2).is("{"))) {
-      while (!take().is("{")) {
-      }
-      ++open_namespaces;
-    } else if (open_namespaces > 0 && accept("}")) {
-      --open_namespaces;
-    } else if (first.kind == Token::Kind::Name &&
-               (peek(1).is("<<<") || (first.is("kernel") && peek(1).kind == Token::Kind::Name) ||
-                (peek(1).is("<") && !first.is("template") && peek(after_brackets(1)).is("<<<")))) {
-      items.push_back(launch());
-    } else if (!skip_function() && !declaration(items)) {
-      if (first.kind != Token::Kind::Name) expected("a declaration, a kernel or a launch");
-      if (first.is("for") || first.is("while") || first.is("if")) {
-        source_.unsupported(first.begin, fmt::format("'{}' outside a kernel", first.text));
-      }
-      items.push_back({.kind = Stmt::Kind::Expression, .at = first.begin, .value = expression()});
-      expect(";");
+    if (accept(";") || open_namespace(outer_spaces)) continue;
+    if (!outer_spaces.empty() && accept("}")) {
+      space_ = outer_spaces.back();
+      outer_spaces.pop_back();
+      continue;
     }
+    const std::size_t first = next_;
+    const std::size_t earlier_items = items.size();
+    try {
+      file_item(items, has_host_code);
+    } catch (const Error&) {
+      if (!has_host_code) throw;
+      skip_host_item(first);
+    }
+    if (items.size() > earlier_items && items.back().kind == Stmt::Kind::Launch)
+      launches.emplace_back(space_, earlier_items);
   }
+  // A launch may stand before its kernel.
+  for (const auto& [space, item] : launches) {
+    Expr& call = items[item].value;
+    space_ = space;
+    call.keys = keys_of(call.text);
+    call.text = last_name(call.text);
+    call.time = tokens_.size();
+  }
+  file_types_ = type_names_;
   return items;
-}
-
-Function Parser::function() {
-  Function result;
-  if (accept("template")) {
-    expect("<");
-    while (!accept(">")) {
-      if (!result.template_parameters.empty()) expect(",");
-      const bool is_type = accept("typename") || accept("class");
-      Declaration parameter{.type = is_type ? TypeSyntax{.name = "typename"} : type(), .at = peek().begin};
-      parameter.name = take_name("a parameter's name");
-      if (is_type) type_names_.insert(parameter.name);
-      if (accept("=")) parameter.value = type_or(&Parser::template_value);
-      result.template_parameters.push_back(std::move(parameter));
-    }
-  }
-  const Specifiers head = specifiers();
-  result.result = head.common;
-  result.is_kernel = head.is_kernel;
-  pointers(result.result.type);
-  result.result.at = peek().begin;
-  result.result.name = take_name("the function's name");
-  expect("(");
-  if (peek().is("void") && peek(1).is(")")) take();
-  while (!accept(")")) {
-    if (!result.parameters.empty()) expect(",");
-    result.parameters.push_back(declarator(specifiers().common, false));
-  }
-  while (accept("const") || accept("noexcept")) {
-  }
-  result.body = block();
-  return result;
-}
-
-std::vector<const Function*> Parser::functions(const std::string& name) {
-  std::vector<const Function*> overloads;
-  const auto found = functions_.find(name);
-  if (found == functions_.end()) return overloads;
-  for (Definition& definition : found->second) {
-    if (!definition.parsed) {
-      const NameSet file_types = type_names_;
-      next_ = definition.first_token;
-      definition.parsed = std::make_unique<Function>(function());
-      type_names_ = file_types;
-    }
-    overloads.push_back(definition.parsed.get());
-  }
-  return overloads;
 }
 
 }  // namespace warpline::pattern

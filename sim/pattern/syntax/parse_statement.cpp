@@ -1,3 +1,6 @@
+#include <cctype>
+#include <utility>
+
 #include "sim/pattern/syntax/limits.h"
 #include "sim/pattern/syntax/parser.h"
 
@@ -26,11 +29,15 @@ Stmt Parser::block() {
   const Token& open = peek();
   expect("{");
   Stmt result{.at = open.begin};
+  const std::string outer_space = std::exchange(space_, fmt::format("{}{}::", space_, next_));
+  const bool was_local = std::exchange(is_local_, true);
   while (!accept("}")) {
     if (peek().kind == Token::Kind::End)
       source_.fail_at(open.begin, "this '{{' is never closed; add the matching '}}'");
     statement(result.children);
   }
+  space_ = outer_space;
+  is_local_ = was_local;
   inherit_jumps(result);
   return result;
 }
@@ -105,14 +112,66 @@ Stmt Parser::control() {
   return result;
 }
 
+// Names the C++ that does the same, where there is any.
+void Parser::refuse_assembly() const {
+  struct Equivalent {
+    std::string_view instruction;
+    std::string_view modifier;
+    std::string_view code;
+  };
+  static constexpr Equivalent kEquivalents[] = {
+      {"cp.", "", "shared[i] = global[j];"},
+      {"ld.", ".cs", "x = __ldcs(p);"},
+      {"ld.", "evict_first", "x = __ldcs(p);"},
+      {"ld.", ".lu", "x = __ldlu(p);"},
+      {"ld.", ".cg", "x = __ldcg(p);"},
+      {"ld.", "no_allocate", "x = __ldcg(p);"},
+      {"ld.", ".nc", "x = __ldg(p);"},
+      {"ld.", ".cv", "x = __ldcv(p);"},
+      {"ld.", ".volatile.global", "x = __ldcv(p);"},
+      {"ld.", ".ca", "x = __ldca(p);"},
+      {"ld.", "", "x = *p;"},
+      {"st.", ".cs", "__stcs(p, x);"},
+      {"st.", ".cg", "__stcg(p, x);"},
+      {"st.", ".wt", "__stwt(p, x);"},
+      {"st.", "", "*p = x;"},
+      {"atom.", "", "x = atomicAdd(p, y);"},
+      {"red.", "", "atomicAdd(p, x);"},
+      {"prefetch", "L1", "prefetch_l1(p);"},
+      {"prefetch", "", "prefetch_l2(p);"},
+      {"mov.", "laneid", "x = threadIdx.x % warpSize;"},
+      {"mov.", "clock", "x = clock();"},
+      {"bar.", "", "__syncthreads();"},
+      {"membar.", ".cta", "__threadfence_block();"},
+      {"membar.", "", "__threadfence();"},
+  };
+  std::string text;
+  for (std::size_t ahead = 1; ahead < 4 || peek(ahead).kind == Token::Kind::String; ++ahead) {
+    if (peek(ahead).kind == Token::Kind::String) text += peek(ahead).text;
+  }
+  for (const Equivalent& each : kEquivalents) {
+    const std::size_t at = text.find(each.instruction);
+    if (at == text.npos || std::isalpha(static_cast<unsigned char>(text[at - 1])) != 0 ||
+        text.find(each.modifier, at) == text.npos)
+      continue;
+    source_.fail_at(
+        peek().begin,
+        "a pattern cannot take inline assembly; write this as `{}`, or record the real program with `warpline capture`",
+        each.code);
+  }
+  source_.unsupported(peek().begin, "inline assembly");
+}
+
 void Parser::statement(std::vector<Stmt>& into) {
   static const NameSet kControlWords = {"if", "switch", "case", "default", "break", "continue", "return"};
   const Token& first = peek();
   const NestingGuard guard(depth_, kMaxNesting, source_, first.begin);
   if (first.is("goto") || first.is("try") || first.is("throw"))
     source_.unsupported(first.begin, "'" + first.text + "'");
-  if (first.is("asm") || first.is("__asm__") || first.is("__asm")) source_.unsupported(first.begin, "inline assembly");
+  if (first.is("asm") || first.is("__asm__") || first.is("__asm")) refuse_assembly();
   if (first.is("else")) source_.fail_at(first.begin, "this 'else' has no 'if'; check the braces and ';' before it");
+  if (first.kind == Token::Kind::Registers)
+    source_.fail_at(first.begin, "move this pragma outside the kernel, before its launch");
   if (accept(";")) return;
   if (first.is("{")) {
     into.push_back(block());

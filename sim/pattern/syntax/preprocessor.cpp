@@ -2,37 +2,49 @@
 
 #include <algorithm>
 #include <cmath>
-#include <span>
+#include <filesystem>
+#include <set>
+#include <utility>
 
+#include "sim/base/files.h"
 #include "sim/base/text.h"
+#include "sim/pattern/syntax/condition.h"
+#include "sim/pattern/syntax/headers.h"
 #include "sim/pattern/syntax/limits.h"
-#include "sim/pattern/syntax/parser.h"
+#include "sim/pattern/syntax/macros.h"
 
 namespace warpline::pattern {
 namespace {
 
-using TokenSpan = std::span<const Token>;
+std::string_view unquoted(const Token& string) {
+  return std::string_view(string.text).substr(1, string.text.size() - 2);
+}
 
 class Preprocessor {
  public:
-  Preprocessor(const SourceText& source, const Defines& defines) : source_(source), defines_(defines) {}
+  Preprocessor(SourceText& source, const Defines& defines, std::uint32_t compute_capability)
+      : source_(source), defines_(defines), macros_(source) {
+    predefined_ = {{"__CUDA_ARCH__", std::to_string(10 * compute_capability)},
+                   {"__CUDACC__", "1"},
+                   {"__NVCC__", "1"},
+                   {"__CUDACC_VER_MAJOR__", "13"},
+                   {"CUDA_VERSION", "13000"},
+                   {"CUDART_VERSION", "13000"},
+                   {"__cplusplus", "201703L"},
+                   {"__GNUC__", "12"},
+                   {"__linux__", "1"}};
+    for (const auto& [name, value] : predefined_) macros_.define(name, tokenize_at(value, name, 0));
+  }
 
   Preprocessed run(TokenSpan tokens) {
-    const auto is_directive = [](const Token& token) { return token.starts_line && token.is("#"); };
-    for (auto first = tokens.begin(); first != tokens.end();) {
-      const bool directive = is_directive(*first);
-      const auto last = std::find_if(first + 1, tokens.end(), [&](const Token& token) {
-        return directive ? token.starts_line : is_directive(token);
-      });
-      if (directive && last - first > 1) obey({first + 1, last});
-      if (!directive && active()) expand({first, last}, result_.tokens);
-      first = last;
-    }
-    if (!conditions_.empty()) source_.fail_at(conditions_.back().at, "this #if never ends; add #endif");
+    read(tokens);
+    flush();
+    if (defines_.contains("NDEBUG")) offer({.text = "NDEBUG"});
+    result_.has_assertions = !macros_.contains("NDEBUG");
     for (SettableMacro& macro : result_.macros) {
       if (!macros_.contains(macro.name)) continue;
       try {
-        expand(Tokens{{Token::Kind::Name, false, macro.at, macro.at, macro.name}}, macro.value);
+        macros_.expand(Tokens{{Token::Kind::Name, false, macro.at, macro.at, macro.name}}, macro.value);
       } catch (const Error&) {
         macro.value.clear();  // a faulty macro matters only where it is used
       }
@@ -41,12 +53,6 @@ class Preprocessor {
   }
 
  private:
-  struct Macro {
-    bool takes_arguments = false;
-    std::vector<std::string> parameters;
-    Tokens body;
-    bool expanding = false;
-  };
   struct Condition {
     Position at = 0;
     bool active = false;
@@ -54,6 +60,43 @@ class Preprocessor {
   };
 
   bool active() const { return conditions_.empty() || conditions_.back().active; }
+
+  // One file.
+  void read(TokenSpan tokens) {
+    const std::size_t outer_conditions = conditions_.size();
+    const auto is_directive = [](const Token& token) { return token.starts_line && token.is("#"); };
+    for (auto first = tokens.begin(); first != tokens.end();) {
+      const bool directive = is_directive(*first);
+      const auto last = std::find_if(first + 1, tokens.end(), [&](const Token& token) {
+        return directive ? token.starts_line : is_directive(token);
+      });
+      if (directive && last - first > 1) obey({first + 1, last});
+      if (!directive && active()) text_.insert(text_.end(), first, last);
+      first = last;
+    }
+    if (conditions_.size() > outer_conditions)
+      source_.fail_at(conditions_.back().at, "this #if never ends; add #endif");
+  }
+
+  // Text waits until the macros are about to change, so that an #if may stand among a macro's arguments.
+  void flush() {
+    Tokens expanded;
+    macros_.expand(std::exchange(text_, {}), expanded);
+    for (std::size_t i = 0; i < expanded.size(); ++i) {
+      if (expanded[i].is("_Pragma") && i + 3 < expanded.size() && expanded[i + 2].kind == Token::Kind::String) {
+        const Tokens words = tokenize_at(unquoted(expanded[i + 2]), source_.file(), expanded[i].begin);
+        if (!words.empty()) pragma(words);
+        i += 3;
+      } else {
+        result_.tokens.push_back(std::move(expanded[i]));
+        result_.tokens.back().packing = packings_.back();
+      }
+    }
+    if (result_.tokens.size() > kMaxTokens) {
+      source_.fail_at(result_.tokens.back().begin, "a pattern may hold {} tokens at most; use loops",
+                      format_count(kMaxTokens));
+    }
+  }
 
   const Token& name_in(TokenSpan line, std::size_t index) const {
     if (index >= line.size() || line[index].kind != Token::Kind::Name) {
@@ -74,6 +117,7 @@ class Preprocessor {
       condition.decided |= condition.active;
       if (word.is("endif")) conditions_.pop_back();
     } else if (active()) {
+      flush();
       obey_unconditional(line);
     }
   }
@@ -81,180 +125,142 @@ class Preprocessor {
   void obey_unconditional(TokenSpan line) {
     const Token& word = line[0];
     if (word.is("define")) {
-      define(line);
+      const Token& name = name_in(line, 1);
+      if (!macros_.define(line.subspan(1))) offer(name);
     } else if (word.is("undef")) {
-      macros_.erase(name_in(line, 1).text);
-    } else if (word.is("pragma") && line.size() > 1 && line[1].is("unroll")) {
-      result_.tokens.push_back({Token::Kind::Unroll, true, word.begin, word.end, "#pragma unroll"});
-      result_.tokens.push_back({Token::Kind::Symbol, false, word.begin, word.end, "("});
-      expand(line.subspan(2), result_.tokens);
-      result_.tokens.push_back({Token::Kind::Symbol, false, line.back().end, line.back().end, ")"});
+      macros_.undefine(name_in(line, 1).text);
+    } else if (word.is("include")) {
+      include(line);
+    } else if (word.is("pragma")) {
+      if (line.size() > 1) pragma(line.subspan(1));
     } else if (word.is("error")) {
       source_.fail_at(word.begin, "the pattern stops itself with #error");
-    } else if (!word.is("include") && !word.is("pragma") && !word.is("warning") && !word.is("line")) {
+    } else if (!word.is("warning") && !word.is("line")) {
       source_.fail_at(word.begin, "#{} is not a directive; comments start with //", shorten(word.text, 40));
     }
   }
 
-  void define(TokenSpan line) {
-    const Token& name = name_in(line, 1);
-    Macro macro;
-    std::size_t body = 2;
-    macro.takes_arguments = line.size() > 2 && line[2].is("(") && line[2].begin == name.end;
-    if (macro.takes_arguments) {
-      for (body = 3; body < line.size() && !line[body].is(")"); ++body) {
-        if (line[body].is(",")) continue;
-        macro.parameters.push_back(line[body].is("...") ? "__VA_ARGS__" : name_in(line, body).text);
-      }
-      if (body++ == line.size()) source_.fail_at(line.back().end, "expected ')' after the macro's parameters");
+  static std::string identity_of(const std::string& path) {
+    std::error_code ignored;
+    return std::filesystem::weakly_canonical(path, ignored).string();
+  }
+
+  void include(TokenSpan line) {
+    Tokens name;
+    if (line.size() > 1 && !line[1].is("<")) macros_.expand(line.subspan(1), name);
+    if (name.empty() || name[0].kind != Token::Kind::String) return;
+    const std::optional<std::string> path = find_header(source_.file_of(line[0].begin), unquoted(name[0]));
+    if (!path) {
+      if (!is_system_header(unquoted(name[0]))) result_.missing_headers.emplace_back(unquoted(name[0]));
+      return;
     }
-    macro.body.assign(line.begin() + body, line.end());
-    macros_[name.text] = std::move(macro);
-    if (!macros_[name.text].takes_arguments) offer(name);
+    if (read_once_.contains(identity_of(*path))) return;
+    if (++includes_ > kMaxIncludes || include_depth_ == kMaxNesting) {
+      source_.fail_at(line[1].begin, "headers include each other without end; start each with #pragma once");
+    }
+    const NestingGuard guard(include_depth_, kMaxNesting, source_, line[1].begin);
+    const auto [header, is_new] = headers_.try_emplace(identity_of(*path));
+    if (is_new) header->second = tokenize(source_, source_.add_file(read_text_file(*path, kMaxFileSize), *path));
+    read(header->second);
+  }
+
+  void pragma(TokenSpan words) {
+    const Token& word = words[0];
+    if (word.is("unroll")) {
+      counted_pragma(Token::Kind::Unroll, word, words.subspan(1));
+    } else if (word.is("nounroll")) {
+      counted_pragma(Token::Kind::Unroll, word, tokenize_at("1", source_.file(), word.end));
+    } else if (word.is("warpline")) {
+      if (words.size() < 3 || !words[1].is("registers")) {
+        source_.fail_at(word.begin, "warpline has one pragma; write it as `#pragma warpline registers 64`");
+      }
+      counted_pragma(Token::Kind::Registers, word, words.subspan(2));
+    } else if (word.is("once")) {
+      read_once_.insert(identity_of(source_.file_of(word.begin)));
+    } else if (word.is("pack")) {
+      pack(words);
+    } else if (word.is("pop_macro")) {
+      source_.fail_at(word.begin, "a pattern cannot take pop_macro; #define the macro again instead");
+    }
+  }
+
+  void counted_pragma(Token::Kind kind, const Token& word, TokenSpan count) {
+    result_.tokens.push_back({kind, true, word.begin, word.end, "#pragma " + word.text});
+    result_.tokens.push_back({Token::Kind::Symbol, false, word.begin, word.end, "("});
+    macros_.expand(count, result_.tokens);
+    result_.tokens.push_back({Token::Kind::Symbol, false, word.end, word.end, ")"});
+  }
+
+  // pack(N), pack(), pack(push), pack(push, N) or pack(pop).
+  void pack(TokenSpan words) {
+    const auto has = [&](std::string_view word) { return std::ranges::count(words, word, &Token::text) > 0; };
+    if (has("push")) packings_.push_back(packings_.back());
+    if (has("pop") && packings_.size() > 1) packings_.pop_back();
+    if (!has("push") && !has("pop")) packings_.back() = 0;
+    for (const Token& word : words) {
+      if (word.kind == Token::Kind::Number)
+        packings_.back() = std::clamp(parse_number(word.text).value_or(1), 0.0, 4096.0);
+    }
   }
 
   // Lets -D set this name.
   void offer(const Token& name) {
     if (offered_.insert(name.text).second) result_.macros.push_back({name.text, name.begin});
     const auto given = defines_.find(name.text);
-    if (given != defines_.end()) macros_[name.text] = {.body = define_tokens(name.text, given->second, name.begin)};
+    if (given != defines_.end()) macros_.define(name.text, define_tokens(name.text, given->second, name.begin));
   }
 
   bool is_defined(const Token& name) {
-    if (!macros_.contains(name.text)) offer(name);
-    return macros_.contains(name.text) || name.is("__CUDACC__") || name.is("__CUDA_ARCH__") || name.is("__cplusplus");
+    if (!macros_.contains(name.text) || (predefined_.contains(name.text) && defines_.contains(name.text))) offer(name);
+    return macros_.contains(name.text);
   }
 
   bool holds(TokenSpan line) {
     Tokens resolved;
     for (std::size_t i = 1; i < line.size(); ++i) {
       Token token = line[i];
+      const auto become = [&token](bool truth) {
+        token = {Token::Kind::Number, false, token.begin, token.end, truth ? "1" : "0"};
+      };
       if (token.is("defined")) {
         const bool bracketed = i + 1 < line.size() && line[i + 1].is("(");
-        token.text = is_defined(name_in(line, i + (bracketed ? 2 : 1))) ? "1" : "0";
-        token.kind = Token::Kind::Number;
+        become(is_defined(name_in(line, i + (bracketed ? 2 : 1))));
         i += bracketed ? 3 : 1;
+      } else if (token.is("__has_include") && i + 2 < line.size()) {
+        const Token& name = line[i + 2];
+        become(name.kind != Token::Kind::String || find_header(source_.file_of(name.begin), unquoted(name)));
+        while (i + 1 < line.size() && !line[i].is(")")) ++i;
       } else if (token.kind == Token::Kind::Name) {
         is_defined(token);
       }
       resolved.push_back(std::move(token));
     }
     Tokens expanded;
-    expand(resolved, expanded);
+    macros_.expand(resolved, expanded);
     if (expanded.empty()) source_.fail_at(line[0].end, "expected a condition here");
-    return value_of(Parser(source_, std::move(expanded), {}).parse_lone_expression()) != 0;
+    return condition_holds(source_, std::move(expanded));
   }
 
-  std::uint64_t value_of(const Expr& expr) const {
-    constexpr std::uint64_t kArchitecture = 900;
-    if (expr.kind == Expr::Kind::Integer) return expr.bits;
-    if (expr.kind == Expr::Kind::Name) return expr.text == "__CUDA_ARCH__" ? kArchitecture : expr.text == "true";
-    std::vector<std::uint64_t> in;
-    in.reserve(expr.operands.size());
-    for (const Expr& operand : expr.operands) in.push_back(value_of(operand));
-    if (expr.kind == Expr::Kind::Conditional) return in[0] != 0 ? in[1] : in[2];
-    if (expr.kind == Expr::Kind::Unary && expr.text == "!") return in[0] == 0;
-    if (expr.kind == Expr::Kind::Unary && expr.text == "-") return 0 - in[0];
-    const BinaryOperator* found = expr.kind == Expr::Kind::Binary ? find_binary_operator(expr.text) : nullptr;
-    if (found == nullptr) source_.fail_at(expr.at, "#if takes only integers, macros and operators");
-    if (expr.text == "&&" || expr.text == "||") return fold(found->op, Scalar::Long, in[0] != 0, in[1] != 0);
-    return fold(found->op, Scalar::Long, in[found->swapped ? 1 : 0], in[found->swapped ? 0 : 1]);
-  }
-
-  void put(const Token& token, Tokens& out) {
-    tokens_made_ += 1 + token.text.size() / 64;
-    if (tokens_made_ > 4 * kMaxTokens || out.size() == kMaxTokens) {
-      source_.fail_at(token.begin, "macros expand to more than {} tokens; use loops", format_count(kMaxTokens));
-    }
-    out.push_back(token);
-  }
-
-  // Reads the arguments that open at in[position], and leaves `position` on their ')'.
-  std::vector<Tokens> arguments(const Macro& macro, TokenSpan in, std::size_t& position) {
-    const Token& name = in[position - 1];
-    const bool variadic = !macro.parameters.empty() && macro.parameters.back() == "__VA_ARGS__";
-    std::vector<Tokens> result(1);
-    for (unsigned depth = 0;;) {
-      if (++position == in.size()) source_.fail_at(name.begin, "this use of '{}' never ends; add ')'", name.text);
-      const Token& token = in[position];
-      if (token.is(")") && depth-- == 0) break;
-      if (token.is("(")) ++depth;
-      if (token.is(",") && depth == 0 && !(variadic && result.size() == macro.parameters.size())) {
-        result.emplace_back();
-      } else {
-        put(token, result.back());
-      }
-    }
-    if (variadic && result.size() + 1 == macro.parameters.size()) result.emplace_back();
-    if (macro.parameters.empty() && result[0].empty()) result.pop_back();
-    if (result.size() != macro.parameters.size()) {
-      source_.fail_at(name.begin, "'{}' takes {} arguments, not {}", name.text, macro.parameters.size(), result.size());
-    }
-    return result;
-  }
-
-  Tokens substitute(const Macro& macro, const std::vector<Tokens>& given, Position begin, Position end) {
-    Tokens result;
-    const Tokens& body = macro.body;
-    for (std::size_t i = 0; i < body.size(); ++i) {
-      if (body[i].is("##") || body[i].is("#")) continue;
-      const bool joins = i > 0 && body[i - 1].is("##");
-      const std::size_t first = result.size();
-      const auto parameter = std::find(macro.parameters.begin(), macro.parameters.end(), body[i].text);
-      if (i > 0 && body[i - 1].is("#")) {
-        put({Token::Kind::String, false, begin, end, "\"\""}, result);
-      } else if (parameter == macro.parameters.end()) {
-        put({body[i].kind, false, begin, end, body[i].text}, result);
-      } else if (joins || (i + 1 < body.size() && body[i + 1].is("##"))) {
-        for (const Token& token : given[parameter - macro.parameters.begin()]) put(token, result);
-      } else {
-        expand(given[parameter - macro.parameters.begin()], result);
-      }
-      if (joins && first > 0 && first < result.size() && result[first - 1].kind <= Token::Kind::Number) {
-        result[first - 1].text += result[first].text;
-        result.erase(result.begin() + first);
-      }
-    }
-    for (Token& token : result) {
-      token.begin = begin;
-      token.end = end;
-    }
-    return result;
-  }
-
-  void expand(TokenSpan in, Tokens& out) {
-    for (std::size_t i = 0; i < in.size(); ++i) {
-      const Token& token = in[i];
-      const auto found = token.kind == Token::Kind::Name ? macros_.find(token.text) : macros_.end();
-      if (found == macros_.end() || found->second.expanding ||
-          (found->second.takes_arguments && (i + 1 == in.size() || !in[i + 1].is("(")))) {
-        put(token, out);
-        continue;
-      }
-      const NestingGuard guard(depth_, kMaxNesting, source_, token.begin);
-      Macro& macro = found->second;
-      const std::vector<Tokens> given = macro.takes_arguments ? arguments(macro, in, ++i) : std::vector<Tokens>{};
-      const Tokens replacement = substitute(macro, given, token.begin, in[i].end);
-      macro.expanding = true;
-      expand(replacement, out);
-      macro.expanding = false;
-    }
-  }
-
-  const SourceText& source_;
+  SourceText& source_;
   const Defines& defines_;
-  std::map<std::string, Macro> macros_;
-  NameSet offered_;
+  Defines predefined_;
+  Macros macros_;
+  std::set<std::string> offered_;
   std::vector<Condition> conditions_;
+  std::vector<std::uint16_t> packings_{0};
+  std::map<std::string, Tokens> headers_;
+  std::set<std::string> read_once_;
+  unsigned includes_ = 0;
+  unsigned include_depth_ = 0;
+  Tokens text_;  // not yet expanded
   Preprocessed result_;
-  std::size_t tokens_made_ = 0;
-  unsigned depth_ = 0;
 };
 
 }  // namespace
 
-Preprocessed preprocess(const SourceText& source, const Tokens& tokens, const Defines& defines) {
-  return Preprocessor(source, defines).run(tokens);
+Preprocessed preprocess(SourceText& source, const Tokens& tokens, const Defines& defines,
+                        std::uint32_t compute_capability) {
+  return Preprocessor(source, defines, compute_capability).run(tokens);
 }
 
 Tokens define_tokens(const std::string& name, const std::string& value, Position at) {

@@ -20,10 +20,13 @@ struct SettableMacro {
 struct Preprocessed {
   Tokens tokens;
   std::vector<SettableMacro> macros;
+  std::vector<std::string> missing_headers;
+  bool has_assertions = true;  // NDEBUG is not defined
 };
 
-// Applies #define, #undef, the #if family and #pragma unroll. Ignores #include and other pragmas.
-Preprocessed preprocess(const SourceText& source, const Tokens& tokens, const Defines& defines);
+// Obeys the directives. A header in quotes is added to `source`, and one in angle brackets is skipped.
+Preprocessed preprocess(SourceText& source, const Tokens& tokens, const Defines& defines,
+                        std::uint32_t compute_capability);
 
 // What `-D name=value` puts in place of a constant's value: a number as people type it ("1e6", "4k"), or C.
 Tokens define_tokens(const std::string& name, const std::string& value, Position at);

@@ -11,12 +11,17 @@ namespace warpline::pattern {
 
 using Position = std::uint32_t;  // a byte offset into SourceText::text()
 
-// A pattern's text with plain line ends, and the errors that point into it.
+// A pattern's text with plain line ends, followed by that of its headers, and the errors that point into it.
 class SourceText {
  public:
   SourceText(std::string_view text, std::string file);
 
-  const std::string& file() const { return file_; }
+  // Appends a header, and returns where it begins.
+  Position add_file(std::string_view text, std::string file);
+
+  const std::string& file() const { return files_.front().name; }
+  const std::string& file_of(Position at) const { return entry_of(at).name; }
+  std::vector<std::string> files() const;
   std::string_view text() const { return text_; }
   std::uint32_t line_of(Position at) const;
   std::string place_of(Position at) const;  // "file:line:column"
@@ -33,11 +38,19 @@ class SourceText {
   [[noreturn]] void unsupported(Position at, std::string_view what) const;
 
  private:
+  struct File {
+    std::string name;
+    Position begin = 0;
+    std::size_t lines_before = 0;
+  };
+
+  const File& entry_of(Position at) const;
+  std::size_t index_of_line(Position at) const;
   [[noreturn]] void raise(Position at, const std::string& message) const;
 
   std::string text_;
-  std::string file_;
-  std::vector<Position> line_starts_{0};
+  std::vector<File> files_;
+  std::vector<Position> line_starts_;
 };
 
 // Counts how deep a recursion is, and refuses to go past `limit`.

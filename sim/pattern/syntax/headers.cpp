@@ -1,0 +1,25 @@
+#include "sim/pattern/syntax/headers.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "sim/base/text.h"
+
+namespace warpline::pattern {
+
+std::optional<std::string> find_header(const std::string& includer, std::string_view name) {
+  std::string relative(name);
+  std::ranges::replace(relative, '\\', '/');  // as on Windows
+  const std::filesystem::path path = std::filesystem::path(includer).parent_path() / relative;
+  std::error_code ignored;
+  return is_regular_file(path, ignored) ? std::optional(path.string()) : std::nullopt;
+}
+
+bool is_system_header(std::string_view name) {
+  constexpr std::string_view kNames =
+      "cuda.h cuda_runtime.h cuda_runtime_api.h cuda_fp16.h cuda_bf16.h device_launch_parameters.h device_functions.h "
+      "vector_types.h cooperative_groups.h stdio.h stdlib.h stdint.h string.h math.h float.h limits.h assert.h time.h";
+  return std::ranges::count(split(kNames, ' '), name) > 0;
+}
+
+}  // namespace warpline::pattern
