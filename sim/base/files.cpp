@@ -57,7 +57,8 @@ bool is_of_kind(const std::filesystem::path& file, const FileKind& kind) {
   if (kind.name.empty() || std::ranges::count(kind.endings, to_lower(file.extension().string())) > 0) return true;
   std::string start(kind.start.size(), '\0');
   std::ifstream(file, std::ios::binary).read(start.data(), static_cast<std::streamsize>(start.size()));
-  return to_lower(start) == kind.start;
+  return std::ranges::any_of(split(kind.start, '|'),
+                             [&](std::string_view known) { return to_lower(start).starts_with(known); });
 }
 
 void refuse_to_lose(const std::filesystem::path& path, const FileKind& kind) {

@@ -33,11 +33,12 @@ void protect_input(const std::filesystem::path& path);
 struct FileKind {
   std::string_view name;  // empty for any file
   std::array<std::string_view, 2> endings;
-  std::string_view start;  // in lower case
+  std::string_view start;  // in lower case; '|' parts alternatives
 };
 
 inline constexpr FileKind kPageFile = {"an HTML page", {".html", ".htm"}, "<!doctype html"};
 inline constexpr FileKind kPictureFile = {"an SVG picture", {".svg", ".svg"}, "<svg"};
+inline constexpr FileKind kDramTraceFile = {"a DRAM trace", {".trace", ".dram"}, "ld 0x|st 0x|0x"};
 
 // A file that appears whole, on commit(), or not at all. Pipes and devices are written directly. It refuses to replace
 // an input, a read-only file or a file of another kind, and keeps the mode of one that it does replace.

@@ -122,7 +122,7 @@ void name_by_lines(Access& access, const Spread& spread, const Request& request,
   } else if (stride == spread.width && 2 * spread.runs > spread.addresses) {
     call_it(access, AccessType::Sparse, "sparse",
             fmt::format("the addresses are in order, but only {} lanes are active", spread.lanes));
-  } else if (run >= 2 * spread.width) {
+  } else if (run >= 2 * spread.width && (run % spread.width == 0 || spread.addresses == spread.lanes)) {
     call_it(access, AccessType::Chunks, "chunks of " + counted(run, "byte"),
             fmt::format("groups of lanes use {} separate pieces, which do not fill their {}s", spread.runs, unit));
   } else {

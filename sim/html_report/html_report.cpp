@@ -129,9 +129,12 @@ std::string sample_html(const Instruction& instruction, std::size_t index, std::
 // The typical request comes first.
 std::string instruction_html(const Instruction& instruction, const std::string& id, bool is_open, std::size_t samples,
                              const Config& config) {
+  // One line of a trace can have many instructions.
+  const Site& site = instruction.site();
+  const std::string pc = site.opcode.empty() || site.line == 0 ? "" : fmt::format(" (pc {:#x})", site.pc);
   std::string text =
       fmt::format("<details id=\"{}\"{}><summary>{} {}</summary>{}", id, is_open ? " open" : "",
-                  html::element("code", shorten(instruction_label(instruction), 160)),
+                  html::element("code", shorten(instruction_label(instruction), 160) + pc),
                   html::element("b", instruction.access.name), html::element("p", instruction_totals(instruction)));
   if (samples > 1) text += R"(<button value="-1">Previous request</button> <button value="1">Next request</button>)";
   for (std::size_t place = 0; place < samples; ++place) {

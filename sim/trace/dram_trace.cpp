@@ -16,7 +16,7 @@ constexpr std::size_t kTransfersReordered = 1U << 18;
 
 DramTraceWriter::DramTraceWriter(const std::filesystem::path& path, const DramTraceOptions& options,
                                  double sm_clock_mhz)
-    : file_(path), options_(options), dram_cycles_per_cycle_(options.clock_mhz / sm_clock_mhz) {}
+    : file_(path, kDramTraceFile), options_(options), dram_cycles_per_cycle_(options.clock_mhz / sm_clock_mhz) {}
 
 void DramTraceWriter::dram(const DramEvent& event) {
   std::optional<Address> previous;

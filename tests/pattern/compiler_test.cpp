@@ -85,6 +85,44 @@ TEST(Compiler, KeepsASumInARegisterAfterItsLoop) {
   EXPECT_EQ(run.accesses.size(), 1 + 2 * 100 + 1);
 }
 
+// The counts are those of the instructions that nvcc 13.0 makes for sm_90.
+TEST(Compiler, MovesAndDropsAccessesAroundBranches) {
+  const auto masks = [](const char* body) { return run_pattern(pasted_text(body)).masks(); };
+  const LaneMask all = first_lanes(32);
+  EXPECT_THAT(masks("float v = a[t * 32]; if (t == 0) b[0] = v;"), ElementsAre(1, 1));
+  EXPECT_THAT(masks("float v = a[t * 32]; if (t >= 4) return; b[t] = v * 2;"), ElementsAre(15, 15));
+  EXPECT_THAT(masks("float v = a[t]; b[t] = 1; if (t == 0) b[99] = v;"), ElementsAre(all, all, 1));
+  EXPECT_THAT(masks("float3* p = (float3*)a; float3 x = p[t]; x.y -= 1; p[t] = x;"), ElementsAre(all, all));
+  EXPECT_THAT(masks("b[t] = t > 0 ? a[t - 1] : a[t];"), ElementsAre(all, all));
+  const Streams run = run_pattern(pasted_text("if (t & 1) b[t] = 1; else b[t + 64] = 2;"));
+  EXPECT_EQ(run.accesses.at(0).offsets, for_threads([](int t) { return (t % 2 == 1 ? t : t + 64) * 4; }));
+}
+
+TEST(Compiler, KeepsASmallTableInRegisters) {
+  const Streams run = run_pattern(pasted_text("int step[4] = {1, 9, n, 0}; b[step[t & 3]] = 1;"));
+  ASSERT_EQ(run.accesses.size(), 1);
+  EXPECT_EQ(run.accesses[0].offsets, for_threads([](int t) { return std::array{4, 36, 400, 0}[t % 4]; }));
+  EXPECT_THAT(pattern_error(pasted_text("float r[2] = {a[0], a[1]}; b[t] = r[t];")),
+              HasSubstr("index 2 is out of bounds"));
+}
+
+TEST(Coins, FallAlikeInABlockThatMustMeetAtABarrier) {
+  const Streams run =
+      run_pattern(pasted_text("for (int k = 0; k < 3; k++) { float r = a[t]; r += __shfl_xor_sync(~0u, r, 1); if (r < "
+                              "1) break; a[t] = r; __syncthreads(); }",
+                              8));
+  EXPECT_THAT(run.masks(), testing::Each(first_lanes(32)));
+}
+
+TEST(Coins, AreNamedByAFaultThatMayBeTheirs) {
+  const std::string kernel =
+      "float a[32];\n__global__ void k(int* n) { if (threadIdx.x < n[blockIdx.x]) a[threadIdx.x] = 1; }\nk<<<9, "
+      "64>>>(n);";
+  EXPECT_THAT(pattern_error("int n[9];" + kernel),
+              HasSubstr("a branch at line 2 should prevent this, it went by a coin"));
+  EXPECT_EQ(pattern_error("int n[9] = 32;" + kernel), "no error");
+}
+
 TEST(Compiler, LeavesPatternsAsTheyAreWritten) {
   EXPECT_EQ(run_body("float x = a[t]; for (int k = 0; k < 3; k++) b[t] = a[t];").accesses.size(), 7);
   EXPECT_THAT(body_error("if (a[t] > 0) b[t] = 1;"), HasSubstr("this condition depends on data"));

@@ -63,6 +63,15 @@ TEST(Meaning, AValueThatWasNeverSetIsAnError) {
   EXPECT_EQ(second_offset(with_launch("", "int x; if (t == 0) x = 1; else x = 5; a[x] = 1;")), 5);
 }
 
+TEST(Meaning, AnUnsetValueThatDecidesNothingIsNoError) {
+  for (const char* use : {"int j = i * 2; if (t < 16) a[j] = 1;", "float* p = a + i; if (t < 16) *p = 1;",
+                          "int j = i; a[t < 16 ? j : 0] = 1;", "bool small = i < 8; if (t < 16 && small) a[t] = 1;"}) {
+    EXPECT_EQ(body_error(std::string("int i; if (t < 16) i = t; ") + use), "no error") << use;
+  }
+  EXPECT_THAT(body_error("int i; if (t < 16) i = t; int j = 0; if (t > 8) j = i * 2; a[j] = 1;"),
+              HasSubstr("'i' is used before it has a value in thread 16"));
+}
+
 TEST(Meaning, QuotedHeadersAreReadFromBesideTheFile) {
   const Workspace workspace;
   workspace.write("sizes.h", "#pragma once\n#define STRIDE 8\n");
@@ -104,6 +113,12 @@ TEST(Meaning, RegistersAreSaidAndSettable) {
 }
 
 TEST(Meaning, RefusalsGiveARemedy) {
+  EXPECT_THAT(pattern_error(with_launch("#if __has_include(<foo.h>)\n#endif", "")), HasSubstr("write 1 or 0"));
+  EXPECT_THAT(pattern_error(with_launch("", "int o[1] = {0}; for (int x : o) a[x] = 1;")),
+              HasSubstr("a `for` over a range"));
+  EXPECT_THAT(pattern_error(with_launch("", "if (int s = t; s < 4) a[s] = 1;")), HasSubstr("move it before the `if`"));
+  EXPECT_THAT(pattern_error(with_launch("template <int N> struct V { char v[N]; };", "V<4> v;")),
+              HasSubstr("class template"));
   EXPECT_THAT(
       pattern_error(with_launch("", R"(int x; asm volatile("ld.global.cs.b32 %0, [%1];" : "=r"(x) : "l"(a));)")),
       HasSubstr("__ldcs("));

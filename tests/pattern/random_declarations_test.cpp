@@ -94,8 +94,9 @@ TEST_F(RandomDeclarations, ResolveAsNvccResolvesThem) {
       std::string text =
           fmt::format("template <typename T> constexpr int f(T) {{ return {} + 100 * sizeof(T); }}\n", ++value);
       for (const std::string& type : types) {
-        text += maybe(one_of({"constexpr int f(" + type + ") {{ return {}; }}\n",
-                              "template <> constexpr int f<" + type + ">(" + type + ") {{ return {}; }}\n"}));
+        text += maybe(one_of({"constexpr int f(", fmt::format("template <> constexpr int f<{}>(", type)})
+                          .append(type)
+                          .append(") {{ return {}; }}\n"));
       }
       return text + maybe("constexpr int g(int) {{ return {}; }} constexpr int g(double) {{ return 77; }}\n");
     };

@@ -1,6 +1,7 @@
 #include "sim/pattern/compiler/addresses.h"
 #include "sim/pattern/compiler/editor.h"
 #include "sim/pattern/compiler/steps.h"
+#include "sim/pattern/lowering/passes.h"
 
 namespace warpline::pattern {
 namespace {
@@ -22,6 +23,7 @@ class BranchMerger {
       if (first.empty() || second.empty()) continue;
       lift_loads(i, first, second);
       sink_stores(i, first, second);
+      choose_address(i, first, second);
     }
     return editor_.apply();
   }
@@ -95,6 +97,74 @@ class BranchMerger {
         merged.c = editor_.before(outline_.end[branch] + 1).add({.code = Code::Copy, .a = stored}, Scalar::Bits);
         add_outside(branch, merged, 0);
       }
+    }
+  }
+
+  // The offset of `access` in bytes, computed at the editor's place.
+  Operand add_offset(std::size_t branch, const Op& access) {
+    Renaming names;
+    for (const std::size_t index : slice_of(routine_, outline_, branch, {access.a, access.b}))
+      editor_.add_copy(routine_.ops[index], names);
+    const Operand index =
+        is_wide(access.type)
+            ? names(access.b)
+            : editor_.add({.code = Code::Resize, .type = access.type, .a = names(access.b)}, Scalar::Long);
+    const Operand scale = compilation_.builder.constant(Scalar::Long, access.number);
+    const Operand bytes =
+        editor_.add({.op = Operator::Multiply, .type = Scalar::Long, .a = index, .b = scale}, Scalar::Long);
+    return editor_.add({.type = Scalar::Long, .a = names(access.a), .b = bytes}, Scalar::Long);
+  }
+
+  // Two sides that end in a store through one pointer, or only load through it, make one access to a chosen address.
+  void choose_address(std::size_t branch, const std::vector<std::size_t>& first,
+                      const std::vector<std::size_t>& second) {
+    const std::size_t a = first.back();
+    const std::size_t b = second.back();
+    const std::vector<Op>& ops = routine_.ops;
+    const bool is_load = compilation_.is(ops[a], Kind::Load);
+    const auto qualifies = [&](std::size_t index, std::size_t end) {
+      const Op& op = ops[index];
+      const auto is_movable = [&](std::size_t source) {
+        return is_pure(ops[source].code) && !can_fault(compilation_.module, ops[source]);
+      };
+      return outline_.parent[index] == branch && !editor_.is_erased(index) &&
+             compilation_.is_plain(op, is_load ? Kind::Load : Kind::Store) &&
+             (!is_load || (op.c == 0 &&
+                           std::all_of(&ops[index + 1], &ops[end], [](const Op& later) { return later.cost == 0; }))) &&
+             std::ranges::all_of(slice_of(routine_, outline_, branch, {op.a, op.b}), is_movable);
+    };
+    if (!qualifies(a, outline_.middle[branch]) || !qualifies(b, outline_.end[branch]) ||
+        (is_load && first.size() + second.size() > 2))
+      return;
+    const Addresses::Location& one = addresses_[a];
+    const Addresses::Location& other = addresses_[b];
+    if (one.base.array != other.base.array || one.base.parameter != other.base.parameter || one.width != other.width ||
+        compilation_.site_of(ops[a]).level != compilation_.site_of(ops[b]).level) {
+      return;
+    }
+    const Operand stored = is_load ? 0 : editor_.before(branch).add_bits_variable();
+    editor_.before(is_load ? branch : outline_.end[branch] + 1);
+    const Operand taken = add_offset(branch, ops[a]);
+    Op merged = ops[a];
+    merged.a = editor_.add({.code = Code::Select,
+                            .type = Scalar::Long,
+                            .a = taken,
+                            .b = add_offset(branch, ops[b]),
+                            .c = ops[branch].a,
+                            .cost = 1},
+                           Scalar::Long);
+    merged.b = compilation_.builder.constant(merged.type, 0);
+    merged.alignment = std::min(merged.alignment, ops[b].alignment);
+    if (is_load) {
+      const Operand loaded = editor_.add(merged, Scalar::Bits);
+      for (const std::size_t load : {a, b}) editor_.replace_load(load, loaded, 0, one.width);
+      return;
+    }
+    merged.c = editor_.add({.code = Code::Copy, .a = stored}, Scalar::Bits);
+    editor_.add(merged);
+    for (const std::size_t store : {a, b}) {
+      editor_.before(store).add_assignment(stored, ops[store].c);
+      editor_.erase(store);
     }
   }
 

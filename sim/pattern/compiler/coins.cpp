@@ -18,6 +18,7 @@ class CoinTosser {
         editor_(routine_),
         raw_(find_raw_data(routine_)),
         decides_(find_deciding()),
+        decides_barrier_(find_deciding_barriers()),
         stand_ins_(routine_.registers.size()) {}
 
   std::set<Position> run() {
@@ -75,6 +76,28 @@ class CoinTosser {
       }
     }
     return decides;
+  }
+
+  // The conditions of branches that send lanes past a barrier. In a correct kernel a whole block goes one way.
+  std::vector<bool> find_deciding_barriers() const {
+    const std::vector<Op>& ops = routine_.ops;
+    std::vector<bool> holds_barrier(ops.size());
+    for (std::size_t i = 0; i < ops.size(); ++i) {
+      if (ops[i].code != Code::Sync || compilation_.site_of(ops[i]).kind != Kind::Barrier) continue;
+      for (std::size_t open = outline_.parent[i]; open != 0; open = outline_.parent[open]) holds_barrier[open] = true;
+    }
+    std::vector<bool> is_root = holds_barrier;
+    for (std::size_t i = 0; i < ops.size(); ++i) {
+      if (ops[i].code == Code::Test) is_root[i] = holds_barrier[outline_.parent[i]];
+      if (ops[i].code != Code::Leave || !holds_barrier[outline_.target[i]]) continue;
+      for (std::size_t open = outline_.parent[i]; open > outline_.target[i]; open = outline_.parent[open])
+        is_root[open] = true;
+    }
+    return find_needed(routine_, [&](const Op& op, bool is_read) {
+      const bool is_followed =
+          is_read ? op.code != Code::Access && !is_raw(op.a) && !is_raw(op.b) : is_root[&op - ops.data()];
+      return is_followed ? op.inputs() : Inputs{};
+    });
   }
 
   Operand number(std::uint64_t value) { return builder_.constant(Scalar::Unsigned, value); }
@@ -144,8 +167,9 @@ class CoinTosser {
   }
 
   Operand coin_for(const Op& comparison) {
-    Operand a = rank_of(comparison.a);
-    Operand b = rank_of(comparison.b);
+    const bool is_for_block = decides_barrier_[comparison.result];
+    Operand a = is_for_block ? blend_indices(number(comparison.at), Builtin::BlockX) : rank_of(comparison.a);
+    Operand b = is_for_block ? number(kMedian) : rank_of(comparison.b);
     if (comparison.op == Operator::Equal || comparison.op == Operator::NotEqual) {
       a = compute(Operator::And, a, number(1));
       b = compute(Operator::And, b, number(1));
@@ -160,6 +184,7 @@ class CoinTosser {
   Editor editor_;
   const std::vector<const Op*> raw_;
   const std::vector<bool> decides_;
+  const std::vector<bool> decides_barrier_;
   std::vector<Operand> stand_ins_;
 };
 

@@ -14,6 +14,7 @@ constexpr unsigned kMostRounds = 8;
 std::string lines_text(const std::set<std::uint32_t>& lines) {
   constexpr std::size_t kMostShown = 8;
   std::vector<std::string> numbers;
+  numbers.reserve(lines.size());
   for (const std::uint32_t line : lines) numbers.push_back(std::to_string(line));
   if (numbers.size() > kMostShown) {
     numbers.resize(kMostShown + 1);
@@ -93,6 +94,7 @@ void compile_as_nvcc_does(const Compilation& compilation) {
       "what it really made of the kernel.");
   tidy_after(true);
   repeat(unroll_wholly);
+  tidy_after(select_from_small_arrays(compilation));
   reuse(true);
   repeat(merge_branches);
   reuse(true);
@@ -101,12 +103,14 @@ void compile_as_nvcc_does(const Compilation& compilation) {
   reuse(false);
   tidy_after(narrow_loads(compilation));
   tidy_after(widen_accesses(compilation));
+  tidy_after(sink_loads(compilation));
   tidy_after(share_addresses(compilation));
   tidy_after(aggregate_atomics(compilation));
 
   std::set<std::uint32_t> lines;
   for (const Position at : toss_coins(compilation)) lines.insert(compilation.module.source.line_of(at));
   if (!lines.empty()) {
+    compilation.kernel.coin_lines = lines_text(lines);
     compilation.kernel.note(fmt::format(
         "A branch at {} depends on data, which is not computed, so lanes go either way by a seeded coin. To decide it, "
         "give an integer array a formula, or record the real program with `warpline capture`.",

@@ -21,6 +21,8 @@ class ValueReuser {
     for (std::size_t i = 0; i < ops_.size(); ++i) {
       if (ops_[i].is_control()) {
         control(i);
+      } else if (compilation_.is_plain(ops_[i], Kind::Store) && changes_nothing(i)) {
+        editor_.erase(i);
       } else if (ops_[i].code >= Code::Access && !(compilation_.is_plain(ops_[i], Kind::Load) && reuse(i))) {
         effect(i);
       }
@@ -67,6 +69,24 @@ class ValueReuser {
       return true;
     }
     return false;
+  }
+
+  // Whether it stores what was loaded from the same place.
+  bool changes_nothing(std::size_t store) const {
+    return std::ranges::any_of(kept_, [&](const Kept& kept) {
+      const Op& load = ops_[kept.index];
+      if (!compilation_.is(load, Kind::Load) || !addresses_[kept.index].contains(addresses_[store])) return false;
+      for (Operand bits = ops_[store].c; bits != 0; bits = ops_[outline_.definition[bits]].a) {
+        const Op& part = ops_[outline_.definition[bits]];
+        if (part.code != Code::Pack || part.b <= 0) return false;
+        const Op& source = ops_[outline_.definition[part.b]];
+        const std::int64_t offset = part.number + addresses_[store].offset - addresses_[kept.index].offset;
+        const bool is_extracted = source.code == Code::Extract && source.a == load.result && source.number == offset &&
+                                  source.detail == part.detail;
+        if (!is_extracted && part.b != load.result) return false;
+      }
+      return true;
+    });
   }
 
   void effect(std::size_t index) {

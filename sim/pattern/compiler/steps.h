@@ -15,10 +15,16 @@ void rebuild(const Compilation& compilation);
 // Removes what no store, atomic or barrier depends on.
 void remove_dead_code(const Compilation& compilation);
 
-// Replaces loads of what a thread has already loaded or stored, and removes stores that it overwrites unread.
+// Replaces loads of what a thread has already loaded or stored, and removes stores that change nothing or go unread.
 bool reuse_values(const Compilation& compilation, bool removes_stores);
 
-// Makes one access of two that the sides of an `if` make to the same address.
+// Keeps in registers a small private array that is stored to only at constant indices.
+bool select_from_small_arrays(const Compilation& compilation);
+
+// Moves a load into the branch that alone uses it, or past an early exit.
+bool sink_loads(const Compilation& compilation);
+
+// Makes one access of two that the sides of an `if` make to the same address, or that end both sides.
 bool merge_branches(const Compilation& compilation);
 
 // Replaces short loops that have a constant count by copies of their bodies.

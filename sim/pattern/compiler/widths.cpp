@@ -217,11 +217,11 @@ bool narrow_loads(const Compilation& compilation) {
     for (const std::size_t use : uses) unit = std::max<std::int64_t>(unit, routine.ops[use].detail);
     std::map<std::int64_t, Operand> parts;  // by offset
     for (const std::size_t use : uses) parts[routine.ops[use].number / unit * unit] = 0;
-    const Site site = compilation.site_of(load);
-    if (is_worth_loading(std::ssize(parts) * unit, site.width)) continue;
+    const std::string text =
+        compilation.site_of(load).text;  // NOLINT(performance-unnecessary-copy-initialization): sites move
+    if (is_worth_loading(std::ssize(parts) * unit, compilation.site_of(load).width)) continue;
     editor.before(i).erase(i);
-    for (auto& [offset, bits] : parts)
-      bits = editor.add(reshaper.reshaped(load, offset, unit, site.text), Scalar::Bits);
+    for (auto& [offset, bits] : parts) bits = editor.add(reshaper.reshaped(load, offset, unit, text), Scalar::Bits);
     for (const std::size_t use : uses) {
       Op& extract = routine.ops[use];
       extract.a = parts[extract.number / unit * unit];

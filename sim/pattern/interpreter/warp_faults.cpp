@@ -12,6 +12,15 @@ std::string coordinates_text(const std::array<std::uint32_t, 3>& at, const Dim3&
   return size.y > 1 ? fmt::format("({}, {})", at[0], at[1]) : std::to_string(at[0]);
 }
 
+// A fault that follows a coin may be none of the kernel's.
+std::string or_decide_coins(const CompiledKernel& kernel) {
+  if (kernel.coin_lines.empty()) return "";
+  return fmt::format(
+      ". If a branch at {} should prevent this, it went by a coin; give the integer array that it reads its contents, "
+      "as in `int n[1] = 32;`",
+      kernel.coin_lines);
+}
+
 }  // namespace
 
 std::uint32_t Warp::thread_of(LaneMask lanes) const {
@@ -40,18 +49,20 @@ void Warp::fail_address(const Instruction& in, LaneMask lanes, const Address* ad
   const auto element = static_cast<std::int64_t>(array.element_size);
   const std::int64_t byte = offset >= 0 && static_cast<Bytes>(offset) < array.size ? offset + width - 1 : offset;
   const std::int64_t index = byte / element - (byte % element < 0 ? 1 : 0);
-  source.fail_at(in.at,
-                 "index {} is out of bounds for '{}', which has {} elements, in {}; {}, or guard the access with `if`",
-                 index, array.name, array.size / array.element_size, thread,
-                 array.is_dynamic ? "give the launch more bytes, as in <<<grid, block, bytes>>>" : "enlarge the array");
+  source.fail_at(
+      in.at, "index {} is out of bounds for '{}', which has {} elements, in {}; {}, or guard the access with `if`{}",
+      index, array.name, array.size / array.element_size, thread,
+      array.is_dynamic ? "give the launch more bytes, as in <<<grid, block, bytes>>>" : "enlarge the array",
+      or_decide_coins(kernel_.compiled));
 }
 
 void Warp::fail_index(const Instruction& in, LaneMask lanes, std::int64_t index) const {
   kernel_.module->source.fail_at(
       in.at,
       "index {} is out of bounds for a row of '{}', which has {} elements, in {}; lengthen the row, or guard the "
-      "access with `if`",
-      index, kernel_.module->arrays[in.detail].name, in.number, name_of_thread(thread_of(lanes)));
+      "access with `if`{}",
+      index, kernel_.module->arrays[in.detail].name, in.number, name_of_thread(thread_of(lanes)),
+      or_decide_coins(kernel_.compiled));
 }
 
 void Warp::fail_division(const Instruction& in, LaneMask lanes) const {
@@ -66,8 +77,8 @@ void Warp::fail_no_value(const Instruction& in, LaneMask lanes) const {
 
 void Warp::fail_barrier(Position barrier, std::uint32_t thread) const {
   kernel_.module->source.fail_at(
-      barrier, "{} skips this barrier while others wait at it; move it out of the branch, or let that thread return",
-      name_of_thread(thread));
+      barrier, "{} skips this barrier while others wait at it; move it out of the branch, or let that thread return{}",
+      name_of_thread(thread), or_decide_coins(kernel_.compiled));
 }
 
 void Warp::fail_loop(const Instruction& in) const {

@@ -59,10 +59,15 @@ void Lowering::unknown(std::string_view what, const std::string& name, Position 
     }
   }
   const std::string shown = shorten(name, 64);
+  if (name.ends_with("<...>") || name.find("numeric_limits") != std::string::npos)
+    source_.unsupported(at, fmt::format("the class template '{}'", shown));
+  const bool may_be_array = !is_type && kernel_ == nullptr && scopes_.size() == 1;
   source_.fail_at(at, "unknown {} '{}'{}; {}", what, shown, suggestion(shown, candidates),
-                  is_type                 ? "define it, or record the real program with `warpline capture`"
-                  : module_.is_expression ? fmt::format("give it a value, as in -D {}=1024", shown)
-                                          : fmt::format("declare it, as in `const int {} = 1024;`", shown));
+                  is_type ? "define it, or record the real program with `warpline capture`"
+                  : module_.is_expression
+                      ? fmt::format("give it a value, as in -D {}=1024", shown)
+                      : fmt::format("declare it, as in `const int {0} = 1024;`{1}", shown,
+                                    may_be_array ? fmt::format(" or `float {}[1024];`", shown) : ""));
 }
 
 std::int64_t Lowering::constant_integer(const Expr& expr, std::string_view what) {

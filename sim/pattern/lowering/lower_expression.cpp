@@ -159,7 +159,7 @@ Value Lowering::conditional(const Expr& expr) {
     return choose(condition, a, guarded(second, negation(condition)), expr.begin);
   }
   if (known) {
-    const Value value = evaluate(*known != 0 ? first : second);
+    Value value = evaluate(*known != 0 ? first : second);
     const Expr& other = *known != 0 ? second : first;
     if (!value.type->is_number() || builder_.mode.ghost || !is_plain(other)) return value;
     const Value unused = guarded(other, integer(0).operand());

@@ -285,7 +285,8 @@ Value Lowering::intrinsic(const Expr& call, const std::vector<Argument>& evaluat
   for (const IntegerFunction& function : integer_functions()) known.emplace_back(function.name);
   const std::string shown = shorten(call.text, 64);
   source_.fail_at(call.at,
-                  "unknown function '{}'{}; paste its definition, or record the real program with `warpline capture`",
+                  "unknown function '{}'{}; paste its definition, or for one of CUDA's own write a small one that "
+                  "makes the same accesses, or record the real program with `warpline capture`",
                   shown, suggestion(shown, known));
 }
 

@@ -153,6 +153,7 @@ struct CompiledKernel {
   Routine routine;
   std::vector<Site> sites;  // the last is the Exit
   std::vector<SiteDetail> details;
+  std::string coin_lines;  // "line 3", where its branches go by coins
 
   void note(const std::string& text) {
     if (std::ranges::count(launch.notes, text) == 0) launch.notes.push_back(text);

@@ -71,6 +71,10 @@ Stmt Parser::loop() {
   } else {
     if (!accept("for")) expected("a loop after #pragma unroll");
     expect("(");
+    for (std::size_t ahead = 0; !peek(ahead).is(";") && !peek(ahead).is("=") && peek(ahead).kind != Token::Kind::End;
+         ++ahead) {
+      if (peek(ahead).is(":")) source_.unsupported(peek(ahead).begin, "a `for` over a range");
+    }
     if (!declaration(start.children)) {
       if (!peek().is(";")) start.children.push_back({.kind = Stmt::Kind::Expression, .value = expression()});
       expect(";");
@@ -90,6 +94,11 @@ Stmt Parser::control() {
   if (word.is("if")) {
     result.kind = Stmt::Kind::If;
     accept("constexpr");
+    for (std::size_t ahead = peek().is("(") ? after_brackets(0) : 0; ahead > 0; --ahead) {
+      if (peek(ahead - 1).is(";"))
+        source_.fail_at(peek(ahead - 1).begin,
+                        "a pattern cannot take a statement in the brackets of an `if`; move it before the `if`");
+    }
     result.value = condition();
     result.children.push_back(substatement());
     if (accept("else")) result.children.push_back(substatement());

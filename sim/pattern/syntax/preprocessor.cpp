@@ -228,8 +228,15 @@ class Preprocessor {
         i += bracketed ? 3 : 1;
       } else if (token.is("__has_include") && i + 2 < line.size()) {
         const Token& name = line[i + 2];
-        become(name.kind != Token::Kind::String || find_header(source_.file_of(name.begin), unquoted(name)));
-        while (i + 1 < line.size() && !line[i].is(")")) ++i;
+        std::string bracketed;
+        for (i += 2; i + 1 < line.size() && !line[i].is(")"); ++i)
+          bracketed += line[i].is("<") || line[i].is(">") ? "" : line[i].text;
+        const bool is_quoted = name.kind == Token::Kind::String;
+        if (!is_quoted && !is_system_header(bracketed)) {
+          source_.fail_at(name.begin, "whether <{}> is installed is not known here; write 1 or 0 in place of this test",
+                          shorten(bracketed, 64));
+        }
+        become(!is_quoted || find_header(source_.file_of(name.begin), unquoted(name)));
       } else if (token.kind == Token::Kind::Name) {
         is_defined(token);
       }
