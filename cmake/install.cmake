@@ -20,7 +20,7 @@ foreach(header IN ITEMS
 endforeach()
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/warpline)
-install(TARGETS warpline_sim EXPORT warpline-targets)
+install(TARGETS warpline_core warpline_formats warpline_host warpline_sim EXPORT warpline-targets)
 install(EXPORT warpline-targets NAMESPACE warpline:: DESTINATION ${package_folder})
 write_basic_package_version_file(warpline-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/warpline-config.cmake ${PROJECT_BINARY_DIR}/warpline-config-version.cmake

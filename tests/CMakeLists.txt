@@ -50,3 +50,4 @@ endif()
 set_tests_properties(slurm PROPERTIES SKIP_REGULAR_EXPRESSION "Needs Slurm")
 
 add_subdirectory(fuzz)
+add_subdirectory(layers)

@@ -13,9 +13,9 @@
 #include <optional>
 #include <thread>
 
-#include "sim/base/files.h"
 #include "sim/capture/code_library.h"
 #include "sim/capture/trace_recorder.h"
+#include "sim/output/output_file.h"
 #include "sim/trace/demangle.h"
 
 namespace warpline {

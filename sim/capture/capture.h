@@ -10,8 +10,9 @@
 #include <string>
 #include <vector>
 
-#include "sim/capture/disassembly.h"
+#include "sim/machine/disassembly.h"
 #include "sim/stream/source.h"
+#include "sim/toolkit/cubin.h"
 
 namespace warpline {
 

@@ -3,7 +3,8 @@
 #include <thread>
 
 #include "sim/base/error.h"
-#include "sim/base/files.h"
+#include "sim/output/output_file.h"
+#include "sim/toolkit/cubin.h"
 
 namespace warpline {
 

@@ -8,7 +8,7 @@
 
 #include "sim/capture/capture.h"
 #include "sim/capture/kernel_code.h"
-#include "sim/capture/process.h"
+#include "sim/process/process.h"
 
 namespace warpline {
 

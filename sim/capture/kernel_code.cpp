@@ -9,7 +9,7 @@
 
 #include "sim/base/files.h"
 #include "sim/base/text.h"
-#include "sim/trace/sass_opcode.h"
+#include "sim/machine/sass_opcode.h"
 
 namespace warpline {
 namespace {

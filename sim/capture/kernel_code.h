@@ -6,8 +6,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "sim/capture/code_paths.h"
 #include "sim/capture/request.h"
+#include "sim/machine/code_paths.h"
 #include "sim/stream/site.h"
 
 namespace warpline {

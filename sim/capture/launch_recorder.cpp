@@ -14,17 +14,13 @@ constexpr std::uint64_t kMostRecentWarps = 1 << 15;
 
 }  // namespace
 
-bool LaunchRecorder::Loads::await(const CodePath::Wait& wait) {
-  const std::uint32_t before = awaited;
+std::uint32_t LaunchRecorder::Loads::needed_by(const CodePath::Wait& wait) const {
+  std::uint32_t needed = 0;
   for_each_lane(wait.scoreboards, [&](unsigned scoreboard) {
     const std::uint32_t latest = latest_on[scoreboard];
-    awaited = std::max(awaited, latest - std::min<std::uint32_t>(latest, wait.may_stay_pending));
+    needed = std::max(needed, latest - std::min<std::uint32_t>(latest, wait.may_stay_pending));
   });
-  return awaited > before;
-}
-
-std::uint8_t LaunchRecorder::Loads::distance_to_awaited() const {
-  return std::min<std::uint32_t>(issued - awaited + 1, UINT8_MAX);
+  return needed;
 }
 
 LaunchRecorder::LaunchRecorder(wlt::Writer& writer, Launch launch, std::shared_ptr<KernelCode> code,
@@ -157,10 +153,10 @@ void LaunchRecorder::append(Warp& warp, KernelCode::Place place, Record record, 
   const Site& site = code_->sites()[place.site];
   if (!returns_data(site.kind)) return;
   Loads& loads = site.space == Space::Shared ? warp.shared : warp.memory;
-  ++loads.issued;
+  const std::uint32_t ticket = warp.waits.issue(site.space == Space::Shared);
   if (place.instruction == CodePaths::kOutside) return;
   const unsigned scoreboard = code_->paths().code()[place.instruction].raises;
-  if (scoreboard < kScoreboards) loads.latest_on[scoreboard] = loads.issued;
+  if (scoreboard < kScoreboards) loads.latest_on[scoreboard] = ticket;
 }
 
 void LaunchRecorder::follow_code(Warp& warp, std::uint32_t instruction, Record& record) {
@@ -173,19 +169,11 @@ void LaunchRecorder::follow_code(Warp& warp, std::uint32_t instruction, Record& 
   }
   warp.previous = instruction;
 
-  // A record has one wait: the last for memory, which takes far longer than shared memory.
-  record.before = path->length;
   for (const CodePath::Wait& wait : path->waits) {
-    if (warp.shared.await(wait)) {
-      record.wait_shared = warp.shared.distance_to_awaited();
-      if (record.wait_memory == 0) record.before = wait.position;
-    }
-    if (warp.memory.await(wait)) {
-      record.wait_memory = warp.memory.distance_to_awaited();
-      record.before = wait.position;
-    }
+    warp.waits.await_shared(warp.shared.needed_by(wait), wait.position);
+    warp.waits.await_memory(warp.memory.needed_by(wait), wait.position);
   }
-  record.after = path->length - record.before;
+  warp.waits.encode(record, path->length);
 }
 
 void LaunchRecorder::finish() {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "sim/capture/kernel_code.h"
+#include "sim/machine/waits.h"
 #include "sim/trace/wlt/writer.h"
 
 namespace warpline {
@@ -31,15 +32,11 @@ class LaunchRecorder {
   void finish();
 
  private:
-  // The loads of one warp that answer in order, numbered from 1.
+  // The ticket of the latest load on each scoreboard.
   struct Loads {
-    std::uint32_t issued = 0;
-    std::uint32_t awaited = 0;
     std::array<std::uint32_t, kScoreboards> latest_on{};
 
-    // Whether the wait is for a load that no earlier wait covered.
-    bool await(const CodePath::Wait& wait);
-    std::uint8_t distance_to_awaited() const;
+    std::uint32_t needed_by(const CodePath::Wait& wait) const;
   };
 
   struct Warp {
@@ -50,6 +47,7 @@ class LaunchRecorder {
     std::uint32_t previous = CodePaths::kEntry;
     Loads memory;
     Loads shared;
+    Waits<WaitPlace::LastForMemory> waits;
     Record barrier;  // its mask holds the lanes that have arrived so far
     KernelCode::Place barrier_place;
     Chunk chunk;

@@ -1,8 +1,7 @@
 #include <algorithm>
 
-#include "sim/capture/process.h"
 #include "sim/compare/comparison_report.h"
-#include "sim/compare/profiler.h"
+#include "sim/compare/ncu_command.h"
 
 namespace warpline {
 

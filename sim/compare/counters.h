@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -34,9 +33,6 @@ struct CounterFile {
 
 // The CSV or text of Nsight Compute or nvprof, or a table with a column "input". `file` names it in errors.
 CounterFile parse_counters(std::string_view bytes, const std::string& file);
-
-// As above, compressed or not, and a .ncu-rep or .ncu-repz file if ncu is installed.
-CounterFile read_counters(const std::filesystem::path& path);
 
 // A row for each kernel: input, kernel, gpu, then every metric and what is known of the GPU.
 std::string counter_table(const CounterFile& counters);

@@ -18,17 +18,22 @@ ExplainedKernel explain_recording(Recording recording, const Config& config, con
   return kernel;
 }
 
-Explanation explain(Source& source, const Config& config, const ExplainOptions& options) {
+Explanation explain(RunRequest request, std::unique_ptr<Source> source, const ExplainOptions& options) {
+  request.cold = true;
+  request.sampling.reset();
+  const Config& config = request.config;
   std::size_t launches = 0;
-  RunOptions run = {.cold = true, .select = options.select, .progress = options.progress};
-  run.run_kernel = [&](Simulator& simulator, const KernelPtr& kernel) {
+  RunHooks hooks = {.progress = options.progress};
+  hooks.in_place_of_model = [&](Simulator& simulator, const KernelPtr& kernel) {
     if (options.wanted && std::ranges::none_of(kernel->sites(), options.wanted)) return KernelResult{};
     ++launches;
     return simulator.run(*kernel);
   };
-  Recorder recorder(config, run);
-  Explanation explanation = {.config = config, .notes = run_notes(simulate(source, config, run))};
-  for (Recording& recording : recorder.take()) {
+  std::optional<Recorder> recorder;
+  hooks.add_watchers = [&](RunOptions& run) { recorder.emplace(config, run); };
+  const RunResult result = run_request(request, std::move(source), hooks);
+  Explanation explanation = {.config = config, .notes = run_notes(result), .conditions = result.conditions};
+  for (Recording& recording : recorder->take()) {
     ExplainedKernel kernel = explain_recording(std::move(recording), config, options);
     if (!kernel.instructions.empty()) explanation.kernels.push_back(std::move(kernel));
   }

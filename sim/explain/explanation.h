@@ -1,11 +1,13 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "sim/explain/advice.h"
+#include "sim/run/run_request.h"
 
 namespace warpline {
 
@@ -18,7 +20,6 @@ struct ExplainedKernel {
 };
 
 struct ExplainOptions {
-  std::function<bool(const Launch&)> select;
   std::function<bool(const Site&)> wanted;  // the instructions to explain; all if empty
   bool advises = true;
   ProgressCallback progress;
@@ -33,8 +34,8 @@ struct Explanation {
   Conditions conditions = {.cold = true};
 };
 
-// Simulates each kernel with an empty L2, and explains the slowest launch of each of the slowest kernels.
-Explanation explain(Source& source, const Config& config, const ExplainOptions& options = {});
+// Simulates each kernel whole with an empty L2, and explains the slowest launch of each of the slowest kernels.
+Explanation explain(RunRequest request, std::unique_ptr<Source> source, const ExplainOptions& options = {});
 
 // Empty if every launch is explained.
 std::string note_on_other_launches(std::size_t explained, std::size_t launches);

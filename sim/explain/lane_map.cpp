@@ -57,21 +57,21 @@ BankMap map_banks(const Request& request, const Site& site, const Config& config
   const SharedConfig& shared = config.shared;
   const Bytes width = std::max<Bytes>(site.width, 1);
   const bool takes_turns = site.kind == Kind::Atomic || site.kind == Kind::Reduction;
-  // A bank wider than a word gives all its words of one row at once.
-  const Bytes words_at_once = shared.bank_width == kWordBytes ? 1 : shared.banks * shared.bank_width / kWordBytes;
-  BankMap map = {SharedBanks(shared).cost(request.mask, request.addresses, width, site.kind)};
+  SharedBanks banks(shared);
+  BankMap map = {banks.cost(request.mask, request.addresses, width, site.kind)};
   for (const LaneMask group : served_together(request.mask, map.cost)) {
     const std::size_t first_pass = map.passes.size();
-    std::vector<std::vector<Address>> rows_of_bank(shared.banks);
+    std::vector<std::vector<std::uint32_t>> rows_of_bank(shared.banks);
     for_each_lane(group, [&](unsigned lane) {
       const Address address = static_cast<std::uint32_t>(request.addresses[lane]);
       for (Address word = address / kWordBytes; word * kWordBytes < address + width; ++word) {
-        std::vector<Address>& rows = rows_of_bank[word % shared.banks];
-        const auto same = takes_turns ? rows.end() : std::ranges::find(rows, word / words_at_once);
+        const BankPlace place = banks.place_of(word * kWordBytes);
+        std::vector<std::uint32_t>& rows = rows_of_bank[place.bank];
+        const auto same = takes_turns ? rows.end() : std::ranges::find(rows, place.row);
         const std::size_t pass = first_pass + (same - rows.begin());
-        if (same == rows.end()) rows.push_back(word / words_at_once);
+        if (same == rows.end()) rows.push_back(place.row);
         if (pass == map.passes.size()) map.passes.emplace_back(shared.banks);
-        map.passes[pass][word % shared.banks] |= LaneMask{1} << lane;
+        map.passes[pass][place.bank] |= LaneMask{1} << lane;
       }
     });
   }

@@ -23,7 +23,7 @@ class Recorder : private Observer {
  public:
   static constexpr std::size_t kMostKernels = 8;
 
-  // Watches the run that `options` describe, so it must outlive that run. Set RunOptions::run_kernel first.
+  // Watches the run that `options` describe, so it must outlive that run. Make it in RunHooks::add_watchers.
   Recorder(const Config& config, RunOptions& options);
   Recorder(const Recorder&) = delete;
   Recorder& operator=(const Recorder&) = delete;

@@ -3,19 +3,18 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <set>
 
 #include "sim/base/text.h"
 #include "sim/base/text_table.h"
-#include "sim/compare/counters.h"
-#include "sim/compare/matching.h"
 #include "sim/explain/explanation.h"
 #include "sim/explain/text_pictures.h"
-#include "sim/input/open_input.h"
 #include "sim/lessons/columns.h"
+#include "sim/lessons/measured.h"
+#include "sim/pattern/pattern.h"
 #include "sim/report/profiler_metrics.h"
 #include "sim/report/summary.h"
+#include "sim/run/run_request.h"
 
 namespace warpline {
 namespace {
@@ -54,7 +53,8 @@ class Teacher {
 
   std::string picture(const LessonPart& part) {
     const Config config = configs(part).front();
-    const Explanation explanation = explain(*open(config), config, {.select = selection(part), .advises = false});
+    const RunRequest request = request_of(part, config);
+    const Explanation explanation = explain(request, open(request), {.advises = false});
     if (explanation.kernels.empty()) return "";
     const ExplainedKernel& kernel = explanation.kernels.front();
     const Instruction& worst = kernel.instructions.front();
@@ -100,22 +100,20 @@ class Teacher {
     return gpus;
   }
 
-  std::unique_ptr<Source> open(const Config& config) const {
-    InputOptions input{.defines = options_.defines};
-    input.set_gpu(config);
-    return open_pattern(lesson_.source, lesson_.name + ".pattern", input.for_pattern());
+  RunRequest request_of(const LessonPart& part, const Config& config) const {
+    RunRequest request = {
+        .input = lesson_.name + ".pattern", .config = config, .defines = options_.defines, .cold = true};
+    if (!part.kernels.empty()) request.kernel = fmt::format("^({})$", join(part.kernels, "|"));
+    return request;
   }
 
-  static std::function<bool(const Launch&)> selection(const LessonPart& part) {
-    return [&part](const Launch& launch) {
-      return part.kernels.empty() || std::ranges::count(part.kernels, launch.name) > 0;
-    };
+  std::unique_ptr<Source> open(const RunRequest& request) const {
+    return open_pattern(lesson_.source, request.input, request.pattern_options());
   }
 
   std::vector<std::pair<std::string, Readings>> predict(const LessonPart& part, const Config& config) const {
     std::vector<std::pair<std::string, Readings>> rows;
-    RunOptions run = {.cold = true, .select = selection(part)};
-    run.run_kernel = [&](Simulator& simulator, const KernelPtr& kernel) {
+    const auto run_and_read = [&](Simulator& simulator, const KernelPtr& kernel) {
       KernelResult result = simulator.run(*kernel);
       const auto metrics = ncu_metrics(result);
       Readings readings(metrics.begin(), metrics.end());
@@ -126,21 +124,14 @@ class Teacher {
       rows.emplace_back(result.launch.name, std::move(readings));
       return result;
     };
-    simulate(*open(config), config, run);
+    const RunRequest request = request_of(part, config);
+    run_request(request, open(request), {.in_place_of_model = run_and_read});
     return rows;
   }
 
   std::optional<Readings> measured(const std::string& kernel, const Config& config) const {
     if (!config.changes.empty() || !options_.defines.empty()) return std::nullopt;
-    for (const EmbeddedFile& file : lesson_files()) {
-      if (file.name != config.name + ".csv") continue;
-      for (const MeasuredKernel& row : parse_counters(file.text, std::string(file.name)).kernels) {
-        if (std::filesystem::path(row.input).stem() == lesson_.name && bare_kernel_name(row.name) == kernel) {
-          return Readings(row.metrics.begin(), row.metrics.end());
-        }
-      }
-    }
-    return std::nullopt;
+    return measured_readings(config.name, lesson_.name, kernel);
   }
 
   const Lesson& lesson_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -16,6 +17,11 @@ struct BankCost {
   bool operator==(const BankCost&) const = default;
 };
 
+struct BankPlace {
+  std::uint32_t bank = 0;
+  std::uint32_t row = 0;  // a bank gives one row in a pass
+};
+
 // Counts the passes that a shared-memory access makes over the banks.
 class SharedBanks {
  public:
@@ -25,6 +31,13 @@ class SharedBanks {
 
   // The same from each lane's address, remembering nothing.
   BankCost cost(LaneMask mask, const LaneAddresses& addresses, std::uint32_t width, Kind kind);
+
+  // Where a byte lies, found by serving an access to it alone.
+  BankPlace place_of(Address byte) {
+    passes_of_group(1, {byte}, 1, false);
+    const auto bank = static_cast<std::uint32_t>(std::ranges::find(depth_, 1U) - depth_.begin());
+    return {bank, rows_[std::size_t{bank} * kMaxLanes]};
+  }
 
  private:
   struct Remembered {

@@ -7,7 +7,8 @@
 #include "sim/base/version.h"
 #include "sim/config/config_json.h"
 #include "sim/config/keys.h"
-#include "sim/filter/sample.h"
+#include "sim/filter/kernel_choice.h"
+#include "sim/input/open_request.h"
 #include "sim/model/occupancy.h"
 #include "sim/pattern/pattern.h"
 #include "sim/report/json_report.h"
@@ -16,6 +17,18 @@
 #include "sim/trace/io/input_stream.h"
 
 namespace warpline {
+namespace {
+
+RunResult replay(const RunRequest& request, InputCache& cache, const RunHooks& hooks) {
+  RunResult result = run_request(request, cache.open(request.input, input_options_of(request)), hooks);
+  if (result.kernels.empty() && request.kernel) {
+    fail("{}: no kernel matches '{}'; 'warpline info' lists them", request.input, shorten(*request.kernel, 60));
+  }
+  if (result.kernels.empty()) fail("{}: it launches no kernel, so there is nothing to simulate", request.input);
+  return result;
+}
+
+}  // namespace
 
 std::unique_ptr<Source> InputCache::open(const std::string& path, const InputOptions& options) {
   const bool is_trace = error_.empty() && info_.format != "pattern";
@@ -36,8 +49,8 @@ std::unique_ptr<Source> InputCache::open(const std::string& path, const InputOpt
   return std::make_unique<MemorySource>(events_, info_);
 }
 
-Plan::Plan(Study study, std::function<bool(const Launch&)> select)
-    : study_(std::move(study)), select_(std::move(select)), sweep_{study_.title, study_.metrics} {
+Plan::Plan(Study study) : study_(std::move(study)), sweep_{study_.title, study_.metrics} {
+  study_.blame("kernel", "", [&] { kernels_matching(study_.kernel); });
   for (const std::string& metric : study_.metrics) study_.blame("metrics", "", [&] { find_metric(metric); });
   Config config;
   study_.blame("config", "", [&] { config = study_.config ? load_config(*study_.config) : config_for_device({}); });
@@ -165,8 +178,15 @@ std::size_t Plan::find_baseline(std::size_t input) const {
   return sweep_.index_of(input, choice);
 }
 
-Plan::Setup Plan::setup_of(const SweepPoint& point) const {
-  Setup setup = {inputs_[point.input].config, {.defines = study_.defines, .salvage = study_.salvage}, study_.marks};
+RunRequest Plan::request_of(const SweepPoint& point) const {
+  RunRequest request = {.input = sweep_.inputs[point.input].name,
+                        .config = inputs_[point.input].config,
+                        .defines = study_.defines,
+                        .salvage = study_.salvage,
+                        .kernel = study_.kernel,
+                        .marks = study_.marks,
+                        .cold = study_.cold};
+  if (study_.sample) request.sampling.emplace();
   const auto for_each_value = [&](AxisKind kind, auto visit) {
     for (std::size_t index = 0; index < sweep_.axes.size(); ++index) {
       const Axis& axis = sweep_.axes[index];
@@ -176,70 +196,58 @@ Plan::Setup Plan::setup_of(const SweepPoint& point) const {
   using Text = const std::string&;
   for_each_value(AxisKind::Config, [&](Text, Text name) {
     if (config_errors_.contains(name)) throw Error(config_errors_.at(name));
-    setup.config = configs_.at(name);
+    request.config = configs_.at(name);
   });
   for_each_value(AxisKind::Key, [&](Text key, Text value) {
     // A point that equals its preset is as validated as the preset.
-    if (value_text(find_key(key), setup.config) != value) set_key(setup.config, key, value);
+    if (value_text(find_key(key), request.config) != value) set_key(request.config, key, value);
   });
-  for_each_value(AxisKind::Constant, [&](Text name, Text value) { setup.options.defines[name] = value; });
+  for_each_value(AxisKind::Constant, [&](Text name, Text value) { request.defines[name] = value; });
   for_each_value(AxisKind::Mark, [&](Text target, Text hint) {
-    setup.marks.push_back({target, parse_treatment(hint)});
+    request.marks.push_back({target, parse_treatment(hint)});
   });
-  setup.options.set_gpu(setup.config);
-  return setup;
+  return request;
 }
 
 // With the config and the release, all that decides a point's result.
-Json Plan::identity_of(const SweepPoint& point, const Setup& setup) const {
+Json Plan::identity_of(const SweepPoint& point, const RunRequest& request) const {
   Json marks = Json::object();
-  for (const Mark& mark : setup.marks) {
+  for (const Mark& mark : request.marks) {
     // Their order matters, and the later of two wins.
     marks.erase(mark.target);
     marks[mark.target] = name_of(mark.treatment);
   }
   Json identity = {{"input_hash", sweep_.inputs[point.input].hash},
-                   {"define", setup.options.defines},
+                   {"define", request.defines},
                    {"mark", marks},
-                   {"kernel", study_.kernel ? Json(*study_.kernel) : Json()},
-                   {"cold", study_.cold},
-                   {"salvage", study_.salvage}};
-  if (study_.sample) identity["sample"] = true;
+                   {"kernel", request.kernel ? Json(*request.kernel) : Json()},
+                   {"cold", request.cold},
+                   {"salvage", request.salvage}};
+  if (request.sampling) identity["sample"] = true;
   return identity;
-}
-
-RunResult Plan::replay(const SweepPoint& point, const Setup& setup, InputCache& cache, RunOptions options) const {
-  const std::string& path = sweep_.inputs[point.input].name;
-  options.select = select_;
-  RunResult result = simulate(*with_marks(cache.open(path, setup.options), setup.marks), setup.config, options);
-  if (result.kernels.empty() && study_.kernel) {
-    fail("{}: no kernel matches '{}'; 'warpline info' lists them", path, shorten(*study_.kernel, 60));
-  }
-  if (result.kernels.empty()) fail("{}: it launches no kernel, so there is nothing to simulate", path);
-  return result;
 }
 
 // A run in which each kernel is only fitted onto the GPU.
 void Plan::check(SweepPoint& point, InputCache& cache) const {
-  const Setup setup = setup_of(point);
-  point.config_name = setup.config.name;
+  const RunRequest request = request_of(point);
+  point.config_name = request.config.name;
   const auto fit = [&](Simulator& /*simulator*/, const KernelPtr& kernel) {
-    return KernelResult{.occupancy = occupancy_of(kernel->launch(), setup.config)};
+    return KernelResult{.occupancy = occupancy_of(kernel->launch(), request.config)};
   };
-  replay(point, setup, cache, {.cold = true, .run_kernel = fit});
-  point.id = checksum_text(json_text(Json::array({version(), identity_of(point, setup), config_json(setup.config)})));
+  RunRequest fitting = request;
+  fitting.cold = true;
+  fitting.sampling.reset();
+  replay(fitting, cache, {.in_place_of_model = fit});
+  point.id =
+      checksum_text(json_text(Json::array({version(), identity_of(point, request), config_json(request.config)})));
 }
 
 Json Plan::run(const SweepPoint& point, InputCache& cache, const ProgressCallback& progress) const {
-  const Setup setup = setup_of(point);
-  RunOptions options = {.cold = study_.cold, .progress = progress};
-  if (study_.sample) sample_kernels(options, setup.config);
-  RunResult result = replay(point, setup, cache, options);
-  result.conditions = {study_.cold, setup.options.defines, study_.kernel};
-  Json json = run_json(result);
+  const RunRequest request = request_of(point);
+  Json json = run_json(replay(request, cache, {.progress = progress}));
   inputs_[point.input].files.refuse_if_changed();
   json["point"] = {{"id", point.id}, {"input", sweep_.inputs[point.input].name}};
-  json["point"].update(identity_of(point, setup));
+  json["point"].update(identity_of(point, request));
   return json;
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <map>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
@@ -8,7 +7,7 @@
 #include <vector>
 
 #include "sim/input/open_input.h"
-#include "sim/model/simulator.h"
+#include "sim/run/run_request.h"
 #include "sim/sweep/input_files.h"
 #include "sim/sweep/sweep.h"
 
@@ -31,8 +30,7 @@ class InputCache {
 class Plan {
  public:
   // Checks every point. A fault of one point becomes its error; a fault of the whole study is thrown.
-  // `select` accepts the launches that study.kernel matches.
-  Plan(Study study, std::function<bool(const Launch&)> select);
+  explicit Plan(Study study);
 
   Sweep& sweep() { return sweep_; }
   const SourceInfo& input_of(const SweepPoint& point) const { return inputs_[point.input].info; }
@@ -49,24 +47,16 @@ class Plan {
     std::map<std::string, std::string> constants;
   };
 
-  struct Setup {
-    Config config;
-    InputOptions options;
-    std::vector<Mark> marks;
-  };
-
   void add_axis(const Variation& variation);
   void add_input(const std::string& path, Config config);
   void refuse_unknown_constant(const Axis& axis) const;
   std::size_t find_baseline(std::size_t input) const;
   Config with_settings(Config config) const;
-  Setup setup_of(const SweepPoint& point) const;
-  nlohmann::ordered_json identity_of(const SweepPoint& point, const Setup& setup) const;
-  RunResult replay(const SweepPoint& point, const Setup& setup, InputCache& cache, RunOptions options) const;
+  RunRequest request_of(const SweepPoint& point) const;
+  nlohmann::ordered_json identity_of(const SweepPoint& point, const RunRequest& request) const;
   void check(SweepPoint& point, InputCache& cache) const;
 
   Study study_;
-  std::function<bool(const Launch&)> select_;
   Sweep sweep_;
   std::vector<Input> inputs_;
   std::map<std::string, Config> configs_;             // the values of a "config" axis

@@ -5,6 +5,7 @@
 #include "sim/base/json.h"
 #include "sim/base/text.h"
 #include "sim/base/version.h"
+#include "sim/output/output_file.h"
 
 namespace warpline {
 namespace {

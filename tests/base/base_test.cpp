@@ -7,6 +7,7 @@
 #include "sim/base/text.h"
 #include "sim/base/text_table.h"
 #include "sim/base/units.h"
+#include "sim/output/output_file.h"
 #include "tests/support/workspace.h"
 
 namespace warpline::test {

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "sim/capture/capture.h"
-#include "sim/capture/process.h"
 #include "sim/capture/wire.h"
+#include "sim/process/process.h"
 #include "tests/support/workspace.h"
 
 namespace warpline::test {

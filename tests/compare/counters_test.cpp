@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "sim/base/error.h"
-#include "sim/compare/profiler.h"
+#include "sim/compare/ncu_command.h"
 #include "tests/support/workspace.h"
 
 namespace warpline::test {

@@ -14,11 +14,11 @@ constexpr const char* kWholeLines = "l1.sector_size=128";
 
 inline Explanation explain_expression(std::string_view expression, std::string_view settings = "",
                                       const ExpressionOptions& options = {}) {
-  return explain(*open_expression(expression, options), plain_gpu(settings));
+  return explain({.config = plain_gpu(settings)}, open_expression(expression, options));
 }
 
 inline Explanation explain_pattern(std::string_view pattern, std::string_view settings = "") {
-  return explain(*open_pattern(pattern, "test.pattern"), plain_gpu(settings));
+  return explain({.config = plain_gpu(settings)}, open_pattern(pattern, "test.pattern"));
 }
 
 inline const Instruction& costliest(const Explanation& explanation) {

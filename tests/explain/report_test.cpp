@@ -108,8 +108,8 @@ TEST(Recorder, KeepsTheSlowestLaunchOfTheSlowestKernels) {
     launches.emplace_back(kernel_with_sites(fmt::format("k{}", warps % 10), 1, warps));
   }
   launches.emplace_back(kernel_with_sites("k0", 1, 1));
-  MemorySource source(launches);
-  const Explanation explanation = explain(source, plain_gpu(), {.advises = false});
+  const Explanation explanation =
+      explain({.config = plain_gpu()}, std::make_unique<MemorySource>(launches), {.advises = false});
   std::vector<std::size_t> kept;
   for (const ExplainedKernel& kernel : explanation.kernels) kept.push_back(kernel.launch);
   EXPECT_THAT(kept, testing::ElementsAre(12, 13, 14, 15, 16, 17, 18, 19));
@@ -137,10 +137,10 @@ TEST(Recorder, TrafficOverTimeAndLatenciesAddUpToTheCounters) {
 
 TEST(Recorder, DramNeverServesFasterThanItsChannelsCan) {
   const Config config = load_config("h100");
-  const auto source = open_pattern(R"(float4 a[524288];
+  auto source = open_pattern(R"(float4 a[524288];
     kernel k<<<2048, 256>>> { float4 x = a[blockIdx.x * 256 + threadIdx.x]; })",
-                                   "test.pattern");
-  const Activity activity = explain(*source, config, {.advises = false}).kernels.at(0).activity;
+                             "test.pattern");
+  const Activity activity = explain({.config = config}, std::move(source), {.advises = false}).kernels.at(0).activity;
   const auto busiest =
       std::ranges::max(activity.slices(), {}, [](const auto& slice) { return slice[Activity::IntoDram]; });
   const double rate = busiest[Activity::IntoDram] / activity.slice_cycles() * config.gpu.clock_mhz / 1000;

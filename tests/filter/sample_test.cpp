@@ -1,4 +1,4 @@
-#include "sim/filter/sample.h"
+#include "sim/sampling/sample.h"
 
 #include <gmock/gmock.h>
 

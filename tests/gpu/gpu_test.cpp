@@ -7,8 +7,8 @@
 #include "sim/base/error.h"
 #include "sim/base/json.h"
 #include "sim/capture/driver.h"
-#include "sim/capture/process.h"
-#include "sim/compare/profiler.h"
+#include "sim/process/process.h"
+#include "sim/toolkit/profiler.h"
 #include "tests/support/captured_trace.h"
 #include "tests/support/workspace.h"
 

@@ -7,6 +7,7 @@
 
 #include "sim/base/files.h"
 #include "sim/config/keys.h"
+#include "sim/output/output_file.h"
 #include "sim/report/json_report.h"
 #include "sim/report/summary.h"
 #include "tests/support/workspace.h"

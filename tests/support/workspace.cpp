@@ -6,7 +6,7 @@
 #include <sstream>
 
 #include "sim/base/error.h"
-#include "sim/base/files.h"
+#include "sim/output/output_file.h"
 
 namespace warpline::test {
 namespace {

@@ -59,7 +59,7 @@ TEST_F(SavedSweeps, EveryFileOfAnAccelSimTraceIsHashed) {
 }
 
 TEST_F(SavedSweeps, AnInputEditedDuringTheSweepFailsItsPoints) {
-  Plan plan({.inputs = {work.path("twice.pattern")}, .variations = {{"l2.ways", {"2"}}}}, {});
+  Plan plan({.inputs = {work.path("twice.pattern")}, .variations = {{"l2.ways", {"2"}}}});
   work.shell("echo >>twice.pattern");
   run_points(plan, waiting_points(plan.sweep()), 1, nullptr);
   EXPECT_THAT(plan.sweep().points[0].error, HasSubstr("changed while the sweep ran"));

@@ -6,6 +6,7 @@
 #include "sim/base/files.h"
 #include "sim/base/text.h"
 #include "sim/lessons/teach.h"
+#include "sim/output/output_file.h"
 #include "tests/support/workspace.h"
 
 namespace warpline::test {

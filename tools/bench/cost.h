@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sim/base/units.h"
-#include "sim/capture/process.h"
+#include "sim/process/process.h"
 
 namespace warpline::bench {
 

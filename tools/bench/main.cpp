@@ -4,8 +4,8 @@
 #include <thread>
 
 #include "sim/base/error.h"
-#include "sim/base/files.h"
 #include "sim/base/text.h"
+#include "sim/output/output_file.h"
 #include "tools/bench/bare_loop.h"
 #include "tools/bench/cost.h"
 #include "tools/bench/sampling_error.h"

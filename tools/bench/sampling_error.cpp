@@ -5,8 +5,8 @@
 #include <array>
 #include <cstdio>
 
-#include "sim/filter/sample.h"
 #include "sim/input/open_input.h"
+#include "sim/sampling/sample.h"
 #include "tools/bench/cost.h"
 
 namespace warpline::bench {

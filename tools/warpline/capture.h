@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "sim/capture/capture.h"
-#include "sim/capture/process.h"
+#include "sim/process/process.h"
 #include "tools/warpline/command.h"
 
 namespace warpline::cli {

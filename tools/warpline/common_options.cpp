@@ -54,26 +54,24 @@ InputOptions chosen_input_options(const Arguments& arguments) {
   return options;
 }
 
-InputOptions chosen_input_options(const Arguments& arguments, const Config& config) {
-  InputOptions options = chosen_input_options(arguments);
-  options.set_gpu(config);
-  return options;
-}
-
 std::function<bool(const Launch&)> chosen_kernels(const Arguments& arguments) {
   return kernels_matching(arguments.text("kernel"));
 }
 
-Conditions conditions_of(const Arguments& arguments, bool cold) {
-  return {cold, chosen_input_options(arguments).defines, arguments.text("kernel")};
+RunRequest chosen_request(const Arguments& arguments, const std::string& input, Config config) {
+  return {.input = input,
+          .config = std::move(config),
+          .defines = chosen_input_options(arguments).defines,
+          .salvage = arguments.has("salvage"),
+          .kernel = arguments.text("kernel")};
 }
 
 OpenedInput open_with_config(const Arguments& arguments, const std::string& path) {
-  Config config = chosen_config(arguments);
-  auto source = open_input(path, chosen_input_options(arguments, config));
+  RunRequest request = chosen_request(arguments, path, chosen_config(arguments));
+  auto source = open_request(request);
   const Device& device = source->info().device;
-  if (!arguments.has("config") && device.compute_capability != 0) config = chosen_config(arguments, device);
-  return {std::move(source), std::move(config)};
+  if (!arguments.has("config") && device.compute_capability != 0) request.config = chosen_config(arguments, device);
+  return {std::move(source), std::move(request)};
 }
 
 void fail_for_no_kernel(const Arguments& arguments, const std::string& path) {

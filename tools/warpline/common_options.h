@@ -6,8 +6,7 @@
 #include <vector>
 
 #include "sim/filter/kernel_choice.h"
-#include "sim/input/open_input.h"
-#include "sim/model/simulator.h"
+#include "sim/input/open_request.h"
 #include "tools/warpline/command.h"
 
 namespace warpline::cli {
@@ -30,17 +29,16 @@ Config with_settings(Config config, const Arguments& arguments);
 Config chosen_config(const Arguments& arguments, const Device& device = {});
 
 InputOptions chosen_input_options(const Arguments& arguments);
-InputOptions chosen_input_options(const Arguments& arguments, const Config& config);
 
 // Accepts the launches that --kernel matches; all without it.
 std::function<bool(const Launch&)> chosen_kernels(const Arguments& arguments);
 
-// For the report of a run with -D and --kernel.
-Conditions conditions_of(const Arguments& arguments, bool cold);
+// The run of `input` on `config` that input_options() describe.
+RunRequest chosen_request(const Arguments& arguments, const std::string& input, Config config);
 
 struct OpenedInput {
   std::unique_ptr<Source> source;
-  Config config;
+  RunRequest request;
 };
 
 // Opens an input, and settles the config with it: a pattern takes the GPU's warp size, and a trace names its GPU.

@@ -9,6 +9,7 @@
 #include "sim/base/text.h"
 #include "sim/compare/compared_gpu.h"
 #include "sim/compare/comparison_report.h"
+#include "sim/toolkit/read_counters.h"
 #include "tools/warpline/capture.h"
 #include "tools/warpline/commands.h"
 #include "tools/warpline/common_options.h"
@@ -140,17 +141,15 @@ void keep_chosen_inputs(const Arguments& arguments, std::vector<ComparedInput>& 
 
 void predict_input(const Arguments& arguments, const CounterFile& counters, ComparedInput& input,
                    const ProgressCallback& progress) {
-  OpenedInput opened = open_with_config(arguments, input.path.string());
+  auto [source, request] = open_with_config(arguments, input.path.string());
   if (!arguments.has("config")) {
-    opened.config = with_settings(config_for_comparison(opened.source->info().device, counters), arguments);
+    request.config = with_settings(config_for_comparison(source->info().device, counters), arguments);
     // Pasted CUDA is compiled for the GPU.
-    if (opened.source->info().format == "pattern" && std::filesystem::is_regular_file(input.path)) {
-      opened.source = open_input(input.path, chosen_input_options(arguments, opened.config));
-    }
+    if (source->info().format == "pattern" && std::filesystem::is_regular_file(input.path))
+      source = open_request(request);
   }
-  input.set_prediction(
-      simulate(*opened.source, opened.config,
-               {.cold = !arguments.has("warm"), .select = chosen_kernels(arguments), .progress = progress}));
+  request.cold = !arguments.has("warm");
+  input.set_prediction(run_request(request, std::move(source), {.progress = progress}));
 }
 
 Command compare_command() {

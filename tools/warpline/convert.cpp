@@ -2,9 +2,9 @@
 #include <optional>
 
 #include "sim/base/error.h"
-#include "sim/base/files.h"
 #include "sim/base/text.h"
 #include "sim/filter/reported_kernel.h"
+#include "sim/output/output_file.h"
 #include "sim/trace/text/table.h"
 #include "sim/trace/wlt/writer.h"
 #include "tools/warpline/commands.h"

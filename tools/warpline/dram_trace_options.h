@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "sim/trace/dram_trace.h"
+#include "sim/output/dram_trace.h"
 #include "tools/warpline/command.h"
 
 namespace warpline::cli {

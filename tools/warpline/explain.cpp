@@ -2,10 +2,10 @@
 #include <filesystem>
 
 #include "sim/base/error.h"
-#include "sim/base/files.h"
 #include "sim/base/text.h"
 #include "sim/explain/explanation_report.h"
 #include "sim/html_report/request_pictures.h"
+#include "sim/output/output_file.h"
 #include "sim/pattern/expression.h"
 #include "tools/warpline/commands.h"
 #include "tools/warpline/common_options.h"
@@ -37,15 +37,16 @@ Dim3 chosen_dimensions(const Arguments& arguments, const std::string& option, Di
   return {sizes[0], sizes[1], sizes[2]};
 }
 
-std::unique_ptr<Source> open_to_explain(const Arguments& arguments, const std::string& operand, const Config& config) {
-  const InputOptions input = chosen_input_options(arguments, config);
-  if (!is_index_expression(operand)) return open_input(operand, input);
+OpenedInput open_to_explain(const Arguments& arguments, const std::string& operand, const Config& config) {
+  const RunRequest request = chosen_request(arguments, operand, config);
+  if (!is_index_expression(operand)) return {open_request(request), request};
   const ExpressionOptions defaults;
-  return open_expression(operand, {.type = arguments.text("type").value_or(defaults.type),
-                                   .block = chosen_dimensions(arguments, "block", defaults.block),
-                                   .grid = chosen_dimensions(arguments, "grid", defaults.grid),
-                                   .shared = arguments.has("shared"),
-                                   .pattern = input.for_pattern()});
+  const ExpressionOptions options = {.type = arguments.text("type").value_or(defaults.type),
+                                     .block = chosen_dimensions(arguments, "block", defaults.block),
+                                     .grid = chosen_dimensions(arguments, "grid", defaults.grid),
+                                     .shared = arguments.has("shared"),
+                                     .pattern = request.pattern_options()};
+  return {open_expression(operand, options), request};
 }
 
 std::function<bool(const Site&)> chosen_instructions(const Arguments& arguments) {
@@ -84,7 +85,7 @@ OpenedInput open_first(const Arguments& arguments, const std::string& operand, c
     if (gpus.empty() || arguments.has("config")) return open_with_config(arguments, operand);
   }
   const Config config = gpus.empty() || arguments.has("config") ? chosen_config(arguments) : gpus.front();
-  return {open_to_explain(arguments, operand, config), config};
+  return open_to_explain(arguments, operand, config);
 }
 
 [[noreturn]] void fail_for_nothing_to_explain(const Arguments& arguments, const std::string& operand) {
@@ -101,23 +102,23 @@ int explain_main(const Arguments& arguments) {
   ExplanationStyle style = {.colour = wants_colour(), .is_expression = is_index_expression(operand)};
   style.top = arguments.whole_number("top", 1, 1000000).value_or(style.top);
   ProgressLine progress;
-  ExplainOptions options = {.select = chosen_kernels(arguments),
-                            .wanted = chosen_instructions(arguments),
-                            .advises = !arguments.has("no-fixes"),
-                            .progress = progress.callback()};
+  ExplainOptions options = {
+      .wanted = chosen_instructions(arguments), .advises = !arguments.has("no-fixes"), .progress = progress.callback()};
   const std::vector<Config> gpus = gpus_side_by_side(arguments, operand);
-  const OpenedInput input = open_first(arguments, operand, gpus);
+  OpenedInput input = open_first(arguments, operand, gpus);
   std::optional<OutputFile> picture;
   if (const auto file = arguments.text("svg")) picture.emplace(*file, kPictureFile);
   progress.set_input(input.source->info());
-  Explanation explanation = explain(*input.source, input.config, options);
-  explanation.conditions = conditions_of(arguments, explanation.conditions.cold);
+  Explanation explanation = explain(input.request, std::move(input.source), options);
   if (explanation.kernels.empty()) fail_for_nothing_to_explain(arguments, operand);
 
   options.advises = false;
   std::vector<Explanation> beside;
   beside.reserve(gpus.size());
-  for (const Config& gpu : gpus) beside.push_back(explain(*open_to_explain(arguments, operand, gpu), gpu, options));
+  for (const Config& gpu : gpus) {
+    OpenedInput other = open_to_explain(arguments, operand, gpu);
+    beside.push_back(explain(other.request, std::move(other.source), options));
+  }
   style.beside = beside;
   progress.erase();
   if (picture) {

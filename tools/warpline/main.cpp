@@ -9,6 +9,7 @@
 #include "sim/base/files.h"
 #include "sim/base/text.h"
 #include "sim/base/version.h"
+#include "sim/output/output_file.h"
 #include "tools/warpline/commands.h"
 #include "tools/warpline/manual.h"
 

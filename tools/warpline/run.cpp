@@ -2,14 +2,12 @@
 #include <thread>
 
 #include "sim/base/error.h"
-#include "sim/base/files.h"
-#include "sim/filter/generate_ahead.h"
-#include "sim/filter/read_ahead.h"
-#include "sim/filter/sample.h"
 #include "sim/html_report/html_report.h"
+#include "sim/output/output_file.h"
 #include "sim/report/csv_report.h"
 #include "sim/report/json_report.h"
 #include "sim/report/text_report.h"
+#include "sim/sampling/sample.h"
 #include "tools/warpline/commands.h"
 #include "tools/warpline/common_options.h"
 #include "tools/warpline/dram_trace_options.h"
@@ -23,25 +21,20 @@ constexpr std::uint64_t kDefaultTop = 10;
 // The model is most of the work and has one thread, so more threads than this would only wait.
 constexpr unsigned kDefaultRunJobs = 3;
 
-void use_other_threads(const Arguments& arguments, OpenedInput& input, RunOptions& options) {
-  const std::uint64_t jobs =
-      arguments.whole_number("jobs", 1, 1024).value_or(std::min(std::thread::hardware_concurrency(), kDefaultRunJobs));
-  if (jobs < 2) return;
-  input.source = read_ahead(std::move(input.source));
-  generate_ahead(options, jobs - 1);
+unsigned chosen_run_jobs(const Arguments& arguments) {
+  return arguments.whole_number("jobs", 1, 1024)
+      .value_or(std::clamp(std::thread::hardware_concurrency(), 1U, kDefaultRunJobs));
 }
 
-void sample_if_asked(const Arguments& arguments, const Config& config, RunOptions& options, ProgressLine& progress) {
+std::optional<Sampling> chosen_sampling(const Arguments& arguments) {
   const std::optional<std::uint64_t> blocks = arguments.whole_number("sample-blocks", 1, 1000000000);
-  if (!blocks && !arguments.has("sample")) {
-    return progress.offer_sampling([&config](const Kernel& kernel) { return plan_sample(kernel, config).windows > 0; });
-  }
+  if (!blocks && !arguments.has("sample")) return std::nullopt;
   if (arguments.has("html") || arguments.has("dram-trace") || chosen_analyses(arguments).any()) {
     fail(
         "--sample cannot go with --html, --dram-trace, --miss-classes, --miss-curves or --working-sets, which need "
         "every block; leave out one or the other");
   }
-  sample_kernels(options, config, blocks);
+  return Sampling{blocks};
 }
 
 int run_main(const Arguments& arguments) {
@@ -53,25 +46,29 @@ int run_main(const Arguments& arguments) {
   const std::uint64_t top = arguments.whole_number("top", 0, 1000000).value_or(kDefaultTop);
   const std::string path = arguments.operands().front();
   OpenedInput input = open_with_config(arguments, path);
-  input.source = with_marks(std::move(input.source), chosen_marks(arguments));
+  RunRequest& request = input.request;
+  request.marks = chosen_marks(arguments);
+  request.jobs = chosen_run_jobs(arguments);
+  request.sampling = chosen_sampling(arguments);
+  request.cold = arguments.has("cold");
 
   ProgressLine progress;
-  RunOptions options = {
-      .cold = arguments.has("cold"), .select = chosen_kernels(arguments), .progress = progress.callback()};
   progress.set_input(input.source->info());
-  use_other_threads(arguments, input, options);
-  sample_if_asked(arguments, input.config, options, progress);
-  const auto dram_trace = chosen_dram_trace(arguments, input.config);
-  if (dram_trace) options.observers.push_back(dram_trace.get());
-  std::optional<OutputFile> page;
-  std::optional<Recorder> recorder;
-  if (const auto file = arguments.text("html")) {
-    page.emplace(*file, kPageFile);
-    recorder.emplace(input.config, options);
+  if (!request.sampling) {
+    progress.offer_sampling([&](const Kernel& kernel) { return plan_sample(kernel, request.config).windows > 0; });
   }
-  Analyzer analyzer(input.config, chosen_analyses(arguments), options);
-  RunResult result = simulate(*input.source, input.config, options);
-  result.conditions = conditions_of(arguments, options.cold);
+  const auto dram_trace = chosen_dram_trace(arguments, request.config);
+  std::optional<OutputFile> page;
+  if (const auto file = arguments.text("html")) page.emplace(*file, kPageFile);
+  std::optional<Recorder> recorder;
+  std::optional<Analyzer> analyzer;
+  const auto add_watchers = [&](RunOptions& options) {
+    if (dram_trace) options.observers.push_back(dram_trace.get());
+    if (page) recorder.emplace(request.config, options);
+    analyzer.emplace(request.config, chosen_analyses(arguments), options);
+  };
+  const RunResult result =
+      run_request(request, std::move(input.source), {.progress = progress.callback(), .add_watchers = add_watchers});
   progress.erase();
   if (result.kernels.empty()) {
     for (const std::string& note : result.source.notes) warn(note);
@@ -84,11 +81,11 @@ int run_main(const Arguments& arguments) {
   if (page) page->commit();
 
   if (arguments.has("json")) {
-    print(json_text(with_analyses(run_json(result), analyzer, result)));
+    print(json_text(with_analyses(run_json(result), *analyzer, result)));
   } else if (arguments.has("csv")) {
-    print(run_csv(result, analysis_csv(analyzer, result)));
+    print(run_csv(result, analysis_csv(*analyzer, result)));
   } else {
-    print(run_text(result, top, analysis_text(analyzer, result, top)));
+    print(run_text(result, top, analysis_text(*analyzer, result, top)));
   }
   return 0;
 }

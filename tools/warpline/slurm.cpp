@@ -14,7 +14,8 @@
 #include "sim/base/error.h"
 #include "sim/base/files.h"
 #include "sim/base/text.h"
-#include "sim/capture/process.h"
+#include "sim/output/output_file.h"
+#include "sim/process/process.h"
 #include "sim/sweep/runner.h"
 #include "tools/warpline/sweep_study.h"
 

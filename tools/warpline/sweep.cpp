@@ -6,8 +6,8 @@
 #include <thread>
 
 #include "sim/base/error.h"
-#include "sim/base/files.h"
 #include "sim/base/text.h"
+#include "sim/output/output_file.h"
 #include "sim/sweep/runner.h"
 #include "sim/sweep/sweep_report.h"
 #include "sim/sweep/sweep_view.h"
@@ -83,9 +83,7 @@ Sweep run_study(const Arguments& arguments) {
   const Shard shard = chosen_shard(arguments);
   const std::uint64_t jobs = arguments.whole_number("jobs", 1, 1024).value_or(std::thread::hardware_concurrency());
   const Study study = chosen_study(arguments);
-  std::function<bool(const Launch&)> select;
-  study.blame("kernel", "", [&] { select = kernels_matching(study.kernel); });
-  Plan plan(study, select);
+  Plan plan(study);
   Sweep& sweep = plan.sweep();
   warn_of_failures(sweep, true, place_of(study));
 

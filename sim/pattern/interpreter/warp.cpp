@@ -20,8 +20,8 @@ Warp::Warp(const PatternKernel& kernel, BlockState& block, std::uint32_t index)
 void Warp::start() {
   next_ = 0;
   active_ = masks_[0] = present_;
-  executed_ = executed_before_wait_ = idle_steps_ = barriers_ = absent_ = 0;
-  issued_ = awaited_ = recorded_ = {};
+  executed_ = idle_steps_ = barriers_ = absent_ = 0;
+  waits_ = {};
 }
 
 inline void Warp::builtin(const Instruction& in) {
@@ -33,24 +33,14 @@ inline void Warp::builtin(const Instruction& in) {
 }
 
 inline void Warp::await(const Tickets& tickets) {
-  if (tickets.memory <= awaited_.memory && tickets.shared <= awaited_.shared) return;
-  awaited_ = {std::max(awaited_.memory, tickets.memory), std::max(awaited_.shared, tickets.shared)};
-  executed_before_wait_ = executed_;
+  waits_.await_memory(tickets.memory, executed_);
+  waits_.await_shared(tickets.shared, executed_);
 }
 
 inline void Warp::begin_record(Record& record, std::uint32_t site) {
-  const auto distance = [](std::uint32_t issued, std::uint32_t awaited, std::uint32_t recorded) {
-    return awaited == recorded ? 0 : std::min<std::uint32_t>(issued - awaited + 1, 255);
-  };
-  constexpr std::uint64_t kMost = std::numeric_limits<std::uint32_t>::max();
   record.mask = active_;
   record.site = site;
-  record.wait_memory = distance(issued_.memory, awaited_.memory, recorded_.memory);
-  record.wait_shared = distance(issued_.shared, awaited_.shared, recorded_.shared);
-  const std::uint64_t before = (record.wait_memory | record.wait_shared) != 0 ? executed_before_wait_ : executed_;
-  record.before = std::min(before, kMost);
-  record.after = std::min(executed_ - before, kMost);
-  recorded_ = awaited_;
+  waits_.encode(record, executed_);
   executed_ = idle_steps_ = 0;
 }
 
@@ -97,7 +87,8 @@ inline void Warp::access(const Instruction& in, Chunk& chunk) {
   if ((absent_ & active_) != 0) fail_barrier(missed_barrier_, thread_of(absent_ & active_));
   if (!affine_access(in, target.bounds, chunk)) listed_access(in, target.bounds, chunk);
   if (target.returns_data) {
-    registers_.tickets(in.result) = target.is_shared ? Tickets{.shared = ++issued_.shared} : Tickets{++issued_.memory};
+    const std::uint32_t ticket = waits_.issue(target.is_shared);
+    registers_.tickets(in.result) = target.is_shared ? Tickets{.shared = ticket} : Tickets{ticket};
   }
 }
 

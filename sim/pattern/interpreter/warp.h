@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/machine/waits.h"
 #include "sim/pattern/interpreter/pattern_kernel.h"
 #include "sim/pattern/interpreter/registers.h"
 
@@ -65,12 +66,9 @@ class Warp {
 
   // Since the previous record.
   std::uint64_t executed_ = 0;
-  std::uint64_t executed_before_wait_ = 0;
   std::uint64_t idle_steps_ = 0;
 
-  Tickets issued_;
-  Tickets awaited_;
-  Tickets recorded_;  // awaited as of the previous record
+  Waits<WaitPlace::LastOfAll> waits_;
 
   std::uint64_t barriers_ = 0;
   LaneMask absent_ = 0;  // lanes that missed a barrier: a fault, unless they return before doing anything

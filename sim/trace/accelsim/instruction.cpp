@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <charconv>
 
+#include "sim/machine/sass_opcode.h"
 #include "sim/trace/io/parse_error.h"
 #include "sim/trace/io/words.h"
-#include "sim/trace/sass_opcode.h"
 
 namespace warpline::accelsim {
 namespace {

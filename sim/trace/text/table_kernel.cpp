@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "sim/base/text.h"
+#include "sim/machine/sass_opcode.h"
 #include "sim/trace/io/parse_error.h"
 #include "sim/trace/io/words.h"
-#include "sim/trace/sass_opcode.h"
 #include "sim/trace/text/text_source.h"
 #include "sim/trace/text/thread_merge.h"
 

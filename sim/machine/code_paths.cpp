@@ -1,8 +1,8 @@
-#include "sim/capture/code_paths.h"
+#include "sim/machine/code_paths.h"
 
 #include <algorithm>
 
-#include "sim/trace/sass_opcode.h"
+#include "sim/machine/sass_opcode.h"
 
 namespace warpline {
 namespace {

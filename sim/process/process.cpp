@@ -1,4 +1,4 @@
-#include "sim/capture/process.h"
+#include "sim/process/process.h"
 
 #include <fcntl.h>
 #include <spawn.h>
@@ -111,17 +111,6 @@ std::optional<std::string> find_cuda_tool(const std::string& name) {
     if (!folder.empty() && access((folder / name).c_str(), X_OK) == 0) return (folder / name).string();
   }
   return std::nullopt;
-}
-
-std::string shell_line(const CommandLine& command) {
-  constexpr std::string_view kPlain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,/:=";
-  CommandLine words;
-  for (const std::string& word : command) {
-    std::string quoted = "'";
-    for (const char letter : word) quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-    words.push_back(!word.empty() && word.find_first_not_of(kPlain) == std::string::npos ? word : quoted + "'");
-  }
-  return join(words, " ");
 }
 
 ScratchFolder::ScratchFolder() {

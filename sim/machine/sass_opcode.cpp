@@ -1,4 +1,4 @@
-#include "sim/trace/sass_opcode.h"
+#include "sim/machine/sass_opcode.h"
 
 #include <fmt/core.h>
 

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "sim/capture/disassembly.h"
+#include "sim/machine/disassembly.h"
 
 namespace warpline {
 

@@ -6,8 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/capture/process.h"
-#include "sim/compare/counters.h"
+#include "sim/base/command_line.h"
 
 namespace warpline {
 
@@ -23,14 +22,5 @@ struct ProfileOptions {
 };
 
 CommandLine ncu_command(const ProfileOptions& options, const std::filesystem::path& csv, const CommandLine& program);
-
-// Where ncu or nvcc is. Throws if it is not installed.
-std::string require_cuda_tool(const std::string& name);
-
-// Runs the program under Nsight Compute. Each of the metrics is the median of the runs.
-CounterFile profile_program(const CommandLine& program, const ProfileOptions& options);
-
-// Compiles a CUDA program for one GPU.
-void compile_cuda(const std::string& source, const std::filesystem::path& program, const Device& device);
 
 }  // namespace warpline

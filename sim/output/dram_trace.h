@@ -6,9 +6,9 @@
 #include <queue>
 #include <vector>
 
-#include "sim/base/files.h"
 #include "sim/config/config.h"
 #include "sim/model/observer.h"
+#include "sim/output/output_file.h"
 
 namespace warpline {
 

@@ -1,8 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
-#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -35,11 +33,5 @@ using SassCode = std::vector<SassInstruction>;
 
 // One kernel's instructions, from the output of `nvdisasm -c -gi -hex`. Empty if the listing lacks the kernel.
 SassCode parse_sass_listing(std::string_view listing, std::string_view kernel);
-
-// Each function's index in a cubin's symbol table. Empty if the bytes are not a cubin.
-std::map<std::string, std::size_t> cubin_functions(std::string_view cubin);
-
-// Runs nvdisasm, and returns the listing of one function.
-std::string disassemble(const std::filesystem::path& cubin, std::size_t function);
 
 }  // namespace warpline

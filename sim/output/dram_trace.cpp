@@ -1,4 +1,4 @@
-#include "sim/trace/dram_trace.h"
+#include "sim/output/dram_trace.h"
 
 #include <fmt/format.h>
 

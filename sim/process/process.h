@@ -4,12 +4,10 @@
 #include <map>
 #include <optional>
 #include <string>
-#include <vector>
+
+#include "sim/base/command_line.h"
 
 namespace warpline {
-
-// A program and its arguments. No shell sees them.
-using CommandLine = std::vector<std::string>;
 
 // Variables to add to this process's own.
 using Environment = std::map<std::string, std::string>;
@@ -27,9 +25,6 @@ ProcessResult run_in_foreground(const CommandLine& command, const Environment& e
 
 // Looks on the PATH, then in $CUDA_HOME, $CUDA_PATH and /usr/local/cuda.
 std::optional<std::string> find_cuda_tool(const std::string& name);
-
-// For showing a command that the user can paste.
-std::string shell_line(const CommandLine& command);
 
 // Private to this user, and removed with all it holds.
 class ScratchFolder {

@@ -1,0 +1,19 @@
+#include "sim/input/open_request.h"
+
+#include "sim/filter/kernel_choice.h"
+
+namespace warpline {
+
+InputOptions input_options_of(const RunRequest& request) {
+  InputOptions options = {.defines = request.defines, .salvage = request.salvage};
+  options.set_gpu(request.config);
+  return options;
+}
+
+std::unique_ptr<Source> open_request(const RunRequest& request) {
+  InputOptions options = input_options_of(request);
+  options.wanted = kernels_matching(request.kernel);
+  return open_input(request.input, options);
+}
+
+}  // namespace warpline

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "sim/lessons/columns.h"
+
+namespace warpline {
+
+// What Nsight Compute measured of a lesson's kernel on the GPU of a preset, if that is built in.
+std::optional<Readings> measured_readings(std::string_view preset, std::string_view lesson, std::string_view kernel);
+
+}  // namespace warpline

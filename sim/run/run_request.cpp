@@ -1,0 +1,34 @@
+#include "sim/run/run_request.h"
+
+#include <utility>
+
+#include "sim/filter/generate_ahead.h"
+#include "sim/filter/kernel_choice.h"
+#include "sim/filter/read_ahead.h"
+#include "sim/sampling/sample.h"
+
+namespace warpline {
+
+PatternOptions RunRequest::pattern_options() const {
+  PatternOptions options = {.defines = defines, .warp_size = config.sm.warp_size};
+  if (config.gpu.compute_capability != 0) options.compute_capability = config.gpu.compute_capability;
+  return options;
+}
+
+RunResult run_request(const RunRequest& request, std::unique_ptr<Source> source, const RunHooks& hooks) {
+  source = with_marks(std::move(source), request.marks);
+  if (request.jobs > 1) source = read_ahead(std::move(source));
+
+  // From the model outwards: each step replaces or wraps the run_kernel of those before it.
+  RunOptions options = {.cold = request.cold, .select = kernels_matching(request.kernel), .progress = hooks.progress};
+  if (request.jobs > 1) generate_ahead(options, request.jobs - 1);
+  if (hooks.in_place_of_model) options.run_kernel = hooks.in_place_of_model;
+  if (request.sampling) sample_kernels(options, request.config, request.sampling->blocks);
+  if (hooks.add_watchers) hooks.add_watchers(options);
+
+  RunResult result = simulate(*source, request.config, options);
+  result.conditions = {request.cold, request.defines, request.kernel};
+  return result;
+}
+
+}  // namespace warpline
