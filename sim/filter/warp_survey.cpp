@@ -17,12 +17,14 @@ struct SurveyedWarp {
   std::uint64_t block;
   std::uint32_t index;
   std::unique_ptr<BlockCursor> cursor;
+  std::vector<std::uint64_t> runs;  // by site
 
   bool next(const Kernel& kernel, Chunk& chunk) {
     try {
       if (!cursor) {
         cursor = kernel.cursor();
         cursor->start(block);
+        runs.resize(kernel.sites().size());
       }
       return cursor->next(index, chunk);
     } catch (const Error&) {
@@ -61,13 +63,20 @@ WarpSurvey survey_warps(const Kernel& kernel, const std::function<bool(std::uint
   const double weight = kernel.launch().warps_per_block() / static_cast<double>(running.size());
   std::uint64_t records = 0;
   std::uint64_t work = 0;
+  const std::span<const Site> sites = kernel.sites();
+  std::vector<std::uint64_t> most_runs(sites.size());
   for (Chunk chunk; !running.empty() && go_on(records); running.pop_front()) {
     if (!running.front().next(kernel, chunk)) continue;
     records += chunk.records.size();
-    for (const Record& record : chunk.records) work += work_of(record, kernel.sites());
+    for (const Record& record : chunk.records) {
+      work += work_of(record, sites);
+      if (record.site >= sites.size()) continue;
+      most_runs[record.site] = std::max(most_runs[record.site], ++running.front().runs[record.site]);
+    }
     running.push_back(std::move(running.front()));
   }
-  return {static_cast<double>(records) * weight, static_cast<double>(work) * weight, running.empty()};
+  return {static_cast<double>(records) * weight, static_cast<double>(work) * weight, running.empty(),
+          std::move(most_runs)};
 }
 
 }  // namespace warpline

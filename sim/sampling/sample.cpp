@@ -3,13 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
-#include <map>
 #include <utility>
 
 #include "sim/filter/warp_survey.h"
 #include "sim/filter/wrapped_kernel.h"
 #include "sim/model/occupancy.h"
+#include "sim/sampling/scaling.h"
 
 namespace warpline {
 namespace {
@@ -18,6 +17,7 @@ constexpr std::uint64_t kMostWindows = 4;
 // Work is counted in sectors. L2 must be filled several times over before it behaves as in a long run.
 constexpr std::uint64_t kLeastSampleWork = 4'000'000;
 constexpr std::uint64_t kL2Fillings = 4;
+constexpr std::uint64_t kMostRecordsToSurvey = 64'000'000;
 
 // Runs of `length` blocks that start at `firsts`, as a launch of their own.
 class WindowKernel : public WrappedKernel {
@@ -52,12 +52,13 @@ class WindowKernel : public WrappedKernel {
   Launch launch_;
 };
 
-std::uint64_t affordable_waves(const Kernel& kernel, const Config& config, std::uint64_t wave) {
-  constexpr std::uint64_t kMostRecordsToSurvey = 100'000;
-  const WarpSurvey survey = survey_warps(kernel, [](std::uint64_t records) { return records < kMostRecordsToSurvey; });
-  const std::uint64_t work = std::max(kLeastSampleWork, kL2Fillings * config.l2.size / kSectorBytes);
+std::uint64_t affordable_work(const Config& config) {
+  return std::max(kLeastSampleWork, kL2Fillings * config.l2.size / kSectorBytes);
+}
+
+std::uint64_t affordable_waves(const WarpSurvey& survey, const Config& config, std::uint64_t wave) {
   const double work_of_wave = std::max(survey.work_of_block, 1.0) * static_cast<double>(wave);
-  return static_cast<std::uint64_t>(static_cast<double>(work) / work_of_wave);
+  return static_cast<std::uint64_t>(static_cast<double>(affordable_work(config)) / work_of_wave);
 }
 
 // Each window lies in the middle of the stretch that it stands for.
@@ -68,72 +69,6 @@ std::vector<std::uint64_t> window_starts(const SamplePlan& plan, std::uint64_t b
     firsts[window] = plan.warm_up + window * stretch + (stretch - plan.window) / 2;
   }
   return firsts;
-}
-
-// The simulator charges the write-backs of the warm-up's stores to no row, as it does those of any earlier kernel.
-template <typename Row>
-void share_out_write_backs(std::vector<Row>& rows, const Counters& total) {
-  const auto writes = [](const Counters& counters) { return counters.l2_write_sectors + counters.l2_atomic_sectors; };
-  Counters charged;
-  for (const Row& row : rows) charged += row.counters;
-  if (writes(charged) == 0) return;
-  for (Row& row : rows) {
-    const double share = static_cast<double>(writes(row.counters)) / static_cast<double>(writes(charged));
-    for (const auto field : {&Counters::dram_write_sectors, &Counters::dram_read_sectors, &Counters::dram_fill_sectors,
-                             &Counters::dram_activations}) {
-      row.counters.*field += std::llround(share * static_cast<double>(total.*field - charged.*field));
-    }
-  }
-}
-
-void scale_up(KernelResult& result, double factor, std::uint64_t launch_cycles) {
-  const auto scale = [factor](std::uint64_t& count) {
-    constexpr double kLargestCount = 1e19;
-    count = static_cast<std::uint64_t>(std::min(std::round(static_cast<double>(count) * factor), kLargestCount));
-  };
-  const auto scale_all = [&](Counters& counters) {
-    for (const CounterInfo& counter : kCounters) scale(counters.*counter.field);
-  };
-  scale_all(result.total);
-  for (SiteResult& site : result.sites) scale_all(site.counters);
-  for (ArrayResult& array : result.arrays) scale_all(array.counters);
-  std::ranges::for_each(result.bank_sectors, scale);
-  result.cycles -= std::min(result.cycles, launch_cycles);
-  scale(result.cycles);
-  if (result.limit == Limit::Launch && result.cycles >= launch_cycles) result.limit = busiest_limit(result.utilization);
-}
-
-template <typename Row, typename Key>
-void merge_rows(std::vector<Row>& rows, const std::vector<Row>& others, Key key_of) {
-  std::map<std::invoke_result_t<Key, const Row&>, std::size_t> places;
-  for (std::size_t place = 0; place < rows.size(); ++place) places.try_emplace(key_of(rows[place]), place);
-  for (const Row& other : others) {
-    const auto [place, is_new] = places.try_emplace(key_of(other), rows.size());
-    if (is_new) {
-      rows.push_back(other);
-    } else {
-      rows[place->second].counters += other.counters;
-    }
-  }
-  std::stable_sort(rows.begin(), rows.end(), [](const Row& left, const Row& right) {
-    return wasted_bytes(left.counters) > wasted_bytes(right.counters);
-  });
-}
-
-void add_counts(KernelResult& result, const KernelResult& part) {
-  result.total += part.total;
-  merge_rows(result.sites, part.sites, [](const SiteResult& site) { return site.index; });
-  merge_rows(result.arrays, part.arrays, [](const ArrayResult& array) { return std::pair(array.name, array.space); });
-  for (std::size_t bank = 0; bank < result.bank_sectors.size(); ++bank) {
-    result.bank_sectors[bank] += part.bank_sectors[bank];
-  }
-}
-
-// Sectors that found no line in L2, as a share of its size.
-double share_of_l2_filled(const KernelResult& result) {
-  const Counters& total = result.total;
-  const std::uint64_t sectors = total.dram_read_sectors + total.l2_write_sectors - total.l2_write_hits;
-  return result.l2_size == 0 ? 1 : static_cast<double>(sectors * kSectorBytes) / static_cast<double>(result.l2_size);
 }
 
 // Until L2 is full it writes nothing back, so an open-ended warm-up goes on in rounds while they help to fill it.
@@ -164,20 +99,96 @@ std::string why_not_sampled(const SamplePlan& plan, std::uint64_t blocks) {
 
 std::string sample_note(const SamplePlan& plan, const Kernel& kernel) {
   const std::uint64_t blocks = kernel.block_count();
-  return fmt::format("Sampled: {} of {} blocks ({:.2g}%) were simulated, and the counts and time are scaled up.{}{}",
-                     format_count(plan.blocks()), format_count(blocks),
-                     std::min(99.0, 100.0 * static_cast<double>(plan.blocks()) / static_cast<double>(blocks)),
-                     plan.warm_up > 0 ? "" : " That is one wave with no warm-up, so L2 may miss too often.",
-                     blocks < kernel.launch().grid.count() ? " The input lacks the grid's other blocks." : "");
+  std::string share = "every block was simulated";
+  if (plan.windows > 0) {
+    share = fmt::format("{} of {} blocks ({:.2g}%) were simulated", format_count(plan.blocks()), format_count(blocks),
+                        std::min(99.0, 100.0 * static_cast<double>(plan.blocks()) / static_cast<double>(blocks)));
+  }
+  if (plan.loops.shortens()) share += fmt::format(" for about 1/{} of each long loop", plan.loops.one_in);
+  return fmt::format(
+      "Sampled: {}, and the counts and time are scaled up.{}{}", share,
+      plan.warm_up > 0 || plan.windows == 0 ? "" : " That is one wave with no warm-up, so L2 may miss too often.",
+      plan.windows > 0 && blocks < kernel.launch().grid.count() ? " The input lacks the grid's other blocks." : "");
 }
+
+std::uint64_t written_sectors(const KernelResult& result) {
+  return result.total.l2_write_sectors + result.total.l2_atomic_sectors;
+}
+
+// Lines that a part took in L2, as a share of its size. Unlike DRAM's reads, they count both partitions' copies.
+double share_of_l2_taken(const KernelResult& result) {
+  const Counters& total = result.total;
+  const double copies = static_cast<double>(total.fabric_read_sectors * kSectorBytes);
+  return share_of_l2_filled(result) + copies / static_cast<double>(std::max<Bytes>(result.l2_size, 1));
+}
+
+// Runs the parts of one kernel's sample, and puts their results together.
+class SampleRun {
+ public:
+  SampleRun(Simulator& simulator, const Config& config, SamplePlan& plan, PartRunner run)
+      : simulator_(simulator),
+        plan_(plan),
+        launch_cycles_(static_cast<std::uint64_t>(config.gpu.launch_latency)),
+        run_(std::move(run)) {}
+
+  KernelResult all_blocks(const KernelPtr& kernel) const { return run_part(kernel); }
+
+  KernelResult some_blocks(const Kernel& kernel, bool open_ended) {
+    const std::uint64_t all = kernel.block_count();
+    std::optional<KernelResult> warm_up;
+    if (plan_.warm_up > 0) {
+      warm_up = run_warm_up(kernel, plan_, open_ended && !plan_.loops.shortens(), launch_cycles_,
+                            [this](const KernelPtr& part) { return run_part(part); });
+    }
+    // The loops' first runs are still in L2 only because their later ones were left out.
+    const bool overflowed = warm_up && plan_.loops.shortens() && share_of_l2_taken(*warm_up) > 1;
+    if (overflowed) simulator_.empty_l2();
+    KernelResult result = run_part(std::make_shared<WindowKernel>(kernel, window_starts(plan_, all), plan_.window));
+    if (overflowed) result.total.dram_write_sectors += std::min(warm_up->all_dirty_sectors, written_sectors(*warm_up));
+    if (warm_up) share_out_write_backs(result);
+    const double factor = static_cast<double>(all - plan_.warm_up) / static_cast<double>(result.blocks);
+    scale_counts(result, factor);
+    scale_time(result, factor, launch_cycles_);
+    if (warm_up) add_counts(result, *warm_up);
+    result.cycles += warm_up ? warm_up->cycles : launch_cycles_;
+    result.launch = kernel.launch();
+    result.blocks = plan_.blocks();
+    if (share_of_l2_filled(result) > 1 && !overflowed && (!warm_up || share_of_l2_filled(*warm_up) < 1)) {
+      result.notes.emplace_back(
+          "The sample's warm-up did not fill L2, so DRAM writes may be far too low, and the time with them; "
+          "a larger --sample-blocks would help.");
+    }
+    return result;
+  }
+
+ private:
+  KernelResult run_part(const KernelPtr& part) const {
+    return plan_.loops.shortens() ? run_with_short_loops(*part, plan_.loops, launch_cycles_, run_) : run_(part);
+  }
+
+  Simulator& simulator_;
+  SamplePlan& plan_;
+  std::uint64_t launch_cycles_;
+  PartRunner run_;
+};
 
 }  // namespace
 
 SamplePlan plan_sample(const Kernel& kernel, const Config& config, std::optional<std::uint64_t> blocks) {
   const std::uint64_t wave = std::uint64_t{config.sm.count} * occupancy_of(kernel.launch(), config).blocks_per_sm;
-  if (kernel.block_count() < 2 * wave) return {wave};
+  const bool has_few_blocks = kernel.block_count() < 2 * wave;
+  WarpSurvey survey;
+  if (!blocks) {
+    survey = survey_warps(kernel, [](std::uint64_t records) { return records < kMostRecordsToSurvey; });
+    LoopCut loops = plan_loop_cut(survey, kernel.launch(), has_few_blocks ? kernel.block_count() : wave,
+                                  affordable_work(config) / 2);
+    // Within a part, a wave would find in L2 what the one before had read, so each part is one wave.
+    if (loops.shortens() && !has_few_blocks) return {wave, wave, 1, wave, std::move(loops)};
+    if (loops.shortens()) return {.wave = wave, .loops = std::move(loops)};
+  }
+  if (has_few_blocks) return {wave};
   const std::uint64_t waves =
-      std::max<std::uint64_t>(blocks ? divide_rounding_up(*blocks, wave) : affordable_waves(kernel, config, wave), 1);
+      std::max<std::uint64_t>(blocks ? divide_rounding_up(*blocks, wave) : affordable_waves(survey, config, wave), 1);
   // Unasked, no accuracy is given up to save less than half of the time.
   if (waves >= divide_rounding_up(kernel.block_count(), wave) || (!blocks && 2 * waves > kernel.block_count() / wave)) {
     return {wave};
@@ -192,36 +203,18 @@ void sample_kernels(RunOptions& options, const Config& config, std::optional<std
   options.run_kernel = [config, blocks, inner = options.run_kernel](Simulator& simulator, const KernelPtr& kernel) {
     const auto run = [&](const KernelPtr& part) { return inner ? inner(simulator, part) : simulator.run(*part); };
     SamplePlan plan = plan_sample(*kernel, config, blocks);
-    const std::uint64_t all = kernel->block_count();
-    if (plan.windows == 0) {
+    if (!plan.samples()) {
       KernelResult whole = run(kernel);
-      whole.notes.push_back(why_not_sampled(plan, all));
+      whole.notes.push_back(why_not_sampled(plan, kernel->block_count()));
       return whole;
     }
 
-    const auto launch = static_cast<std::uint64_t>(config.gpu.launch_latency);
-    std::optional<KernelResult> warm_up;
-    if (plan.warm_up > 0) warm_up = run_warm_up(*kernel, plan, !blocks, launch, run);
-    KernelResult result = run(std::make_shared<WindowKernel>(*kernel, window_starts(plan, all), plan.window));
-    if (warm_up) {
-      share_out_write_backs(result.sites, result.total);
-      share_out_write_backs(result.arrays, result.total);
-    }
-    scale_up(result, static_cast<double>(all - plan.warm_up) / static_cast<double>(result.blocks), launch);
-    if (warm_up) add_counts(result, *warm_up);
-    result.cycles += warm_up ? warm_up->cycles : launch;
+    SampleRun sample(simulator, config, plan, run);
+    KernelResult result = plan.windows > 0 ? sample.some_blocks(*kernel, !blocks) : sample.all_blocks(kernel);
     result.seconds = static_cast<double>(result.cycles) / (config.gpu.clock_mhz * 1e6);
-    result.launch = kernel->launch();
-    result.blocks = plan.blocks();
     result.sampled = true;
-    // The warm-up counts as an earlier kernel, but what it left dirty is this one's.
-    result.dirty_sectors =
-        std::min(result.all_dirty_sectors, result.total.l2_write_sectors + result.total.l2_atomic_sectors);
-    if (share_of_l2_filled(result) > 1 && (!warm_up || share_of_l2_filled(*warm_up) < 1)) {
-      result.notes.emplace_back(
-          "The sample's warm-up did not fill L2, so DRAM writes may be far too low, and the time with them; "
-          "a larger --sample-blocks would help.");
-    }
+    // The earlier parts count as earlier kernels, but what they left dirty is this one's.
+    result.dirty_sectors = std::min(result.all_dirty_sectors, written_sectors(result));
     result.notes.insert(result.notes.begin(), sample_note(plan, *kernel));
     return result;
   };

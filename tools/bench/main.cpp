@@ -210,13 +210,13 @@ class Benchmark {
 
 void run_parts(const std::vector<std::string>& words) {
   if (words.size() < 2) fail("give the program and traces/validation, as tools/benchmark does");
-  const std::vector<std::string> known = {"traces", "start", "growth", "jobs", "patterns", "sampling"};
+  const std::vector<std::string> known = {"traces", "start", "growth", "jobs", "patterns", "sampling", "loops"};
   std::vector<std::string> parts(words.begin() + 2, words.end());
   for (const std::string& part : parts) {
     if (std::ranges::count(known, part) == 0)
       fail("no part is named '{}'; give {}", shorten(part, 40), join(known, ", "));
   }
-  if (parts.empty()) parts.assign(known.begin(), known.end() - 1);
+  if (parts.empty()) parts.assign(known.begin(), known.end() - 2);
   const auto chosen = [&](const char* part) { return std::ranges::count(parts, part) > 0; };
 
   Benchmark benchmark(words[0], words[1]);
@@ -227,7 +227,8 @@ void run_parts(const std::vector<std::string>& words) {
   if (chosen("jobs")) benchmark.jobs();
   // From here on this process simulates, and is too large to measure another's memory.
   if (chosen("patterns")) benchmark.patterns();
-  if (chosen("sampling")) print_sampling_error(fs::path(words[1]) / "patterns");
+  if (chosen("sampling")) print_sampling_error(words[1], SampledKernels::ManyBlocks);
+  if (chosen("loops")) print_sampling_error(words[1], SampledKernels::LongLoops);
 }
 
 }  // namespace

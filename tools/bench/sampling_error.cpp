@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <array>
 #include <cstdio>
+#include <map>
+#include <string>
+#include <vector>
 
 #include "sim/input/open_input.h"
 #include "sim/sampling/sample.h"
@@ -14,14 +16,26 @@ namespace {
 
 struct Enlarged {
   const char* pattern;
-  const char* size;  // its constant N
+  std::map<std::string, std::string> defines;
+  const char* l2_size = nullptr;
 };
 
-constexpr std::array kEnlarged = {
-    Enlarged{"copy_float", "50331648"},        Enlarged{"stride_write_2", "50331648"},
-    Enlarged{"stencil2d_2048_32x8", "4608"},   Enlarged{"transpose_naive_2048_32x8", "4096"},
-    Enlarged{"histogram_1048576", "12582912"}, Enlarged{"spmv_band512", "1572864"},
-    Enlarged{"gather_ldca_32768kib", "811008"}};
+std::vector<Enlarged> many_blocks() {
+  return {{"patterns/copy_float", {{"N", "50331648"}}},        {"patterns/stride_write_2", {{"N", "50331648"}}},
+          {"patterns/stencil2d_2048_32x8", {{"N", "4608"}}},   {"patterns/transpose_naive_2048_32x8", {{"N", "4096"}}},
+          {"patterns/histogram_1048576", {{"N", "12582912"}}}, {"patterns/spmv_band512", {{"N", "1572864"}}},
+          {"patterns/gather_ldca_32768kib", {{"N", "811008"}}}};
+}
+
+// With the small L2 a wave's data does not fit, as that of a 4096 x 4096 product does not in the real one.
+std::vector<Enlarged> long_loops() {
+  return {{"patterns/matmul_naive_384_16x16", {{"N", "1024"}}},
+          {"patterns/matmul_tiled_384_16", {{"N", "1024"}}},
+          {"patterns/matmul_naive_384_16x16", {{"N", "1024"}}, "2560KiB"},
+          {"patterns/matmul_tiled_384_16", {{"N", "1024"}}, "2560KiB"},
+          {"shapes/reduce_grid_stride", {{"N", "1107296256"}}},
+          {"shapes/softmax_long_rows", {{"COLS", "524288"}}}};
+}
 
 struct TimedRun {
   KernelResult result;
@@ -29,10 +43,11 @@ struct TimedRun {
 };
 
 TimedRun timed_run(const std::filesystem::path& folder, const Enlarged& input, bool sampled) {
-  const Config config = load_config("h100");
+  Config config = load_config("h100");
+  if (input.l2_size != nullptr) set_key(config, "l2.size", input.l2_size);
   RunOptions options;
   if (sampled) sample_kernels(options, config);
-  const auto source = open_input(folder / fmt::format("{}.pattern", input.pattern), {.defines = {{"N", input.size}}});
+  const auto source = open_input(folder / fmt::format("{}.pattern", input.pattern), {.defines = input.defines});
   const double start = thread_cpu_seconds();
   KernelResult result = simulate(*source, config, options).kernels.at(0);
   return {std::move(result), thread_cpu_seconds() - start};
@@ -45,20 +60,22 @@ std::string error_text(std::uint64_t estimate, std::uint64_t whole) {
 
 }  // namespace
 
-void print_sampling_error(const std::filesystem::path& pattern_folder) {
+void print_sampling_error(const std::filesystem::path& validation_folder, SampledKernels kernels) {
   const auto print_row = [](const auto&... cells) {
-    fmt::print("{:<26}{:>7}{:>7}{:>8}{:>8}{:>8}{:>8}{:>8}\n", cells...);
+    fmt::print("{:<34}{:>7}{:>7}{:>8}{:>8}{:>8}{:>8}{:>8}\n", cells...);
     std::fflush(stdout);
   };
   fmt::print("\n");
   print_row("--sample against whole", "Blocks", "CPU", "Cycles", "L1", "L2", "DRAM", "DRAM");
   print_row("", "run", "taken", "", "sectors", "sectors", "reads", "writes");
-  for (const Enlarged& input : kEnlarged) {
-    const TimedRun whole = timed_run(pattern_folder, input, false);
-    const TimedRun sample = timed_run(pattern_folder, input, true);
+  for (const Enlarged& input : kernels == SampledKernels::ManyBlocks ? many_blocks() : long_loops()) {
+    const TimedRun whole = timed_run(validation_folder, input, false);
+    const TimedRun sample = timed_run(validation_folder, input, true);
     const Counters& truth = whole.result.total;
     const Counters& guess = sample.result.total;
-    print_row(input.pattern, fmt::format("{:.0f}%", 100.0 * sample.result.blocks / whole.result.blocks),
+    std::string name = std::filesystem::path(input.pattern).filename().string();
+    if (input.l2_size != nullptr) name += fmt::format(" L2={}", input.l2_size);
+    print_row(name, fmt::format("{:.0f}%", 100.0 * sample.result.blocks / whole.result.blocks),
               fmt::format("{:.0f}%", 100 * sample.cpu / whole.cpu),
               error_text(sample.result.cycles, whole.result.cycles), error_text(guess.sectors(), truth.sectors()),
               error_text(guess.l2_sectors(), truth.l2_sectors()),

@@ -55,7 +55,7 @@ int run_main(const Arguments& arguments) {
   ProgressLine progress;
   progress.set_input(input.source->info());
   if (!request.sampling) {
-    progress.offer_sampling([&](const Kernel& kernel) { return plan_sample(kernel, request.config).windows > 0; });
+    progress.offer_sampling([&](const Kernel& kernel) { return plan_sample(kernel, request.config).samples(); });
   }
   const auto dram_trace = chosen_dram_trace(arguments, request.config);
   std::optional<OutputFile> page;
@@ -101,21 +101,21 @@ Command run_command() {
               "warps, L1, L2 and DRAM. Reports on the kernel, then on its instructions and arrays, those "
               "that waste most first.",
           .examples = {"warpline run copy.pattern", "warpline run app.wlt --kernel gemm --set l2.size=25MiB --json"},
-          .options =
-              options_of({config_options(),
-                          input_options(),
-                          mark_options(),
-                          analysis_options(),
-                          {{"cold", "", "Empty L2 before each kernel, as Nsight Compute does"},
-                           {"warm", "", "Keep L2's contents between kernels (the default)"},
-                           {"sample", "", "Estimate each large kernel from a few seconds' worth of its blocks"},
-                           {"sample-blocks", "N", "As --sample, from about N blocks"},
-                           {"jobs,j", "N", "Threads to use; the results are the same (default: the cores, up to 3)"},
-                           {"top", "N", "Instructions and arrays to list for each kernel (default 10)"},
-                           {"json", "", "Print everything as JSON"},
-                           {"csv", "", "Print everything as one table"},
-                           {"html", "FILE", "Also write a page with charts, pictures and advice, which opens offline"}},
-                          dram_trace_options()}),
+          .options = options_of(
+              {config_options(),
+               input_options(),
+               mark_options(),
+               analysis_options(),
+               {{"cold", "", "Empty L2 before each kernel, as Nsight Compute does"},
+                {"warm", "", "Keep L2's contents between kernels (the default)"},
+                {"sample", "", "Estimate each large kernel from a few seconds' worth of its blocks and loops"},
+                {"sample-blocks", "N", "As --sample, from about N whole blocks"},
+                {"jobs,j", "N", "Threads to use; the results are the same (default: the cores, up to 3)"},
+                {"top", "N", "Instructions and arrays to list for each kernel (default 10)"},
+                {"json", "", "Print everything as JSON"},
+                {"csv", "", "Print everything as one table"},
+                {"html", "FILE", "Also write a page with charts, pictures and advice, which opens offline"}},
+               dram_trace_options()}),
           .least_operands = 1,
           .most_operands = 1,
           .main = run_main};

@@ -48,7 +48,7 @@ std::vector<Option> study_options() {
        input_options(),
        mark_options(),
        {{"cold", "", "Empty L2 before each kernel"},
-        {"sample", "", "Estimate each large kernel from a few seconds' worth of its blocks"}}});
+        {"sample", "", "Estimate each large kernel from a few seconds' worth of its blocks and loops"}}});
 }
 
 Study chosen_study(const Arguments& arguments) {
