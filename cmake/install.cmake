@@ -12,7 +12,8 @@ install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 # These headers must keep working in every later release; docs/library.md describes them.
 foreach(header IN ITEMS
     base/error base/json base/units base/version config/config input/open_input
-    model/counters model/observer model/result model/simulator pattern/pattern policy/replacement
+    model/counters model/observer model/result model/simulator pattern/pattern
+    policy/admission policy/cache_access policy/prefetcher policy/replacement
     report/csv_report report/json_report report/profiler_metrics report/summary report/text_report
     stream/kernel stream/memory_kernel stream/record stream/site stream/source)
   cmake_path(GET header PARENT_PATH folder)

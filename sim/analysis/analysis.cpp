@@ -23,9 +23,14 @@ const CurvePoint& MissCurve::at(Bytes size) const {
 
 Analyzer::Analyzer(const Config& config, AnalysisChoice choice, RunOptions& options) : choice_(choice) {
   if (choice.miss_classes || choice.miss_curves) {
+    validate(config);
     l1_ = std::make_unique<L1Shadow>(config);
-    l2_ = std::make_unique<L2Shadow>(config);
-    options.observers.insert(options.observers.end(), {l1_.get(), l2_.get()});
+    options.observers.push_back(l1_.get());
+    shared_levels_.push_back(std::make_unique<L2Shadow>(config, l2_plan(config)));
+    for (const CachePlan& plan : cache_plans(config)) {
+      if (plan.level >= 0) shared_levels_.push_back(std::make_unique<L2Shadow>(config, plan));
+    }
+    for (const auto& level : shared_levels_) options.observers.push_back(level.get());
   }
   if (choice.working_sets) {
     working_sets_ = std::make_unique<WorkingSets>(config);
@@ -35,7 +40,8 @@ Analyzer::Analyzer(const Config& config, AnalysisChoice choice, RunOptions& opti
   options.run_kernel = [this, run = options.run_kernel](Simulator& simulator, const KernelPtr& kernel) {
     KernelResult result = run ? run(simulator, kernel) : simulator.run(*kernel);
     KernelAnalysis& analysis = kernels_.emplace_back();
-    if (l1_) analysis.levels = {l1_->finish(result), l2_->finish(result)};
+    if (l1_) analysis.levels.push_back(l1_->finish(result));
+    for (const auto& level : shared_levels_) analysis.levels.push_back(level->finish(result));
     if (working_sets_) analysis.arrays = working_sets_->finish(result, simulator);
     return result;
   };

@@ -46,6 +46,7 @@ struct MissCurve {
 };
 
 struct LevelAnalysis {
+  std::string name;  // "l1", "l2" or that of an added level
   MissCounts misses;
   std::map<std::uint32_t, MissCounts> misses_by_site;  // by SiteResult::index
   MissCurve curve;
@@ -67,8 +68,8 @@ struct ArrayFootprint {
 };
 
 struct KernelAnalysis {
-  std::array<LevelAnalysis, 2> levels;  // L1, L2
-  std::vector<ArrayFootprint> arrays;   // those that the kernel touches or L2 holds, largest working set first
+  std::vector<LevelAnalysis> levels;   // L1, L2, then the added levels from the SMs on
+  std::vector<ArrayFootprint> arrays;  // those that the kernel touches or L2 holds, largest working set first
 };
 
 struct AnalysisChoice {
@@ -100,7 +101,7 @@ class Analyzer {
  private:
   AnalysisChoice choice_;
   std::unique_ptr<L1Shadow> l1_;
-  std::unique_ptr<L2Shadow> l2_;
+  std::vector<std::unique_ptr<L2Shadow>> shared_levels_;
   std::unique_ptr<WorkingSets> working_sets_;
   std::vector<KernelAnalysis> kernels_;
 };

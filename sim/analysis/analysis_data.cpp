@@ -10,8 +10,6 @@
 namespace warpline {
 namespace {
 
-constexpr std::array kLevelKeys = {"l1", "l2"};
-
 MissCounts misses_of_site(const LevelAnalysis& level, const SiteResult& site) {
   const auto found = level.misses_by_site.find(site.index);
   return found == level.misses_by_site.end() ? MissCounts{} : found->second;
@@ -20,11 +18,10 @@ MissCounts misses_of_site(const LevelAnalysis& level, const SiteResult& site) {
 // Of one instruction, or with null of the kernel.
 Json classes_json(const KernelAnalysis& analysis, const SiteResult* site) {
   Json json;
-  for (std::size_t level = 0; level < kLevelKeys.size(); ++level) {
-    const LevelAnalysis& its = analysis.levels[level];
+  for (const LevelAnalysis& its : analysis.levels) {
     const MissCounts counts = site != nullptr ? misses_of_site(its, *site) : its.misses;
     for (std::size_t kind = 0; kind < kMissClasses; ++kind) {
-      json[kLevelKeys[level]][std::string(name_of(static_cast<MissClass>(kind)))] = counts.sectors[kind];
+      json[its.name][std::string(name_of(static_cast<MissClass>(kind)))] = counts.sectors[kind];
     }
   }
   return json;
@@ -59,7 +56,7 @@ void add_cells(CsvCells& cells, const std::string& prefix, const Json& object) {
 }
 
 void add_class_cells(CsvCells& cells, const Json& classes) {
-  for (const char* level : kLevelKeys) add_cells(cells, fmt::format("{}_miss_", level), classes[level]);
+  for (const auto& level : classes.items()) add_cells(cells, level.key() + "_miss_", level.value());
 }
 
 void add_array_cells(std::vector<CsvCells>& rows, const KernelAnalysis& analysis, const KernelResult& kernel) {
@@ -75,27 +72,28 @@ void add_array_cells(std::vector<CsvCells>& rows, const KernelAnalysis& analysis
 }
 
 void add_curve_rows(std::vector<CsvCells>& rows, const KernelAnalysis& analysis) {
-  for (std::size_t level = 0; level < kLevelKeys.size(); ++level) {
-    const MissCurve& curve = analysis.levels[level].curve;
-    if (curve.knee) rows.front()[fmt::format("{}_knee", kLevelKeys[level])] = std::to_string(*curve.knee);
+  for (const LevelAnalysis& level : analysis.levels) {
+    const MissCurve& curve = level.curve;
+    if (curve.knee) rows.front()[level.name + "_knee"] = std::to_string(*curve.knee);
     for (const CurvePoint& point : curve.points) {
-      rows.push_back({{"scope", "curve"}, {"name", kLevelKeys[level]}});
+      rows.push_back({{"scope", "curve"}, {"name", level.name}});
       add_cells(rows.back(), "curve_", curve_point_json(point, curve));
     }
   }
 }
 
-std::vector<std::string> analysis_columns(const AnalysisChoice& choice) {
+std::vector<std::string> analysis_columns(const AnalysisChoice& choice, const KernelAnalysis& example) {
   std::vector<std::string> columns;
   const auto add = [&](const std::string& prefix, const Json& object) {
     for (const auto& member : object.items()) columns.push_back(prefix + member.key());
   };
   if (choice.miss_classes) {
-    for (const char* level : kLevelKeys) add(fmt::format("{}_miss_", level), classes_json({}, nullptr)[level]);
+    for (const LevelAnalysis& level : example.levels)
+      add(level.name + "_miss_", classes_json(example, nullptr)[level.name]);
   }
   if (choice.working_sets) add("", sizes_json({}));
   if (choice.miss_curves) {
-    columns.insert(columns.end(), {"l1_knee", "l2_knee"});
+    for (const LevelAnalysis& level : example.levels) columns.push_back(level.name + "_knee");
     add("curve_", curve_point_json({}, {}));
   }
   return columns;
@@ -119,7 +117,7 @@ void add_analysis(Json& json, const AnalysisChoice& choice, const KernelAnalysis
     json["working_sets"] = std::move(arrays);
   }
   if (choice.miss_curves) {
-    json["miss_curves"] = {{"l1", curve_json(analysis.levels[0].curve)}, {"l2", curve_json(analysis.levels[1].curve)}};
+    for (const LevelAnalysis& level : analysis.levels) json["miss_curves"][level.name] = curve_json(level.curve);
   }
 }
 
@@ -133,8 +131,9 @@ Json with_analyses(Json run, const Analyzer& analyzer, const RunResult& result) 
 }
 
 CsvAddition analysis_csv(const Analyzer& analyzer, const RunResult& result) {
-  if (!analyzer.choice().any()) return {};
-  return {analysis_columns(analyzer.choice()), [&](std::size_t launch, std::vector<CsvCells>& rows) {
+  if (!analyzer.choice().any() || analyzer.kernels().empty()) return {};
+  return {analysis_columns(analyzer.choice(), analyzer.kernels().front()),
+          [&](std::size_t launch, std::vector<CsvCells>& rows) {
             const KernelAnalysis& analysis = analyzer.kernels().at(launch);
             const KernelResult& kernel = result.kernels[launch];
             if (analyzer.choice().miss_classes) {

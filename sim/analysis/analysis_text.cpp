@@ -26,14 +26,20 @@ std::string classes_table(const KernelAnalysis& analysis) {
                                 std::pair(MissClass::Elsewhere, "only in another SM or L2 half"),
                                 std::pair(MissClass::Invalidated, "invalidated by a write"),
                                 std::pair(MissClass::Bypassed, "bypassed the cache")};
-  const MissCounts& l1 = analysis.levels[0].misses;
-  const MissCounts& l2 = analysis.levels[1].misses;
-  TextTable table("lrrrr");
-  table.add_row({"Why reads miss", "L1 sectors", "share", "L2 sectors", "share"});
+  TextTable table("l" + std::string(2 * analysis.levels.size(), 'r'));
+  std::vector<std::string> heading = {"Why reads miss"};
+  for (const LevelAnalysis& level : analysis.levels)
+    heading.insert(heading.end(), {level_label(level.name) + " sectors", "share"});
+  table.add_row(heading);
   for (const auto& [kind, label] : kRows) {
-    if ((kind == MissClass::Bypassed || kind == MissClass::Invalidated) && l1[kind] + l2[kind] == 0) continue;
-    table.add_row({label, format_count(l1[kind]), fmt::format("{:.1f}%", percent_of(l1[kind], l1.total())),
-                   format_count(l2[kind]), fmt::format("{:.1f}%", percent_of(l2[kind], l2.total()))});
+    std::vector<std::string> row = {label};
+    bool is_shown = kind != MissClass::Bypassed && kind != MissClass::Invalidated;
+    for (const LevelAnalysis& level : analysis.levels) {
+      const std::uint64_t misses = level.misses[kind];
+      is_shown |= misses > 0;
+      row.insert(row.end(), {format_count(misses), fmt::format("{:.1f}%", percent_of(misses, level.misses.total()))});
+    }
+    if (is_shown) table.add_row(row);
   }
   return "\n" + table.render();
 }
@@ -47,15 +53,15 @@ std::string site_classes_table(const KernelAnalysis& analysis, const KernelResul
     return fmt::format("{:.0f}% {}", percent_of(*most, found->second.total()),
                        name_of(static_cast<MissClass>(most - sectors.begin())));
   };
-  TextTable table("lrr");
-  table.add_row({"Chief cause", "in L1", "in L2"});
+  TextTable table("l" + std::string(analysis.levels.size(), 'r'));
+  std::vector<std::string> heading = {"Chief cause"};
+  for (const LevelAnalysis& level : analysis.levels) heading.push_back("in " + level_label(level.name));
+  table.add_row(heading);
   std::size_t rows = 0;
   for (const SiteResult& site : kernel.sites) {
-    const std::string l1 = chief_cause(analysis.levels[0], site);
-    const std::string l2 = chief_cause(analysis.levels[1], site);
-    if ((l1 != "-" || l2 != "-") && ++rows <= top) {
-      table.add_row({location_of(site.site) + " " + site_label(site.site), l1, l2});
-    }
+    std::vector<std::string> row = {location_of(site.site) + " " + site_label(site.site)};
+    for (const LevelAnalysis& level : analysis.levels) row.push_back(chief_cause(level, site));
+    if (std::ranges::count(row, "-") < std::ssize(analysis.levels) && ++rows <= top) table.add_row(row);
   }
   return rows > 1 && top > 0 ? "\n" + table.render() : "";
 }
@@ -102,7 +108,7 @@ std::set<Bytes> sizes_to_show(const MissCurve& curve) {
   return sizes;
 }
 
-std::string curve_table(const MissCurve& curve, const char* level, const char* fetched_label) {
+std::string curve_table(const MissCurve& curve, const std::string& level, const std::string& fetched_label) {
   constexpr double kBarWidth = 20;
   if (curve.points.empty()) return fmt::format("\n  {} has no miss curve: it is off, or nothing reads it.\n", level);
   const std::set<Bytes> sizes = sizes_to_show(curve);
@@ -141,8 +147,11 @@ std::function<std::string(std::size_t)> analysis_text(const Analyzer& analyzer, 
       text += classes_table(analysis) + site_classes_table(analysis, result.kernels[launch], top);
     if (choice.working_sets) text += working_sets_table(analysis, top);
     if (choice.miss_curves) {
-      text += curve_table(analysis.levels[0].curve, "L1", "from L2");
-      text += curve_table(analysis.levels[1].curve, "L2", "from DRAM");
+      const std::vector<std::string> names = level_names(result.kernels[launch]);
+      for (std::size_t place = 0; place + 1 < names.size(); ++place) {
+        const LevelAnalysis& level = *std::ranges::find(analysis.levels, names[place], &LevelAnalysis::name);
+        text += curve_table(level.curve, level_label(level.name), "from " + level_label(names[place + 1]));
+      }
     }
     return text;
   };

@@ -1,13 +1,12 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <functional>
 #include <map>
 #include <unordered_map>
 #include <vector>
 
-#include "sim/model/l2_map.h"
+#include "sim/model/cache_map.h"
 #include "sim/model/simulator.h"
 
 namespace warpline {
@@ -17,14 +16,15 @@ class L2Contents {
  public:
   // A page of a SectorSet.
   struct Page {
-    std::array<std::uint64_t, 2> in_partition{};
+    std::vector<std::uint64_t> in_instance;  // each partition of L2, or each of its separate caches
 
-    std::uint64_t held() const { return in_partition[0] | in_partition[1]; }
-    std::uint64_t held_twice() const { return in_partition[0] & in_partition[1]; }
+    std::uint64_t& bits_in(std::size_t instance);
+    std::uint64_t held() const;
+    std::uint64_t held_twice() const;  // or more often
   };
   using OnChange = std::function<void(std::uint64_t number, const Page& before, const Page& after)>;
 
-  explicit L2Contents(const L2Config& l2);
+  explicit L2Contents(const Config& config);
 
   void note_use(Address base, Bytes size = 1);
   void note_emptied();
@@ -39,9 +39,8 @@ class L2Contents {
 
   void make_stale(std::uint32_t set);
 
-  L2Map map_;
+  CacheMap map_;
   Bytes line_size_;
-  std::uint32_t partitions_;
   std::vector<bool> is_stale_;
   std::vector<std::uint32_t> stale_;
   std::unordered_map<std::uint32_t, Lines> lines_of_set_;

@@ -1,6 +1,7 @@
 #include "sim/analysis/shadows.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace warpline {
 namespace {
@@ -58,51 +59,77 @@ void L1Shadow::l1_invalidated(std::uint32_t sm) {
 }
 
 LevelAnalysis L1Shadow::finish(const KernelResult& result) {
-  return level_->finish(config_.l1.line_size, result.occupancy.l1_size, fetches_);
+  LevelAnalysis analysis = level_->finish(config_.l1.line_size, result.occupancy.l1_size, fetches_);
+  analysis.name = "l1";
+  return analysis;
 }
 
-L2Shadow::L2Shadow(const Config& config)
-    : config_(config.l2),
-      map_(config_),
-      lines_(std::uint64_t{map_.sets()} * config_.ways / config_.partitions),
-      largest_(std::max(kL2CurveEnd / config_.line_size / config_.partitions, kCurveReach * lines_)),
+L2Shadow::L2Shadow(const Config& config, const CachePlan& plan)
+    : plan_(plan),
+      name_(plan.level < 0 ? "l2" : config.levels[plan.level].name),
+      is_last_(cache_plans(config).empty() || cache_plans(config).back().level == plan.level),
+      map_(plan, Slicing(config)),
+      lines_(std::uint64_t{plan.sets()} * plan.keys.ways),
+      largest_(std::max(kL2CurveEnd / plan.keys.line_size / plan.instances, kCurveReach * lines_)),
       level_(empty_level()) {}
 
-ShadowLevel L2Shadow::empty_level() const { return ShadowLevel(config_.partitions, largest_, {lines_}); }
+ShadowLevel L2Shadow::empty_level() const { return ShadowLevel(plan_.instances, largest_, {lines_}); }
 
 void L2Shadow::kernel_started(const Kernel& kernel, const Occupancy& /*occupancy*/, double /*cycle*/) {
   sites_ = kernel.sites();
+  if (plan_.is_private()) level_ = empty_level();
 }
 
 void L2Shadow::l2_filled(Address base, Bytes size) {
-  if (size == 0 || !config_.on()) return;
-  const std::uint64_t last = (base + std::min(size - 1, ~base)) / config_.line_size;
+  if (size == 0 || !plan_.keys.on() || plan_.is_private()) return;
+  const std::uint64_t last = (base + std::min(size - 1, ~base)) / plan_.keys.line_size;
   // Of a longer range only the end remains.
-  const std::uint64_t count = std::min(last - base / config_.line_size + 1, largest_ * config_.partitions);
+  const std::uint64_t count = std::min(last - base / plan_.keys.line_size + 1, largest_ * plan_.keys.partitions);
   for (std::uint64_t line = last + 1 - count; line <= last; ++line) {
-    write(map_.home(line), line * config_.line_size, sectors_of_line(config_.line_size), true);
+    write(map_.home(line), line * plan_.keys.line_size, sectors_of_line(plan_.keys.line_size), true);
   }
 }
 
 void L2Shadow::l2_lookup(const LookupEvent& event) {
+  if (plan_.level < 0) look_up(event);
+}
+
+void L2Shadow::level_lookup(std::uint32_t level, const LookupEvent& event) {
+  if (std::cmp_equal(level, plan_.level)) look_up(event);
+}
+
+void L2Shadow::look_up(const LookupEvent& event) {
   if (!event.write) {
     // Whether a read goes on to the other partition depends on the size, so read() follows it there itself.
     if (!event.secondary) read(event);
     return;
   }
+  if (!event.allocates) {
+    if (event.line_present) level_.invalidate(event.cache, event.line, event.wanted);
+    return;
+  }
   if (is_atomic_site(sites_[event.site])) {
     for (const Lack lack : fetch(event.cache, event, level_.use(event.cache, event.line))) level_.count_fetch(lack);
   }
-  const bool at_home = event.cache == map_.home(event.line / config_.line_size);
+  const bool at_home = event.cache == map_.home(event.line / plan_.keys.line_size, event.cache);
   write(event.cache, event.line, event.wanted, at_home && !event.secondary);
 }
 
 void L2Shadow::write(std::uint32_t partition, Address line, SectorMask sectors, bool makes_copy_stale) {
   level_.fill(partition, line, level_.use(partition, line), sectors);
-  if (makes_copy_stale && config_.partitions > 1) level_.invalidate(1 - partition, line, sectors);
+  if (makes_copy_stale && plan_.keys.partitions > 1) level_.invalidate(1 - partition, line, sectors);
 }
 
 void L2Shadow::read(const LookupEvent& event) {
+  if (!event.allocates) {
+    // What is not admitted fares the same with any size.
+    level_.classify(event.cache, event, {}, lines_);
+    for_each_lane(event.wanted, [&](unsigned /*sector*/) {
+      if (!event.prefetch) level_.count_read(level_.lacking_everywhere());
+      level_.count_fetch(level_.lacking_everywhere());
+    });
+    return;
+  }
   StackedLine& near = level_.use(event.cache, event.line);
   level_.classify(event.cache, event, near.lacks, lines_);
   for_each_lane(event.prefetch ? 0 : event.wanted, [&](unsigned sector) {
@@ -110,7 +137,7 @@ void L2Shadow::read(const LookupEvent& event) {
     level_.count_read(std::max(near.lacks[sector], missed_together ? near.unasked_lack : Lack{0}));
   });
   Lacks from_dram = fetch(event.cache, event, near);
-  if (const std::uint32_t home = map_.home(event.line / config_.line_size); home != event.cache) {
+  if (const std::uint32_t home = map_.home(event.line / plan_.keys.line_size, event.cache); home != event.cache) {
     const Lacks at_home = fetch(home, event, level_.use(home, event.line));
     std::ranges::transform(from_dram, at_home, from_dram.begin(), std::ranges::min);
   }
@@ -120,7 +147,8 @@ void L2Shadow::read(const LookupEvent& event) {
 }
 
 Lacks L2Shadow::fetch(std::uint32_t partition, const LookupEvent& event, StackedLine& stacked) {
-  const Bytes unit = std::min(std::max<Bytes>(config_.fetch_size, sites_[event.site].l2_fetch), config_.line_size);
+  const Bytes unit = std::min(std::max<Bytes>(plan_.keys.fetch_size, plan_.level < 0 ? sites_[event.site].l2_fetch : 0),
+                              plan_.keys.line_size);
   Lacks fetched{};
   SectorMask held = event.wanted;
   stacked.unasked &= ~event.wanted;
@@ -139,8 +167,19 @@ Lacks L2Shadow::fetch(std::uint32_t partition, const LookupEvent& event, Stacked
 }
 
 LevelAnalysis L2Shadow::finish(const KernelResult& result) {
-  return level_.finish(config_.line_size * config_.partitions, result.l2_size,
-                       result.total.dram_read_sectors - result.total.dram_fill_sectors);
+  const Counters& total = result.total;
+  const LevelCounters own = plan_.level >= 0
+                                ? total.levels[plan_.level]
+                                : LevelCounters{.read_sectors = total.l2_read_sectors - total.fabric_read_hits,
+                                                .read_hits = total.l2_read_hits,
+                                                .overfetch_sectors = total.l2_overfetch_sectors};
+  const std::uint64_t fetches = is_last_ ? total.dram_read_sectors - total.dram_fill_sectors
+                                         : own.read_sectors + own.overfetch_sectors - own.read_hits;
+  // A size is that of all of L2, as in l2.size, but of one cache of an added level.
+  const Bytes line_bytes = plan_.keys.line_size * (plan_.level < 0 ? plan_.instances : 1);
+  LevelAnalysis analysis = level_.finish(line_bytes, plan_.keys.on() ? lines_ * line_bytes : 0, fetches);
+  analysis.name = name_;
+  return analysis;
 }
 
 }  // namespace warpline

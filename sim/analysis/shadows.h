@@ -4,7 +4,7 @@
 #include <span>
 
 #include "sim/analysis/shadow_level.h"
-#include "sim/model/l2_map.h"
+#include "sim/model/cache_map.h"
 
 namespace warpline {
 
@@ -30,28 +30,33 @@ class L1Shadow : public Observer {
   std::optional<ShadowLevel> level_;
 };
 
+// Of L2, or of an added level.
 class L2Shadow : public Observer {
  public:
-  explicit L2Shadow(const Config& config);
+  L2Shadow(const Config& config, const CachePlan& plan);
 
   void kernel_started(const Kernel& kernel, const Occupancy& occupancy, double cycle) override;
   void l2_emptied() override { level_ = empty_level(); }
   void l2_filled(Address base, Bytes size) override;
   void l2_lookup(const LookupEvent& event) override;
+  void level_lookup(std::uint32_t level, const LookupEvent& event) override;
 
   LevelAnalysis finish(const KernelResult& result);
 
  private:
   ShadowLevel empty_level() const;
+  void look_up(const LookupEvent& event);
   void read(const LookupEvent& event);
   void write(std::uint32_t partition, Address line, SectorMask sectors, bool makes_copy_stale);
 
   // Brings in what a miss on `wanted` would, and returns for each sector the sizes at which it is fetched.
   Lacks fetch(std::uint32_t partition, const LookupEvent& event, StackedLine& stacked);
 
-  L2Config config_;
-  L2Map map_;
-  std::uint64_t lines_;    // of one partition
+  CachePlan plan_;
+  std::string name_;
+  bool is_last_;  // before DRAM
+  CacheMap map_;
+  std::uint64_t lines_;    // of one instance
   std::uint64_t largest_;  // the same, at the end of the curve
   std::span<const Site> sites_;
   ShadowLevel level_;

@@ -14,7 +14,7 @@ namespace warpline {
 // The sectors that a kernel touches in each array, and those that it leaves in L2.
 class WorkingSets : public Observer {
  public:
-  explicit WorkingSets(const Config& config) : l2_(config.l2) {}
+  explicit WorkingSets(const Config& config) : l2_(config) {}
 
   void allocated(const Allocation& allocation) override { resident_.allocate(allocation); }
   void freed(Address base) override { resident_.release(base); }

@@ -7,6 +7,8 @@
 
 namespace warpline {
 
+constexpr unsigned kMostAddedLevels = 4;  // caches beyond L1 and L2
+
 using Address = std::uint64_t;
 using Bytes = std::uint64_t;
 

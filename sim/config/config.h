@@ -21,6 +21,8 @@ enum class Indexing : std::uint8_t { Modulo, Xor, Rotate, Hash, Polynomial };
 enum class Prefetching : std::uint8_t { None, NextLine, Stride };
 enum class L1WritePolicy : std::uint8_t { Through, Around, Evict, Back };
 enum class L2WritePolicy : std::uint8_t { Back, Through };
+enum class Scope : std::uint8_t { Gpu, Partition, Cluster };  // the SMs that share one cache
+enum class LevelPosition : std::uint8_t { BeforeL2, AfterL2 };
 
 struct GpuConfig {
   std::string name;
@@ -68,7 +70,7 @@ struct SharedConfig {
   double latency = 30;
 };
 
-// What L1 and L2 have in common.
+// What all caches have in common.
 struct CacheConfig {
   bool enabled = true;
   bool perfect = false;
@@ -81,8 +83,11 @@ struct CacheConfig {
   Prefetching prefetcher = Prefetching::None;
   std::uint32_t prefetch_degree = 1;
   double dirty_share = 1;
+  std::string admission = "all";
+  std::string added_prefetcher;  // one from add_prefetcher(), in place of `prefetcher`
 
   bool on() const { return enabled && size > 0; }
+  std::string prefetcher_name() const;
 };
 
 struct L1Config : CacheConfig {
@@ -143,6 +148,26 @@ struct L2Config : CacheConfig {
   std::string persist_window;
   Bytes persist_size = 0;
   double persist_ratio = 1;
+  Scope scope = Scope::Gpu;
+};
+
+// A cache beyond L1 and L2. Its keys are named as "level.l3.size", and its lines are as long as L2's.
+struct LevelConfig : CacheConfig {
+  LevelConfig() {
+    ways = 16;
+    latency = 0;
+  }
+
+  std::string name;
+  LevelPosition position = LevelPosition::AfterL2;
+  Scope scope = Scope::Gpu;
+  std::uint32_t banks = 16;
+  double request_interval = 1;
+  double bytes_per_cycle = 64;
+  Bytes fetch_size = 32;
+  L2WritePolicy write_policy = L2WritePolicy::Through;
+  double miss_latency = 0;
+  bool takes_victims = false;
 };
 
 struct DramConfig {
@@ -159,6 +184,7 @@ struct DramConfig {
   double reordering = 0;
   Bytes write_batch = 0;
   double turnaround_ns = 0;
+  Bytes write_buffer = 4 * kKiB;
 };
 
 struct Config {
@@ -176,6 +202,8 @@ struct Config {
   std::vector<std::string> changes;  // "l2.size=25MiB", from set_key()
   std::vector<std::string> notes;
   std::string preset;  // the one that it is or extends; a printed config names it, for the keys of later releases
+
+  std::vector<LevelConfig> levels;  // those at one position stand in this order, from the SMs on
 };
 
 // Oldest NVIDIA GPU first.

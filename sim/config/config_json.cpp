@@ -19,7 +19,8 @@ std::string text_of(const Json& value) {
 }
 
 bool is_section(const std::string& name) {
-  return std::ranges::any_of(config_keys(), [&](const ConfigKey& key) { return key.name.starts_with(name + "."); });
+  return name == "level" ||
+         std::ranges::any_of(config_keys(), [&](const ConfigKey& key) { return key.name.starts_with(name + "."); });
 }
 
 void apply_members(Config& config, const Json& object, const std::string& prefix, std::set<std::string>& seen) {
@@ -41,10 +42,10 @@ void apply_members(Config& config, const Json& object, const std::string& prefix
 
 Json config_json(const Config& config) {
   Json json = Json::object();
-  for (const ConfigKey& key : config_keys()) {
-    const std::size_t dot = key.name.find('.');
-    Json& place = json[key.name.substr(0, dot)][key.name.substr(dot + 1)];
-    std::visit([&](const auto& value) { place = value; }, key.get(config));
+  for (const ConfigKey& key : keys_of(config)) {
+    Json* place = &json;
+    for (const std::string_view part : split(key.name, '.')) place = &(*place)[std::string(part)];
+    std::visit([&](const auto& value) { *place = value; }, key.get(config));
   }
   return json;
 }

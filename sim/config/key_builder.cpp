@@ -3,12 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <optional>
 
 #include "sim/base/text.h"
-#include "sim/policy/replacement.h"
+#include "sim/policy/prefetcher.h"
 
 namespace warpline {
 namespace {
@@ -36,22 +37,59 @@ void offer(ConfigKey& key, const std::function<std::vector<std::string>()>& choi
   key.range = [choices] { return "one of " + join(choices(), ", "); };
 }
 
+std::optional<std::string> chosen_from(const std::vector<std::string>& names, std::string_view text) {
+  const auto found = std::ranges::find(names, as_choice(text), as_choice);
+  return found == names.end() ? std::nullopt : std::optional(*found);
+}
+
+void* holder_in(Config& config, const std::string& level) {
+  if (level.empty()) return &config;
+  const auto found = std::ranges::find(config.levels, level, &LevelConfig::name);
+  if (found != config.levels.end()) return &*found;
+  config.levels.emplace_back().name = level;
+  return &config.levels.back();
+}
+
+const void* holder_in(const Config& config, const std::string& level) {
+  static const LevelConfig kUnset;
+  if (level.empty()) return &config;
+  const auto found = std::ranges::find(config.levels, level, &LevelConfig::name);
+  return found != config.levels.end() ? &*found : &kUnset;
+}
+
+// By Prefetching.
+constexpr std::array<std::string_view, 3> kOwnPrefetchers = {"none", "next_line", "stride"};
+
 }  // namespace
+
+std::string CacheConfig::prefetcher_name() const {
+  return added_prefetcher.empty() ? std::string(kOwnPrefetchers.at(static_cast<std::size_t>(prefetcher)))
+                                  : added_prefetcher;
+}
+
+template <typename Field, typename Change, typename Show>
+ConfigKey& KeyBuilder::add_changing(const char* name, const Field& field, KeyType type, const char* meaning,
+                                    Change change, Show show) {
+  const std::ptrdiff_t place = reinterpret_cast<const char*>(&field) - static_cast<const char*>(prototype_);
+  ConfigKey& key = keys_.emplace_back(ConfigKey{.name = section_ + "." + name, .meaning = meaning, .type = type});
+  key.set = [place, change, level = level_](Config& config, std::string_view text) {
+    return change(*reinterpret_cast<Field*>(static_cast<char*>(holder_in(config, level)) + place), trim(text));
+  };
+  key.get = [place, show, level = level_](const Config& config) -> KeyValue {
+    return show(*reinterpret_cast<const Field*>(static_cast<const char*>(holder_in(config, level)) + place));
+  };
+  return key;
+}
 
 template <typename Field, typename Parse, typename Show>
 ConfigKey& KeyBuilder::add(const char* name, const Field& field, KeyType type, const char* meaning, Parse parse,
                            Show show) {
-  const std::ptrdiff_t place = reinterpret_cast<const char*>(&field) - reinterpret_cast<const char*>(&prototype_);
-  ConfigKey& key = keys_.emplace_back(ConfigKey{.name = section_ + "." + name, .meaning = meaning, .type = type});
-  key.set = [place, parse](Config& config, std::string_view text) {
-    const std::optional<Field> value = parse(trim(text));
-    if (value) *reinterpret_cast<Field*>(reinterpret_cast<char*>(&config) + place) = *value;
+  const auto change = [parse](Field& place, std::string_view text) {
+    const std::optional<Field> value = parse(text);
+    if (value) place = *value;
     return value.has_value();
   };
-  key.get = [place, show](const Config& config) -> KeyValue {
-    return show(*reinterpret_cast<const Field*>(reinterpret_cast<const char*>(&config) + place));
-  };
-  return key;
+  return add_changing(name, field, type, meaning, change, show);
 }
 
 void KeyBuilder::flag(const char* name, const bool& field, const char* meaning) {
@@ -132,14 +170,23 @@ void KeyBuilder::text(const char* name, const std::string& field, const char* me
   describe_range(add(name, field, KeyType::Text, meaning, parse, kAsItIs), "any text");
 }
 
-void KeyBuilder::policy(const char* name, const std::string& field, const char* meaning) {
-  const auto parse = [](std::string_view text) -> std::optional<std::string> {
-    for (const std::string& known : replacement_policy_names()) {
-      if (as_choice(known) == as_choice(text)) return known;
-    }
-    return std::nullopt;
+void KeyBuilder::policy(const char* name, const std::string& field, std::vector<std::string> (*names)(),
+                        const char* meaning) {
+  const auto parse = [names](std::string_view text) { return chosen_from(names(), text); };
+  offer(add(name, field, KeyType::Choice, meaning, parse, kAsItIs), names);
+}
+
+void KeyBuilder::prefetcher(const char* name, const CacheConfig& cache, const char* meaning) {
+  const auto change = [](CacheConfig& place, std::string_view text) {
+    const std::optional<std::string> chosen = chosen_from(prefetcher_names(), text);
+    if (!chosen) return false;
+    const std::size_t own = std::ranges::find(kOwnPrefetchers, *chosen) - kOwnPrefetchers.begin();
+    place.prefetcher = own < kOwnPrefetchers.size() ? static_cast<Prefetching>(own) : Prefetching::None;
+    place.added_prefetcher = own < kOwnPrefetchers.size() ? "" : *chosen;
+    return true;
   };
-  offer(add(name, field, KeyType::Choice, meaning, parse, kAsItIs), replacement_policy_names);
+  const auto show = [](const CacheConfig& place) { return place.prefetcher_name(); };
+  offer(add_changing(name, cache, KeyType::Choice, meaning, change, show), prefetcher_names);
 }
 
 void KeyBuilder::enumeration(const char* name, const unsigned char& field, const char* names, const char* meaning) {

@@ -1,16 +1,21 @@
 #include "sim/config/keys.h"
 
 #include <algorithm>
+#include <map>
+#include <mutex>
 
 #include "sim/base/error.h"
 #include "sim/base/text.h"
 #include "sim/config/key_builder.h"
+#include "sim/policy/admission.h"
+#include "sim/policy/replacement.h"
 
 namespace warpline {
 namespace {
 
 constexpr double kLongest = 1e6;  // cycles
 constexpr const char* kIndexings = "modulo xor rotate hash polynomial";
+constexpr const char* kScopes = "gpu partition cluster";
 constexpr const char* kL1WritePolicies = "through around evict back";
 
 void declare_gpu(KeyBuilder& key, const GpuConfig& gpu) {
@@ -74,21 +79,25 @@ void declare_shared(KeyBuilder& key, const SharedConfig& shared) {
   key.number("latency", shared.latency, "cycles", 1, kLongest, "A load with no conflict, from issue to use");
 }
 
-void declare_cache(KeyBuilder& key, const CacheConfig& cache, Bytes largest, const char* size_meaning) {
+void declare_cache(KeyBuilder& key, const CacheConfig& cache, Bytes largest, const char* size_meaning,
+                   bool is_added = false) {
   key.flag("enabled", cache.enabled, "False sends every access past this cache");
   key.flag("perfect", cache.perfect, "True makes every access to this cache a hit: a bound on what it could gain");
   key.size("size", cache.size, 0, largest, SizeRule::Any, size_meaning);
-  key.size("line_size", cache.line_size, kSectorBytes, kLargestLine, SizeRule::PowerOfTwo, "What one tag covers");
+  if (!is_added)
+    key.size("line_size", cache.line_size, kSectorBytes, kLargestLine, SizeRule::PowerOfTwo, "What one tag covers");
   key.whole("ways", cache.ways, 1, 16384, "Lines in a set; the number of sets rounds down");
-  key.policy("replacement", cache.replacement, "Which line leaves a full set");
+  key.policy("replacement", cache.replacement, replacement_policy_names, "Which line leaves a full set");
   key.choice("set_index", cache.set_index, kIndexings,
              "How a line finds its set: its number, Fermi's xor, runs from a hashed start, a full hash, or a binary "
              "polynomial");
-  key.number("latency", cache.latency, "cycles", 1, kLongest, "An unloaded hit, from issue to use");
-  key.choice("prefetcher", cache.prefetcher, "none next_line stride",
-             "Fetches the lines after a miss, or ahead of an instruction whose address moves in equal steps");
+  key.number("latency", cache.latency, "cycles", is_added ? 0 : 1, kLongest, "An unloaded hit, from issue to use");
+  key.prefetcher("prefetcher", cache,
+                 "Fetches the lines after a miss, or ahead of an instruction whose address moves in equal steps");
   key.whole("prefetch_degree", cache.prefetch_degree, 1, 16, "Lines or steps that the prefetcher runs ahead");
   key.number("dirty_share", cache.dirty_share, "", 0, 1, "The share of a set's ways that may hold unwritten stores");
+  key.policy("admission", cache.admission, admission_policy_names,
+             "Which missing lines the cache takes in; the rest pass it by");
 }
 
 void declare_l1(KeyBuilder& key, const L1Config& l1) {
@@ -175,6 +184,25 @@ void declare_l2(KeyBuilder& key, const L2Config& l2) {
   key.size("persist_size", l2.persist_size, 0, 4 * kGiB, SizeRule::Any,
            "The most that persisting and evict-last lines may hold; 0 is three quarters of the cache");
   key.number("persist_ratio", l2.persist_ratio, "", 0, 1, "The share of the window that persists; the rest streams");
+  key.choice("scope", l2.scope, kScopes,
+             "The SMs that share one L2; with less than the GPU, each group has an equal part of its size and banks");
+}
+
+void declare_level(KeyBuilder& key, const LevelConfig& level) {
+  key.choice("position", level.position, "before_l2 after_l2", "Between the SMs and L2, or between L2 and DRAM");
+  key.choice("scope", level.scope, kScopes, "The SMs that share one such cache");
+  declare_cache(key, level, 4 * kGiB, "Each such cache; 0 is none", true);
+  key.whole("banks", level.banks, 1, 4096, "Banks of each such cache; they scale the rate, not the capacity");
+  key.number("request_interval", level.request_interval, "cycles", 0.01, 1000, "A bank's time for one request");
+  key.number("bytes_per_cycle", level.bytes_per_cycle, "bytes", 1, 4096, "What a bank moves a cycle");
+  key.size("fetch_size", level.fetch_size, kSectorBytes, kLargestLine, SizeRule::PowerOfTwo,
+           "What a read miss fetches, up to a line");
+  key.choice("write_policy", level.write_policy, "back through",
+             "Stores stay until evicted, or go on at once and leave a copy");
+  key.number("miss_latency", level.miss_latency, "cycles", 0, kLongest,
+             "What this cache adds to the latencies of the levels behind it");
+  key.flag("takes_victims", level.takes_victims,
+           "Whether the cache before it hands over the clean lines that it evicts");
 }
 
 void declare_dram(KeyBuilder& key, const DramConfig& dram) {
@@ -197,6 +225,24 @@ void declare_dram(KeyBuilder& key, const DramConfig& dram) {
              "The share of its queueing that a read can gain or lose when the controller reorders");
   key.size("write_batch", dram.write_batch, 0, kMiB, SizeRule::Any, "Writes that a channel collects, then drains");
   key.number("turnaround_ns", dram.turnaround_ns, "ns", 0, 1e4, "What the bus loses on each batch of writes");
+  key.size("write_buffer", dram.write_buffer, 0, 64 * kMiB, SizeRule::Any,
+           "How far a channel can fall behind before a write has to wait");
+}
+
+// "l3" of "level.l3.size"; empty for any other key.
+std::string level_named_in(const std::string& key) {
+  constexpr std::size_t kLongestName = 24;
+  const std::vector<std::string_view> parts = split(key, '.');
+  if (parts.front() != "level") return "";
+  const bool is_name = parts.size() == 3 && !parts[1].empty() && parts[1].size() <= kLongestName &&
+                       parts[1].find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string_view::npos;
+  if (!is_name || parts[1] == "l1" || parts[1] == "l2" || parts[1] == "dram") {
+    fail(
+        "'{}' is not a key of an added level; write it as level.l3.size, with a name of up to {} letters, digits and "
+        "'_' other than l1, l2 and dram",
+        shorten(key, 60), kLongestName);
+  }
+  return std::string(parts[1]);
 }
 
 }  // namespace
@@ -218,8 +264,31 @@ const std::vector<ConfigKey>& config_keys() {
   return keys;
 }
 
+const std::vector<ConfigKey>& level_keys(const std::string& level) {
+  static std::mutex mutex;
+  static std::map<std::string, std::vector<ConfigKey>> by_level;
+  const std::scoped_lock lock(mutex);
+  std::vector<ConfigKey>& keys = by_level[level];
+  if (keys.empty()) {
+    LevelConfig prototype;
+    prototype.name = level;
+    KeyBuilder key(prototype);
+    declare_level(key, prototype);
+    keys = key.finish();
+  }
+  return keys;
+}
+
+std::vector<std::reference_wrapper<const ConfigKey>> keys_of(const Config& config) {
+  std::vector<std::reference_wrapper<const ConfigKey>> keys(config_keys().begin(), config_keys().end());
+  for (const LevelConfig& level : config.levels)
+    keys.insert(keys.end(), level_keys(level.name).begin(), level_keys(level.name).end());
+  return keys;
+}
+
 const ConfigKey& find_key(std::string_view name) {
-  const auto& keys = config_keys();
+  const std::string level = level_named_in(to_lower(trim(name)));
+  const auto& keys = level.empty() ? config_keys() : level_keys(level);
   const auto found = std::ranges::find(keys, to_lower(trim(name)), &ConfigKey::name);
   if (found != keys.end()) return *found;
   std::vector<std::string> names(keys.size());

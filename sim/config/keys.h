@@ -28,7 +28,14 @@ struct ConfigKey {
   std::function<KeyValue(const Config&)> get;
 };
 
+// The keys that every config has.
 const std::vector<ConfigKey>& config_keys();
+
+// The keys of an added level. Setting one adds the level to a config that lacks it.
+const std::vector<ConfigKey>& level_keys(const std::string& level);
+
+// Both kinds, for the levels that `config` has.
+std::vector<std::reference_wrapper<const ConfigKey>> keys_of(const Config& config);
 
 // Ignores case. Throws with the nearest valid name.
 const ConfigKey& find_key(std::string_view name);

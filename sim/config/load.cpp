@@ -91,7 +91,7 @@ bool borrows_validation(const Config& config) {
 }  // namespace
 
 std::vector<std::string> preset_names() {
-  return {"fermi", "kepler", "pascal", "v100", "t4", "a100", "rtx3090", "rtx4090", "h100", "h200", "hd6970"};
+  return {"fermi", "kepler", "pascal", "v100", "t4", "a100", "rtx3090", "rtx4090", "h100", "h200", "hd6970", "mi300x"};
 }
 
 Config load_config(const std::string& preset_or_path) {

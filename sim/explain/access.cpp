@@ -10,7 +10,7 @@
 
 #include "sim/explain/lane_map.h"
 #include "sim/explain/words.h"
-#include "sim/model/l2_map.h"
+#include "sim/model/cache_map.h"
 
 namespace warpline {
 namespace {
@@ -135,7 +135,7 @@ void name_by_lines(Access& access, const Spread& spread, const Request& request,
 void check_l2_banks(Access& access, const LineMap& map, const Config& config) {
   constexpr std::size_t kCrowd = 8;
   if (!config.l2.on() || config.l2.banks < 4 * config.l2.partitions) return;
-  const L2Map l2(config.l2);
+  const CacheMap l2(config);
   std::map<std::uint32_t, std::size_t> lines_of_bank;
   std::size_t most = 0;
   for (const MappedLine& line : map.lines) {

@@ -89,7 +89,7 @@ std::string explained_kernel_text(const ExplainedKernel& kernel, const Config& c
   std::string text;
   if (!style.is_expression) {
     text += heading("Kernel: " + result.launch.name, style.colour);
-    text += wrap(fmt::format("{}, limited by {}", format_seconds(result.seconds), describe(result.limit)), "  ");
+    text += wrap(fmt::format("{}, limited by {}", format_seconds(result.seconds), describe_limit(result)), "  ");
   }
   const std::span<const Instruction> all = kernel.instructions;
   const std::size_t drawn = std::min(style.top, all.size());

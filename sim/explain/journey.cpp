@@ -21,7 +21,9 @@ Leg leg_of(const TransactionEvent& event, const Request& request, const Config& 
     return spent;
   };
   const double l1 = spend(request.in_read_only_cache ? config.readonly.latency : config.l1.latency);
-  const double l2 = spend(event.served_by != Level::L1 && config.l2.on() ? config.l2.latency - l1 : 0);
+  const double l2 = spend(event.served_by == Level::Added ? config.levels[event.added_level].latency - l1
+                          : event.served_by != Level::L1 && config.l2.on() ? config.l2.latency - l1
+                                                                           : 0);
   const double far = spend(event.crossed_fabric ? config.l2.far_latency : 0);
   const double dram = spend(event.served_by == Level::Dram ? left : 0);
   return {event.line,
@@ -60,12 +62,12 @@ Journey follow(const Request& request, const Site& site, const Config& config) {
 }
 
 std::string_view name_of(Level level) {
-  constexpr std::array kNames = {"l1", "l2", "far_l2", "dram"};
+  constexpr std::array kNames = {"l1", "l2", "far_l2", "dram", "added_level"};
   return kNames.at(static_cast<std::size_t>(level));
 }
 
 std::string_view describe(Level level) {
-  constexpr std::array kDescriptions = {"L1", "L2", "far L2", "DRAM"};
+  constexpr std::array kDescriptions = {"L1", "L2", "far L2", "DRAM", "an added level"};
   return kDescriptions.at(static_cast<std::size_t>(level));
 }
 

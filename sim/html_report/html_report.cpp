@@ -85,11 +85,11 @@ std::string launches_html(const RunResult& run, const std::vector<Recording>& re
   std::vector<std::vector<std::string>> rows = {{"Launch", "Kernel", "time", "used", "DRAM", "limited by"}};
   for (const KernelResult& kernel : std::span(run.kernels).first(std::min(run.kernels.size(), kMostListedLaunches))) {
     const std::optional<double> used = figure("efficiency", kernel.total);
-    const std::string_view limit = describe(kernel.limit);
+    const std::string limit = describe_limit(kernel);
     rows.push_back({std::to_string(rows.size()), shorten(kernel.launch.name, 60), format_seconds(kernel.seconds),
                     used ? fmt::format("{:.0f}%", *used) : "",
                     format_bytes(static_cast<double>(kernel.total.dram_sectors() * kSectorBytes)),
-                    std::string(limit.substr(0, limit.find(':')))});
+                    limit.substr(0, limit.find(':'))});
   }
   text += "</p>" + html::table("rlrrrl", rows) + define_terms({"Used", "DRAM"});
   if (run.kernels.size() > kMostListedLaunches) {
@@ -168,7 +168,7 @@ std::string kernel_html(const ExplainedKernel& kernel, const Config& config, con
   text += html::element(
       "p",
       fmt::format("{} ({} cycles), limited by {}. Grid {}, block {}; an SM holds {} of the blocks at once.",
-                  format_seconds(result.seconds), format_count(result.cycles), describe(result.limit),
+                  format_seconds(result.seconds), format_count(result.cycles), describe_limit(result),
                   format_dim(result.launch.grid), format_dim(result.launch.block), result.occupancy.blocks_per_sm));
   text += define_terms({"SM", "Block", "Cycle"}) + notes_html(result.notes);
   text += "<h3>Where the bytes go</h3>" + memory_chart(result);

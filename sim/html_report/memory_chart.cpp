@@ -7,6 +7,7 @@
 #include "sim/explain/words.h"
 #include "sim/html_report/svg.h"
 #include "sim/html_report/terms.h"
+#include "sim/report/level_figures.h"
 #include "sim/report/summary.h"
 
 namespace warpline {
@@ -31,7 +32,7 @@ struct Station {
 
 std::string bytes_label(std::uint64_t sectors) { return format_bytes(static_cast<double>(sectors * kSectorBytes)); }
 
-Unit cache_unit(const char* name, Bytes size, std::optional<double> reads, std::optional<double> writes) {
+Unit cache_unit(const std::string& name, Bytes size, std::optional<double> reads, std::optional<double> writes) {
   Unit unit = {name, {size > 0 ? format_bytes(static_cast<double>(size)) : "off"}};
   if (reads) unit.facts.push_back(fmt::format("reads hit {:.0f}%", *reads));
   if (writes) unit.facts.push_back(fmt::format("writes hit {:.0f}%", *writes));
@@ -64,7 +65,22 @@ std::vector<Station> stations_of(const KernelResult& kernel) {
     }
     l2.side = far;
   }
-  return {warps, l1, l2, {{"DRAM"}, total.dram_read_sectors, total.dram_write_sectors}};
+  std::vector<Station> stations = {warps, l1};
+  const auto add_levels = [&](bool before_l2) {
+    for (const LevelResult& level : kernel.levels) {
+      if (level.is_before_l2 != before_l2) continue;
+      const LevelCounters& counts = total.levels[level.index];
+      Unit unit =
+          cache_unit(shorten(level_label(level.name), 12), level.size, read_hit_rate(counts), write_hit_rate(counts));
+      if (level.count > 1) unit.facts.front().insert(0, fmt::format("{} x ", level.count));
+      stations.push_back({unit, counts.read_sectors, written_sectors(counts)});
+    }
+  };
+  add_levels(true);
+  stations.push_back(l2);
+  add_levels(false);
+  stations.push_back({{"DRAM"}, total.dram_read_sectors, total.dram_write_sectors});
+  return stations;
 }
 
 std::string unit_shapes(double x, double y, double width, double height, const Unit& unit) {
@@ -142,7 +158,9 @@ std::string memory_chart(const KernelResult& kernel) {
   std::uint64_t busiest = 1;
   for (const Station& station : stations) busiest = std::max({busiest, station.read, station.written});
   const auto draw = [&](double width) {
-    return (width == svg::kWide ? draw_across : draw_down)(stations, static_cast<double>(busiest));
+    // Added levels do not fit in a row.
+    return (width == svg::kWide && kernel.levels.empty() ? draw_across : draw_down)(stations,
+                                                                                    static_cast<double>(busiest));
   };
   return svg::picture(draw, "Bytes and hit rates at each level of memory") +
          define_terms({"Warp", "Request", "L1", "L2", "Partition", "DRAM", "Hit", "Dirty", "Sector"}) +

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "sim/base/units.h"
+
 namespace warpline {
 
 // Every counter, declared once: its name in code, JSON and CSV, and its meaning. A sector is 32 bytes.
@@ -79,12 +81,32 @@ namespace warpline {
   COUNTER(dram_write_sectors, "Sectors written to DRAM, charged to the store that made them dirty") \
   COUNTER(dram_activations, "DRAM rows opened") \
   COUNTER(latency_cycles, "Cycles from issue to data, summed over loads and atomics")
+
+// The same for each level that a config adds.
+#define WARPLINE_LEVEL_COUNTERS(COUNTER) \
+  COUNTER(read_sectors, "Sectors read from this level") \
+  COUNTER(read_hits, "Of those, hits") \
+  COUNTER(write_sectors, "Sectors written to it") \
+  COUNTER(write_hits, "Of those, sectors whose line is present") \
+  COUNTER(atomic_sectors, "Sectors of atomics that it works out") \
+  COUNTER(atomic_hits, "Of those, hits") \
+  COUNTER(overfetch_sectors, "Sectors that a miss fetches beside those asked for") \
+  COUNTER(prefetch_sectors, "Sectors that prefetches bring in") \
+  COUNTER(prefetch_useful, "Of those, sectors that a read uses before they leave") \
+  COUNTER(victim_sectors, "Clean sectors that the cache before it hands over")
 // clang-format on
 
-struct Counters {
 #define WARPLINE_FIELD(name, meaning) std::uint64_t name = 0;
+struct LevelCounters {
+  WARPLINE_LEVEL_COUNTERS(WARPLINE_FIELD)
+
+  bool operator==(const LevelCounters&) const = default;
+};
+
+struct Counters {
   WARPLINE_COUNTERS(WARPLINE_FIELD)
 #undef WARPLINE_FIELD
+  std::array<LevelCounters, kMostAddedLevels> levels{};  // as Config::levels
 
   Counters& operator+=(const Counters& other);
   bool operator==(const Counters&) const = default;
@@ -125,8 +147,28 @@ struct CounterInfo {
 inline constexpr std::array kCounters = {WARPLINE_COUNTERS(WARPLINE_INFO)};
 #undef WARPLINE_INFO
 
+struct LevelCounterInfo {
+  std::string_view name;
+  std::string_view meaning;
+  std::uint64_t LevelCounters::*field;
+};
+
+#define WARPLINE_INFO(name, meaning) LevelCounterInfo{#name, meaning, &LevelCounters::name},
+inline constexpr std::array kLevelCounters = {WARPLINE_LEVEL_COUNTERS(WARPLINE_INFO)};
+#undef WARPLINE_INFO
+
+// Calls visit(a count of `counters`, the same count of `other`) for every count, those of added levels included.
+template <typename Visit>
+void for_each_count(Counters& counters, const Counters& other, Visit visit) {
+  for (const CounterInfo& counter : kCounters) visit(counters.*counter.field, other.*counter.field);
+  for (std::size_t level = 0; level < kMostAddedLevels; ++level) {
+    for (const LevelCounterInfo& counter : kLevelCounters)
+      visit(counters.levels[level].*counter.field, other.levels[level].*counter.field);
+  }
+}
+
 inline Counters& Counters::operator+=(const Counters& other) {
-  for (const CounterInfo& counter : kCounters) this->*counter.field += other.*counter.field;
+  for_each_count(*this, other, [](std::uint64_t& count, std::uint64_t more) { count += more; });
   return *this;
 }
 

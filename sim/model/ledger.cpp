@@ -52,12 +52,11 @@ void Ledger::open(std::span<const Site> sites) {
   sites_ = sites;
   first_id_ += static_cast<std::uint32_t>(accounts_.size());
   accounts_.clear();
-  by_site_and_range_.clear();
-  latest_.assign(sites.size(), nullptr);
+  by_key_.clear();
   earlier_ = {};
 }
 
-Account& Ledger::look_up(std::uint32_t site, Address address) {
+Account Ledger::blank_account(std::uint32_t site, Address address) const {
   Address from = 0;
   Address last = ~Address{0};
   const Allocation* holder = nullptr;
@@ -71,19 +70,33 @@ Account& Ledger::look_up(std::uint32_t site, Address address) {
       if (holder != nullptr) last = previous.base + std::min(previous.size - 1, ~previous.base);
     }
   }
-  Account*& found = by_site_and_range_[{site, from}];
-  if (found == nullptr) {
-    const auto id = static_cast<std::uint32_t>(first_id_ + accounts_.size());
-    found = &accounts_.emplace_back(Account{.id = id, .site = site, .allocation = holder, .from = from, .last = last});
+  return {.site = site, .allocation = holder, .from = from, .last = last};
+}
+
+std::uint32_t Ledger::id_of(const Account& blank) {
+  const std::scoped_lock lock(mutex_);
+  const auto [entry, is_new] = by_key_.try_emplace({blank.site, blank.from}, accounts_.size());
+  if (is_new) accounts_.emplace_back(blank).id = static_cast<std::uint32_t>(first_id_ + entry->second);
+  return accounts_[entry->second].id;
+}
+
+void Ledger::add(const Tally& tally) {
+  earlier_ += tally.earlier_;
+  for (std::size_t index = 0; index < tally.accounts_.size(); ++index) {
+    if (!tally.accounts_[index]) continue;
+    const Account& part = *tally.accounts_[index];
+    Account& account = accounts_[index];
+    account.counters += part.counters;
+    account.lowest = std::min(account.lowest, part.lowest);
+    account.highest = std::max(account.highest, part.highest);
   }
-  latest_[site] = found;
-  return *found;
 }
 
 // Returns each account's array.
 std::vector<std::size_t> Ledger::group_into_arrays(std::vector<ArrayResult>& arrays) const {
   std::vector<const Account*> by_address;
-  for (const Account& account : accounts_) {
+  for (const auto& entry : by_key_) {
+    const Account& account = accounts_[entry.second];
     if (accessed_memory(account.counters) && sites_[account.site].kind != Kind::Unmodelled) {
       by_address.push_back(&account);
     }
@@ -122,8 +135,8 @@ std::vector<std::size_t> Ledger::group_into_arrays(std::vector<ArrayResult>& arr
 void Ledger::close(KernelResult& result) {
   const std::vector<std::size_t> array_of = group_into_arrays(result.arrays);
   result.total = earlier_;
-  for (const auto& entry : by_site_and_range_) {
-    const Account& account = *entry.second;
+  for (const auto& entry : by_key_) {
+    const Account& account = accounts_[entry.second];
     result.total += account.counters;
     if (!accessed_memory(account.counters)) continue;
     if (result.sites.empty() || result.sites.back().index != account.site) {
@@ -138,6 +151,34 @@ void Ledger::close(KernelResult& result) {
   }
   sort_costliest_first(result.sites);
   sort_costliest_first(result.arrays);
+}
+
+void Tally::open(Ledger& ledger) {
+  ledger_ = &ledger;
+  sites_ = ledger.sites_;
+  first_id_ = ledger.first_id_;
+  accounts_.clear();
+  latest_.assign(sites_.size(), {});
+  by_key_.clear();
+  earlier_ = {};
+}
+
+Counters& Tally::unopened(std::uint32_t id) {
+  if (id < first_id_) return earlier_;
+  accounts_.resize(std::max<std::size_t>(accounts_.size(), id - first_id_ + 1));
+  return (accounts_[id - first_id_] = std::make_unique<Account>(Account{.id = id}))->counters;
+}
+
+Account& Tally::look_up(std::uint32_t site, Address address) {
+  const Account blank = ledger_->blank_account(site, address);
+  Account*& found = by_key_[{site, blank.from}];
+  if (found == nullptr) {
+    const std::uint32_t id = ledger_->id_of(blank);
+    counters_of(id);
+    found = accounts_[id - first_id_].get();
+  }
+  latest_[site] = {blank.from, blank.last, found};
+  return *found;
 }
 
 }  // namespace warpline

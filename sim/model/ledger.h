@@ -1,7 +1,8 @@
 #pragma once
 
-#include <deque>
 #include <map>
+#include <memory>
+#include <mutex>
 #include <set>
 #include <span>
 #include <vector>
@@ -23,7 +24,9 @@ struct Account {
   Address highest = 0;
 };
 
-// Charges every count to an instruction and an array.
+class Tally;
+
+// Charges every count to an instruction and an array. While a kernel runs, each thread counts in a Tally of its own.
 class Ledger {
  public:
   void allocate(const Allocation& allocation);
@@ -31,35 +34,67 @@ class Ledger {
   const Allocation* find(std::string_view name) const;
 
   void open(std::span<const Site> sites);
-
-  // For a site that has no global address, any address will do.
-  Account& account(std::uint32_t site, Address address) {
-    Account* latest = latest_[site];
-    return latest != nullptr && address >= latest->from && address <= latest->last ? *latest : look_up(site, address);
-  }
-
-  // By the id of one of this kernel's accounts.
-  Account& account_of(std::uint32_t id) { return accounts_[id - first_id_]; }
-
-  bool is_of_this_kernel(std::uint32_t id) const { return id >= first_id_; }
-
-  // Stores of earlier kernels have one account between them.
-  Counters& counters_of(std::uint32_t id) { return id >= first_id_ ? accounts_[id - first_id_].counters : earlier_; }
+  void add(const Tally& tally);
 
   // Fills in the result's total, sites and arrays.
   void close(KernelResult& result);
 
  private:
-  Account& look_up(std::uint32_t site, Address address);
+  friend class Tally;
+  using Key = std::pair<std::uint32_t, Address>;  // a site, and where its account's addresses begin
+
+  Account blank_account(std::uint32_t site, Address address) const;
+  std::uint32_t id_of(const Account& blank);
   std::vector<std::size_t> group_into_arrays(std::vector<ArrayResult>& arrays) const;
 
   std::map<Address, Allocation> allocations_;
   std::set<std::pair<std::string, Address>> by_name_;
   std::span<const Site> sites_;
-  std::deque<Account> accounts_;
-  std::vector<Account*> latest_;
-  std::map<std::pair<std::uint32_t, Address>, Account*> by_site_and_range_;
+  std::mutex mutex_;               // for id_of
+  std::vector<Account> accounts_;  // their order depends on the threads, so results follow that of the keys
+  std::map<Key, std::size_t> by_key_;
   std::uint32_t first_id_ = 1;
+  Counters earlier_;
+};
+
+class Tally {
+ public:
+  // After Ledger::open.
+  void open(Ledger& ledger);
+
+  std::span<const Site> sites() const { return sites_; }
+
+  // For a site that has no global address, any address will do.
+  Account& account(std::uint32_t site, Address address) {
+    const Latest& latest = latest_[site];
+    return address >= latest.from && address <= latest.last ? *latest.account : look_up(site, address);
+  }
+
+  bool is_of_this_kernel(std::uint32_t id) const { return id >= first_id_; }
+
+  // Stores of earlier kernels have one account between them.
+  Counters& counters_of(std::uint32_t id) {
+    const std::uint32_t index = id - first_id_;
+    return index < accounts_.size() && accounts_[index] ? accounts_[index]->counters : unopened(id);
+  }
+
+ private:
+  friend class Ledger;
+  struct Latest {
+    Address from = 1;
+    Address last = 0;
+    Account* account = nullptr;
+  };
+
+  Account& look_up(std::uint32_t site, Address address);
+  Counters& unopened(std::uint32_t id);
+
+  Ledger* ledger_ = nullptr;
+  std::span<const Site> sites_;
+  std::uint32_t first_id_ = 0;
+  std::vector<std::unique_ptr<Account>> accounts_;
+  std::vector<Latest> latest_;
+  std::map<Ledger::Key, Account*> by_key_;
   Counters earlier_;
 };
 

@@ -11,7 +11,8 @@ namespace warpline {
 // Bit n is the n-th 32 bytes of a line.
 using SectorMask = std::uint16_t;
 
-// Cycles count from the start of the first kernel. Events come in order of issue, which is the order of the tags.
+// Cycles count from the start of the first kernel. Events come in order of issue,
+// and on the thread that runs the kernel, however many others help it.
 
 // One warp instruction that accessed memory, after all its lookups and transactions.
 struct RequestEvent {
@@ -25,10 +26,10 @@ struct RequestEvent {
   double done;
 };
 
-// One tag lookup in L1 or L2.
+// One tag lookup in any cache.
 struct LookupEvent {
-  std::uint32_t cache;  // the SM, or the L2 partition
-  std::uint32_t bank;   // of L2
+  std::uint32_t cache;  // the SM, or which of a level's partitions or caches
+  std::uint32_t bank;   // beyond L1
   std::uint32_t site;
   Address line;  // its first byte
   SectorMask wanted;
@@ -43,7 +44,7 @@ struct LookupEvent {
   bool drops = false;   // L1: a store that takes its line out of the cache
 };
 
-enum class Level : std::uint8_t { L1, NearL2, FarL2, Dram };
+enum class Level : std::uint8_t { L1, NearL2, FarL2, Dram, Added };
 
 // One line of a request on its way down and back.
 struct TransactionEvent {
@@ -59,6 +60,7 @@ struct TransactionEvent {
   // Cycles queued, by Limit. The rest of its time is unloaded latency, or the wait for an earlier miss.
   std::array<double, kResources> waits;
   double done;
+  std::uint32_t added_level = 0;  // the one that served it, as an index into Config::levels
 };
 
 struct DramEvent {
@@ -86,7 +88,8 @@ class Observer {
   virtual void transaction(const TransactionEvent& /*event*/) {}
   virtual void dram(const DramEvent& /*event*/) {}
   virtual void kernel_finished(const KernelResult& /*result*/) {}
-  virtual void l1_invalidated(std::uint32_t /*sm*/) {}  // it keeps only local memory
+  virtual void l1_invalidated(std::uint32_t /*sm*/) {}                                 // it keeps only local memory
+  virtual void level_lookup(std::uint32_t /*level*/, const LookupEvent& /*event*/) {}  // in one of Config::levels
 };
 
 }  // namespace warpline

@@ -8,7 +8,7 @@ namespace warpline {
 
 std::string_view name_of(Limit limit) {
   constexpr std::array kNames = {"issue", "l1",         "crossbar", "l2_bank", "fabric",
-                                 "dram",  "block_rate", "latency",  "launch"};
+                                 "dram",  "block_rate", "latency",  "launch",  "added_level"};
   return kNames.at(static_cast<std::size_t>(limit));
 }
 
@@ -21,7 +21,8 @@ std::string_view describe(Limit limit) {
                                         "DRAM bandwidth",
                                         "the rate at which blocks start",
                                         "latency: too few requests are in flight to keep any unit busy",
-                                        "the cost of the launch itself"};
+                                        "the cost of the launch itself",
+                                        "the busiest bank of an added level"};
   return kDescriptions.at(static_cast<std::size_t>(limit));
 }
 
@@ -30,6 +31,32 @@ Limit busiest_limit(const std::array<double, kResources>& utilization) {
   constexpr double kSaturated = 0.6;
   const auto* fullest = std::ranges::max_element(utilization);
   return *fullest >= kSaturated ? static_cast<Limit>(fullest - utilization.begin()) : Limit::Latency;
+}
+
+std::vector<std::string> level_names(const KernelResult& result) {
+  std::vector<std::string> names = {"l1", "l2", "dram"};
+  for (const LevelResult& level : result.levels)
+    names.insert(std::ranges::find(names, level.is_before_l2 ? "l2" : "dram"), level.name);
+  return names;
+}
+
+std::string level_label(const std::string& name) {
+  if (name == "dram") return "DRAM";
+  return name.size() > 1 && name[0] == 'l' && name[1] >= '0' && name[1] <= '9' ? "L" + name.substr(1) : name;
+}
+
+void find_busiest(KernelResult& result) {
+  std::array<double, kResources> with_levels = result.utilization;
+  double& banks = with_levels[static_cast<std::size_t>(Limit::L2Bank)];
+  const double l2_banks = banks;
+  for (const LevelResult& level : result.levels) banks = std::max(banks, level.utilization);
+  result.limit = busiest_limit(with_levels);
+  if (result.limit == Limit::L2Bank && banks > l2_banks) result.limit = Limit::AddedLevel;
+}
+
+std::string describe_limit(const KernelResult& result) {
+  if (result.limit != Limit::AddedLevel || result.levels.empty()) return std::string(describe(result.limit));
+  return "the busiest bank of " + level_label(std::ranges::max(result.levels, {}, &LevelResult::utilization).name);
 }
 
 std::uint64_t wasted_bytes(const Counters& counters) {

@@ -11,8 +11,8 @@
 
 namespace warpline {
 
-// What a kernel can be limited by. All but the last two are resources with a queue.
-enum class Limit : std::uint8_t { Issue, L1, Crossbar, L2Bank, Fabric, Dram, BlockRate, Latency, Launch };
+// What a kernel can be limited by. The first kResources have a queue. An added level's queues count with L2's banks.
+enum class Limit : std::uint8_t { Issue, L1, Crossbar, L2Bank, Fabric, Dram, BlockRate, Latency, Launch, AddedLevel };
 constexpr std::size_t kResources = 7;
 
 std::string_view name_of(Limit limit);   // "l2_bank"
@@ -45,6 +45,16 @@ struct ArrayResult {
   Counters counters;
 };
 
+// A cache that the config adds and that is on.
+struct LevelResult {
+  std::string name;
+  std::uint32_t index = 0;  // into Config::levels and Counters::levels
+  bool is_before_l2 = false;
+  std::uint32_t count = 1;  // of such caches
+  Bytes size = 0;           // of each, after rounding
+  double utilization = 0;   // of its busiest bank
+};
+
 struct KernelResult {
   Launch launch;
   std::uint64_t blocks = 0;  // simulated; fewer than the grid's if the trace is partial or sampled
@@ -63,7 +73,20 @@ struct KernelResult {
   std::vector<std::string> notes;                // what was not seen or not modelled
   std::uint64_t dirty_sectors = 0;               // that it leaves in L2, written but not yet in DRAM
   std::uint64_t all_dirty_sectors = 0;           // the same, with what earlier kernels left
+  std::vector<LevelResult> levels;               // from the SMs on
 };
+
+// "l1", "l2", the added levels and "dram", from the SMs on.
+std::vector<std::string> level_names(const KernelResult& result);
+
+// As reports write such a name: "L2", "DRAM", "cluster".
+std::string level_label(const std::string& name);
+
+// Sets `limit` from the utilization of the resources and the added levels.
+void find_busiest(KernelResult& result);
+
+// As describe(result.limit), but with the name of an added level.
+std::string describe_limit(const KernelResult& result);
 
 // Bytes that an instruction or array moves at all levels beyond those it uses, a bank conflict counting as a line.
 std::uint64_t wasted_bytes(const Counters& counters);

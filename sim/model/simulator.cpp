@@ -4,8 +4,8 @@
 
 #include "sim/base/error.h"
 #include "sim/base/text.h"
+#include "sim/model/engine.h"
 #include "sim/model/occupancy.h"
-#include "sim/model/scheduler.h"
 
 namespace warpline {
 namespace {
@@ -27,13 +27,6 @@ std::optional<Allocation> window_range(const std::string& window) {
 Allocation persisting_range(const std::string& window, const Ledger& ledger) {
   const Allocation* array = window.empty() ? nullptr : ledger.find(window);
   return array != nullptr ? *array : window_range(window).value_or(Allocation{});
-}
-
-void find_limit(KernelResult& result, const std::array<Ticks, kResources>& busiest, Ticks active, Ticks launch) {
-  for (std::size_t resource = 0; resource < kResources; ++resource) {
-    result.utilization[resource] = std::min(1.0, cycles(busiest[resource]) / std::max(1.0, cycles(active)));
-  }
-  result.limit = launch > active ? Limit::Launch : busiest_limit(result.utilization);
 }
 
 void note_what_is_not_modelled(KernelResult& result, const Config& config) {
@@ -67,12 +60,12 @@ void note_what_is_not_modelled(KernelResult& result, const Config& config) {
 }  // namespace
 
 struct Simulator::State {
-  explicit State(const Config& its_config) : config(validated(its_config)), memory(config, ledger, observers) {}
+  explicit State(const Config& its_config) : config(validated(its_config)), engine(config, ledger, observers) {}
 
   const Config config;
   Ledger ledger;
   Observers observers;
-  MemorySystem memory;
+  Engine engine;
   ProgressCallback progress;
   Ticks clock = 0;
 };
@@ -83,32 +76,27 @@ Simulator::~Simulator() = default;
 void Simulator::watch(Observer& observer) { state_->observers.push_back(&observer); }
 void Simulator::on_progress(ProgressCallback callback) { state_->progress = std::move(callback); }
 
+void Simulator::use_threads(unsigned jobs) { state_->engine.use_threads(jobs); }
+
 KernelResult Simulator::run(const Kernel& kernel) {
   State& state = *state_;
   const Config& config = state.config;
   KernelResult result = {kernel.launch(), kernel.block_count(), occupancy_of(kernel.launch(), config)};
   result.notes = result.launch.notes;
   const Allocation window = persisting_range(config.l2.persist_window, state.ledger);
-  state.memory.l2().persist(window.base, window.size);
   state.ledger.open(kernel.sites());
-  state.memory.start_kernel(result.occupancy);
   for (Observer* observer : state.observers) observer->kernel_started(kernel, result.occupancy, cycles(state.clock));
 
-  Scheduler scheduler(kernel, config, result.occupancy, state.memory, state.ledger, state.observers, state.progress,
-                      state.clock);
   const Ticks launch = ticks(config.gpu.launch_latency);
-  const Ticks active =
-      state.memory.drain(scheduler.run()) - state.clock - std::min(launch, ticks(config.gpu.code_latency));
+  const Ticks active = state.engine.run(kernel, state.clock, window, state.progress, result);
   result.cycles = divide_rounding_up(active + launch, kCycle);
   result.seconds = static_cast<double>(result.cycles) / (config.gpu.clock_mhz * 1e6);
   const Ticks next_start = state.clock + result.cycles * kCycle;
-  if (next_start / kSettleInterval != (state.clock + active) / kSettleInterval) state.memory.settle(next_start);
+  if (next_start / kSettleInterval != state.clock / kSettleInterval) state.engine.memory().settle(next_start);
   state.clock = next_start;
 
-  std::array<Ticks, kResources> busiest{};
-  scheduler.summarize(result, busiest);
-  state.memory.summarize(result, busiest);
-  find_limit(result, busiest, active, launch);
+  find_busiest(result);
+  if (launch > active) result.limit = Limit::Launch;
   state.ledger.close(result);
   note_what_is_not_modelled(result, config);
   for (Observer* observer : state.observers) observer->kernel_finished(result);
@@ -130,27 +118,28 @@ void Simulator::apply(const MemoryCopy& copy) {
 }
 
 void Simulator::apply(const MemorySet& set) {
-  state_->memory.l2().place(set.base, set.size, state_->clock);
+  state_->engine.memory().place(set.base, set.size, state_->clock);
   for (Observer* observer : state_->observers) observer->l2_filled(set.base, set.size);
 }
 
 void Simulator::empty_l2() {
-  state_->memory.l2().clear();
+  state_->engine.memory().clear();
   for (Observer* observer : state_->observers) observer->l2_emptied();
 }
 
 void Simulator::for_each_l2_line(const std::function<void(Address, SectorMask)>& visit) const {
-  state_->memory.l2().for_each_line(visit);
+  for (std::uint32_t set = 0; set < state_->engine.memory().l2_sets(); ++set) for_each_l2_line_in(set, visit);
 }
 
 void Simulator::for_each_l2_line_in(std::uint32_t set, const std::function<void(Address, SectorMask)>& visit) const {
-  state_->memory.l2().for_each_line_in(set, visit);
+  state_->engine.memory().for_each_l2_line_in(set, visit);
 }
 
 RunResult simulate(Source& source, const Config& config, const RunOptions& options) {
   Simulator simulator(config);
   for (Observer* observer : options.observers) simulator.watch(*observer);
   simulator.on_progress(options.progress);
+  simulator.use_threads(options.jobs);
   RunResult result = {.config = config, .conditions = {.cold = options.cold}};
   const std::string& window = config.l2.persist_window;
   bool window_exists = window.empty() || window_range(window);

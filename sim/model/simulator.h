@@ -37,6 +37,10 @@ class Simulator {
   // Called many times a second during a long kernel. It may throw to stop the run.
   void on_progress(ProgressCallback callback);
 
+  // Lets large kernels use up to this many threads. No result depends on it. Cursors and policies are then called from
+  // several threads, though never one object from two at once.
+  void use_threads(unsigned jobs);
+
   KernelResult run(const Kernel& kernel);
 
   void apply(const Allocation& allocation);
@@ -44,7 +48,7 @@ class Simulator {
   void apply(const MemoryCopy& copy);
   void apply(const MemorySet& set);
 
-  // Forgets L2's contents without writing them back, as a profiler does before it measures.
+  // Forgets the contents of L2 and the added levels without writing them back, as a profiler does before it measures.
   void empty_l2();
 
   // Visits every line in L2. A line that both partitions hold is visited twice.
@@ -66,6 +70,7 @@ struct RunOptions {
   ProgressCallback progress;
   // Runs each kernel in place of Simulator::run: to filter or sample it, or to look into L2 afterwards.
   std::function<KernelResult(Simulator&, const KernelPtr&)> run_kernel;
+  unsigned jobs = 1;  // as Simulator::use_threads
 };
 
 // What decides a result, beside the input and the config. simulate() knows only `cold`; its caller may add the rest.

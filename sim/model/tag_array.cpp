@@ -1,15 +1,16 @@
 #include "sim/model/tag_array.h"
 
+#include <algorithm>
 #include <limits>
 
 namespace warpline {
 
-TagArray::TagArray(const CacheShape& shape, std::string_view policy)
+TagArray::TagArray(const CacheShape& shape, std::string_view policy, Arena& arena)
     : shape_(shape),
       vectors_(divide_rounding_up(shape.ways, kWaysInVector)),
       last_ways_(0xffffU >> (round_up(shape.ways, 2 * kWaysInVector) - shape.ways)),
-      heads_(std::size_t{shape.sets} * 2 * vectors_),
-      lines_(std::size_t{shape.sets} * shape.ways),
+      heads_(arena.take<WayVector>(std::size_t{shape.sets} * 2 * vectors_)),
+      lines_(arena.take<Line>(std::size_t{shape.sets} * shape.ways)),
       policy_name_(policy),
       policy_(make_replacement_policy(policy, shape)),
       plain_lru_(policy_ == nullptr) {}
@@ -25,18 +26,18 @@ void TagArray::drop(std::uint32_t set, std::uint32_t way) {
 }
 
 std::uint32_t TagArray::oldest(std::uint32_t set, Marks mark, bool marked) {
-  constexpr std::int16_t kNever = std::numeric_limits<std::int16_t>::max();
+  constexpr std::int16_t kNoRank = std::numeric_limits<std::int16_t>::max();
   const WayVector* set_ranks = ranks(set);
   const auto flip = static_cast<std::int16_t>(marked ? 0 : -1);
-  WayVector lowest = WayVector{} + kNever;
+  WayVector lowest = WayVector{} + kNoRank;
   for (std::uint32_t vector = 0; vector < vectors_; ++vector) {
     const WayVector chosen = (((keys(set)[vector] & mark) != 0) ^ flip) & (set_ranks[vector] != 0);
-    const WayVector candidates = set_ranks[vector] | (~chosen & kNever);
+    const WayVector candidates = set_ranks[vector] | (~chosen & kNoRank);
     lowest = candidates < lowest ? candidates : lowest;
   }
-  std::int16_t least = kNever;
+  std::int16_t least = kNoRank;
   for (unsigned lane = 0; lane < kWaysInVector; ++lane) least = std::min<std::int16_t>(least, +lowest[lane]);
-  return least == kNever ? kAbsent : first_ranked(set, least, least);
+  return least == kNoRank ? kAbsent : first_ranked(set, least, least);
 }
 
 std::uint32_t TagArray::choose_victim(std::uint32_t set, std::uint32_t least_recent) {
@@ -63,7 +64,7 @@ void TagArray::settle(Ticks now) {
 
 void TagArray::clear() {
   if (!used_) return;
-  heads_.clear();
+  std::ranges::fill(heads_, WayVector{});
   policy_ = make_replacement_policy(policy_name_, shape_);
   plain_lru_ = policy_ == nullptr;
   used_ = false;

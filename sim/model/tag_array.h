@@ -7,11 +7,11 @@
 #include <string_view>
 
 #include "sim/base/hash.h"
+#include "sim/model/arena.h"
 #include "sim/model/host_prefetch.h"
 #include "sim/model/sectors.h"
 #include "sim/model/time.h"
 #include "sim/model/way_vector.h"
-#include "sim/model/zeroed_array.h"
 #include "sim/policy/replacement.h"
 
 namespace warpline {
@@ -22,16 +22,16 @@ constexpr Ticks kSettleInterval = kCycle << 29U;
 // What a hit needs to know of a line. Anything rarer is kept apart by the cache, and flagged by a Mark.
 struct Line {
   std::uint64_t number;
-  std::uint32_t ready_cycle;  // low bits of the cycle at which its latest fill arrives
+  std::uint32_t fill;  // its latest: in L1 the ticket, and else the low bits of the cycle at which it arrives
   SectorMask valid;
   SectorMask recent;  // L1: the sectors of that fill. L2: sectors fetched beside a miss, and not yet asked for
 
   // Fills take far less than 2^31 cycles, and TagArray::settle() runs more often than that.
   Ticks ready(Ticks now) const {
-    const auto ahead = static_cast<std::int32_t>(ready_cycle - static_cast<std::uint32_t>(now / kCycle));
+    const auto ahead = static_cast<std::int32_t>(fill - static_cast<std::uint32_t>(now / kCycle));
     return ahead > 0 ? (now / kCycle + ahead) * kCycle : 0;
   }
-  void set_ready(Ticks time) { ready_cycle = static_cast<std::uint32_t>(time / kCycle); }
+  void set_ready(Ticks time) { fill = static_cast<std::uint32_t>(time / kCycle); }
 };
 
 using Marks = std::int16_t;
@@ -42,14 +42,14 @@ constexpr Marks kEvictLast = 8;
 constexpr Marks kPrefetched = 16;
 constexpr Marks kAllMarks = 31;
 
-// The sets of one cache, or of many of the same shape. For each way a set keeps a key (eleven bits of the line's hash,
+// The sets of one cache, or of one slice of it. For each way a set keeps a key (eleven bits of the line's hash,
 // then its marks) and a rank (0 if empty, else up to `ways` for the latest used), so that one vector operation searches
 // or reorders eight ways, and sixteen ways fill one cache line of the host.
 class TagArray {
  public:
   static constexpr std::uint32_t kAbsent = ~std::uint32_t{0};
 
-  TagArray(const CacheShape& shape, std::string_view policy);
+  TagArray(const CacheShape& shape, std::string_view policy, Arena& arena);
 
   std::uint32_t sets() const { return shape_.sets; }
   std::uint32_t ways() const { return shape_.ways; }
@@ -71,7 +71,7 @@ class TagArray {
     const unsigned matching = way_bits((set_keys[0] | kAllMarks) == key, (set_keys[second] | kAllMarks) == key);
     const unsigned leaving = way_bits(set_keys[vectors_] < 2, set_keys[vectors_ + second] < 2);
     const std::size_t likely = slot(set, std::countr_zero(matching != 0 ? matching : leaving | 0x10000U));
-    host_prefetch(&lines_[likely]);
+    host_prefetch(lines_.data() + likely);
     return {likely, matching != 0};
   }
 
@@ -86,6 +86,12 @@ class TagArray {
       }
     }
     return kAbsent;
+  }
+
+  // Tells the policy what the next changes are for. `describe` returns a CacheAccess.
+  template <typename Describe>
+  void announce(Describe describe) {
+    if (policy_) policy_->looking_up(describe());
   }
 
   void touch(std::uint32_t set, std::uint32_t way) {
@@ -164,7 +170,7 @@ class TagArray {
     return static_cast<std::int16_t>(hash == kAllMarks ? -1 : hash);
   }
 
-  const WayVector* keys(std::uint32_t set) const { return &heads_[std::size_t{set} * 2 * vectors_]; }
+  const WayVector* keys(std::uint32_t set) const { return heads_.data() + std::size_t{set} * 2 * vectors_; }
   WayVector* ranks(std::uint32_t set) { return &heads_[(std::size_t{set} * 2 + 1) * vectors_]; }
   std::int16_t& key(std::uint32_t set, std::uint32_t way) {
     return reinterpret_cast<std::int16_t*>(ranks(set) - vectors_)[way];
@@ -201,8 +207,8 @@ class TagArray {
   CacheShape shape_;
   std::uint32_t vectors_;
   unsigned last_ways_;
-  ZeroedArray<WayVector> heads_;
-  ZeroedArray<Line> lines_;
+  std::span<WayVector> heads_;
+  std::span<Line> lines_;
   std::string policy_name_;
   std::unique_ptr<ReplacementPolicy> policy_;
   bool plain_lru_;

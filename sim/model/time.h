@@ -13,6 +13,8 @@ constexpr Ticks kCycle = 1024;
 inline Ticks ticks(double cycles) { return static_cast<Ticks>(std::llround(std::max(cycles, 0.0) * kCycle)); }
 constexpr double cycles(Ticks time) { return static_cast<double>(time) / kCycle; }
 
+inline double share_of_time(Ticks busy, Ticks all) { return std::min(1.0, cycles(busy) / std::max(1.0, cycles(all))); }
+
 // A port, bank or channel: it serves in order of arrival, and never idles while a request waits.
 struct Resource {
   Ticks free_at = 0;

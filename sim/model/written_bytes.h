@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "sim/model/request.h"
 #include "sim/model/tag_array.h"
-#include "sim/model/trip.h"
 
 namespace warpline {
 
@@ -11,10 +11,12 @@ namespace warpline {
 // Such a sector becomes valid when more stores complete it, or a read fills it.
 class WrittenBytes {
  public:
-  WrittenBytes(TagArray& tags, Bytes line_size)
-      : tags_(tags), shift_(log2_of(line_size / kSectorBytes)), bytes_(tags.slot(tags.sets(), 0) << shift_) {}
+  WrittenBytes(TagArray& tags, Bytes line_size, Arena& arena)
+      : tags_(tags),
+        shift_(log2_of(line_size / kSectorBytes)),
+        bytes_(arena.take<std::uint32_t>(tags.slot(tags.sets(), 0) << shift_, Arena::Use::Sometimes)) {}
 
-  void preload(std::size_t slot) const { host_prefetch(&bytes_[slot << shift_]); }
+  void preload(std::size_t slot) const { host_prefetch(bytes_.data() + (slot << shift_)); }
 
   SectorMask partial(std::uint32_t set, std::uint32_t way) {
     if ((tags_.marks(set, way) & kPartial) == 0) return 0;
@@ -24,7 +26,7 @@ class WrittenBytes {
     return touched & ~tags_.line(set, way).valid;
   }
 
-  void add(std::uint32_t set, std::uint32_t way, const Written& written) {
+  void add(std::uint32_t set, std::uint32_t way, const LineRequest& written) {
     Line& line = tags_.line(set, way);
     line.valid |= written.whole;
     const bool had_partial = (tags_.marks(set, way) & kPartial) != 0;
@@ -51,7 +53,7 @@ class WrittenBytes {
  private:
   TagArray& tags_;
   unsigned shift_;
-  ZeroedArray<std::uint32_t> bytes_;
+  std::span<std::uint32_t> bytes_;
 };
 
 }  // namespace warpline

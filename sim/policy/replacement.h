@@ -7,13 +7,9 @@
 #include <string_view>
 #include <vector>
 
-namespace warpline {
+#include "sim/policy/cache_access.h"
 
-struct CacheShape {
-  std::uint32_t sets = 1;
-  std::uint32_t ways = 1;
-  std::uint64_t seed = 0;  // differs from cache to cache
-};
+namespace warpline {
 
 // Chooses which line leaves a full set. Empty ways and eviction hints are the cache's own business.
 class ReplacementPolicy {
@@ -23,11 +19,14 @@ class ReplacementPolicy {
   virtual void filled(std::uint32_t set, std::uint32_t way) = 0;
   virtual void hit(std::uint32_t set, std::uint32_t way) = 0;
   virtual std::uint32_t victim(std::uint32_t set) = 0;
+
+  // Comes before each of those, with the lookup that causes it.
+  virtual void looking_up(const CacheAccess& /*access*/) {}
 };
 
 using PolicyFactory = std::function<std::unique_ptr<ReplacementPolicy>(const CacheShape&)>;
 
-// Makes `name` (lower case) a value of l1.replacement and l2.replacement. Call it before any simulation starts.
+// Makes `name` (lower case) a value of every cache's `replacement`. Call it before any simulation starts.
 void add_replacement_policy(std::string name, PolicyFactory factory);
 
 std::vector<std::string> replacement_policy_names();

@@ -41,22 +41,24 @@ std::string config_text(const Config& config) {
     text += comment("Supplies any key that is not set below, such as those of later releases", "  ");
     text += fmt::format("  \"extends\": \"{}\",\n", config.preset);
   }
-  const Json values = config_json(config);
   std::string section;
-  for (const ConfigKey& key : config_keys()) {
-    const std::size_t dot = key.name.find('.');
+  for (const ConfigKey& key : keys_of(config)) {
+    const std::size_t dot = key.name.rfind('.');
     if (key.name.substr(0, dot) != section) {
-      text += fmt::format("{}  \"{}\": {{\n", section.empty() ? "" : "\n  },\n", key.name.substr(0, dot));
+      const bool was_level = section.starts_with("level.");
+      text += section.empty() ? "" : "\n  },\n";
       section = key.name.substr(0, dot);
+      if (section.starts_with("level.") && !was_level) text += "  \"level\": {\n";
+      text += fmt::format("  \"{}\": {{\n", section.substr(section.find('.') + 1));
     } else {
       text += ",\n";
     }
     const std::string detail = key.type == KeyType::Choice ? key.range() : key.unit;
     text += comment(key.meaning + (detail.empty() ? "" : " (" + detail + ")"), "    ");
-    const std::string name = key.name.substr(dot + 1);
-    text += fmt::format("    \"{}\": {}", name, trim(json_text(values[section][name])));
+    const Json value = std::visit([](const auto& held) { return Json(held); }, key.get(config));
+    text += fmt::format("    \"{}\": {}", key.name.substr(dot + 1), trim(json_text(value)));
   }
-  return text + "\n  }\n}\n";
+  return text + (config.levels.empty() ? "\n  }\n}\n" : "\n  }\n  }\n}\n");
 }
 
 }  // namespace warpline

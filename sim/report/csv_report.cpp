@@ -4,6 +4,7 @@
 
 #include "sim/base/csv.h"
 #include "sim/base/text.h"
+#include "sim/report/level_figures.h"
 #include "sim/report/summary.h"
 
 namespace warpline {
@@ -56,6 +57,9 @@ CsvCells kernel_cells(const KernelResult& kernel, const RunResult& result) {
 
 std::string run_csv(const RunResult& result, const CsvAddition& addition) {
   std::vector<std::string> columns = column_names();
+  for (const LevelConfig& level : result.config.levels) {
+    for (const auto& figure : level_figures({})) columns.push_back(level_column(level.name, figure.first));
+  }
   columns.insert(columns.end(), addition.columns.begin(), addition.columns.end());
   std::string text = csv_row(columns);
   for (std::size_t launch = 0; launch < result.kernels.size(); ++launch) {
@@ -67,6 +71,11 @@ std::string run_csv(const RunResult& result, const CsvAddition& addition) {
       }
       for (const CounterInfo& counter : kCounters) {
         cells[std::string(counter.name)] = std::to_string(counters.*counter.field);
+      }
+      for (const LevelResult& level : kernel.levels) {
+        for (const auto& [name, value] : level_figures(counters.levels[level.index])) {
+          if (value) cells[level_column(level.name, name)] = fmt::format("{}", *value);
+        }
       }
       rows.push_back(std::move(cells));
     };

@@ -6,13 +6,14 @@
 
 #include "sim/base/version.h"
 #include "sim/config/config_json.h"
+#include "sim/report/level_figures.h"
 #include "sim/report/profiler_metrics.h"
 #include "sim/report/summary.h"
 
 namespace warpline {
 namespace {
 
-void add_counters(Json& json, const Counters& counters) {
+void add_counters(Json& json, const Counters& counters, const KernelResult& kernel) {
   Json summary = Json::object();
   for (const Figure& figure : summary_figures()) {
     const std::optional<double> value = figure.of(counters);
@@ -22,6 +23,12 @@ void add_counters(Json& json, const Counters& counters) {
   for (const CounterInfo& counter : kCounters) raw[std::string(counter.name)] = counters.*counter.field;
   json["summary"] = std::move(summary);
   json["counters"] = std::move(raw);
+  for (const LevelResult& level : kernel.levels) {
+    const LevelCounters& counts = counters.levels[level.index];
+    Json& its = json["levels"][level.name];
+    for (const auto& [name, value] : level_figures(counts)) its[name] = value ? number_json(*value) : Json();
+    for (const LevelCounterInfo& counter : kLevelCounters) its[std::string(counter.name)] = counts.*counter.field;
+  }
 }
 
 Json metrics_json(const Metrics& metrics) {
@@ -38,7 +45,7 @@ Json resources_json(const std::array<double, kResources>& values) {
   return json;
 }
 
-Json site_json(const SiteResult& result) {
+Json site_json(const SiteResult& result, const KernelResult& kernel) {
   const Site& site = result.site;
   Json json = {{"pc", site.pc},
                {"location", location_of(site)},
@@ -50,16 +57,16 @@ Json site_json(const SiteResult& result) {
                {"space", name_of(site.space)},
                {"width", site.width},
                {"arrays", result.arrays}};
-  add_counters(json, result.counters);
+  add_counters(json, result.counters, kernel);
   return json;
 }
 
-Json array_json(const ArrayResult& array) {
+Json array_json(const ArrayResult& array, const KernelResult& kernel) {
   Json json = {{"name", array.name},
                {"space", name_of(array.space)},
                {"base", fmt::format("{:#x}", array.base)},
                {"size", array.size}};
-  add_counters(json, array.counters);
+  add_counters(json, array.counters, kernel);
   return json;
 }
 
@@ -93,15 +100,19 @@ Json kernel_json(const KernelResult& kernel, const Config& config) {
                {"limited_by", name_of(kernel.limit)},
                {"utilization", resources_json(kernel.utilization)},
                {"mean_wait", resources_json(kernel.mean_wait)}};
-  add_counters(json, kernel.total);
+  add_counters(json, kernel.total, kernel);
+  for (const LevelResult& level : kernel.levels) {
+    json["levels"][level.name].update(
+        {{"count", level.count}, {"size", level.size}, {"utilization", level.utilization}});
+  }
   json["earlier_write_back_bytes"] = earlier_write_back_sectors(kernel) * kSectorBytes;
   json["dirty_bytes"] = kernel.dirty_sectors * kSectorBytes;
   json["ncu"] = metrics_json(ncu_metrics(kernel));
   json["nvprof"] = metrics_json(nvprof_metrics(kernel, config));
   json["instructions"] = Json::array();
-  for (const SiteResult& site : kernel.sites) json["instructions"].push_back(site_json(site));
+  for (const SiteResult& site : kernel.sites) json["instructions"].push_back(site_json(site, kernel));
   json["arrays"] = Json::array();
-  for (const ArrayResult& array : kernel.arrays) json["arrays"].push_back(array_json(array));
+  for (const ArrayResult& array : kernel.arrays) json["arrays"].push_back(array_json(array, kernel));
   json["l2_bank_sectors"] = kernel.bank_sectors;
   json["notes"] = kernel.notes;
   return json;

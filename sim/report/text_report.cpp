@@ -6,6 +6,7 @@
 
 #include "sim/base/text.h"
 #include "sim/base/text_table.h"
+#include "sim/report/level_figures.h"
 #include "sim/report/summary.h"
 
 namespace warpline {
@@ -29,11 +30,16 @@ std::string sector_bytes(std::uint64_t sectors) { return format_bytes(static_cas
 
 std::string launch_lines(const KernelResult& kernel) {
   const Occupancy& occupancy = kernel.occupancy;
-  std::string limit(describe(kernel.limit));
+  std::string limit = describe_limit(kernel);
   if (kernel.limit < Limit::Latency) {
     limit += fmt::format(" ({:.0f}% busy)", 100 * kernel.utilization[static_cast<std::size_t>(kernel.limit)]);
   }
   const auto cache = [](Bytes size) { return size > 0 ? format_bytes(static_cast<double>(size)) : "off"; };
+  std::string added;
+  for (const LevelResult& level : kernel.levels) {
+    added += fmt::format("; {} {}{}", level_label(level.name), level.count > 1 ? fmt::format("{} x ", level.count) : "",
+                         cache(level.size));
+  }
   const std::string sample = fmt::format("all figures are estimated from {} blocks", format_count(kernel.blocks));
   const std::string registers =
       kernel.launch.registers == 0 ? "" : fmt::format(", {} registers", kernel.launch.registers);
@@ -45,8 +51,8 @@ std::string launch_lines(const KernelResult& kernel) {
                           format_dim(kernel.launch.block), registers, occupancy.blocks_per_sm,
                           occupancy.blocks_per_sm == 1 ? "" : "s", occupancy.limited_by),
               "  Launch   ") +
-         wrap(fmt::format("L1 {} beside {} of shared memory; L2 {}", cache(occupancy.l1_size),
-                          format_bytes(static_cast<double>(occupancy.carveout)), cache(kernel.l2_size)),
+         wrap(fmt::format("L1 {} beside {} of shared memory; L2 {}{}", cache(occupancy.l1_size),
+                          format_bytes(static_cast<double>(occupancy.carveout)), cache(kernel.l2_size), added),
               "  Caches   ");
 }
 
@@ -69,17 +75,26 @@ std::string requests_table(const Counters& total) {
   return table.render();
 }
 
-std::string levels_table(const Counters& total, std::uint64_t dirty_sectors) {
+std::string levels_table(const Counters& total, const std::vector<LevelResult>& levels, std::uint64_t dirty_sectors) {
   TextTable table("lrrrrr");
   table.add_row({"Level", "read", "hits", "written", "hits", "moved/used"});
-  const auto add = [&](const char* name, std::uint64_t read, std::optional<double> read_hits, std::uint64_t written,
-                       std::optional<double> write_hits) {
+  const auto add = [&](const std::string& name, std::uint64_t read, std::optional<double> read_hits,
+                       std::uint64_t written, std::optional<double> write_hits) {
     table.add_row({name, sector_bytes(read), percent_cell(read_hits), sector_bytes(written), percent_cell(write_hits),
                    quotient_cell((read + written) * kSectorBytes, total.bytes_used(), "x")});
+  };
+  const auto add_levels = [&](bool before_l2) {
+    for (const LevelResult& level : levels) {
+      const LevelCounters& counts = total.levels[level.index];
+      if (level.is_before_l2 == before_l2)
+        add(level_label(level.name), counts.read_sectors, read_hit_rate(counts), written_sectors(counts),
+            write_hit_rate(counts));
+    }
   };
   const std::uint64_t l1_reads = total.load_sectors + total.local_load_sectors;
   add("L1", l1_reads, figure("l1_read_hit_rate", total), total.l1_sectors() - l1_reads,
       figure("l1_write_hit_rate", total));
+  add_levels(true);
   add("L2", total.l2_read_sectors, figure("l2_read_hit_rate", total), total.l2_write_sectors + total.l2_atomic_sectors,
       figure("l2_write_hit_rate", total));
   if (total.fabric_read_sectors + total.fabric_write_sectors > 0) {
@@ -87,8 +102,10 @@ std::string levels_table(const Counters& total, std::uint64_t dirty_sectors) {
     add("L2, far half", total.fabric_read_sectors, total.fabric_read_sectors > 0 ? std::optional(hits) : std::nullopt,
         total.fabric_write_sectors, std::nullopt);
   }
+  add_levels(false);
   add("DRAM", total.dram_read_sectors, std::nullopt, total.dram_write_sectors, std::nullopt);
-  if (dirty_sectors > 0) table.add_row({"still dirty in L2", "", "", sector_bytes(dirty_sectors)});
+  if (dirty_sectors > 0)
+    table.add_row({levels.empty() ? "still dirty in L2" : "still dirty", "", "", sector_bytes(dirty_sectors)});
   return table.render();
 }
 
@@ -167,7 +184,8 @@ std::string kernel_text(const KernelResult& kernel, std::size_t top) {
   if (!file.empty()) text += "  Source   " + shorten(file.substr(file.find_last_of('/') + 1), kWidth - 11) + "\n";
   text += remarks(kernel.total);
   if (kernel.total.requests() > 0)
-    text += "\n" + requests_table(kernel.total) + "\n" + levels_table(kernel.total, kernel.dirty_sectors);
+    text +=
+        "\n" + requests_table(kernel.total) + "\n" + levels_table(kernel.total, kernel.levels, kernel.dirty_sectors);
   const std::uint64_t write_backs = earlier_write_back_sectors(kernel);
   text += ranking(
       file.empty() ? "Worst first" : "Line, worst first", kernel.sites, top, write_backs, [&](const SiteResult& site) {
@@ -195,7 +213,7 @@ std::string run_text(const RunResult& result, std::size_t top,
   }
   if (result.kernels.size() > 1) {
     text += fmt::format("\nAll {} kernels: {}\n\n", result.kernels.size(), format_seconds(seconds)) +
-            levels_table(total, result.kernels.back().all_dirty_sectors);
+            levels_table(total, result.kernels.back().levels, result.kernels.back().all_dirty_sectors);
   }
   return text + notes_text(run_notes(result), "Note: ");
 }

@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "sim/filter/generate_ahead.h"
 #include "sim/filter/kernel_choice.h"
 #include "sim/filter/read_ahead.h"
 #include "sim/sampling/sample.h"
@@ -20,8 +19,10 @@ RunResult run_request(const RunRequest& request, std::unique_ptr<Source> source,
   if (request.jobs > 1) source = read_ahead(std::move(source));
 
   // From the model outwards: each step replaces or wraps the run_kernel of those before it.
-  RunOptions options = {.cold = request.cold, .select = kernels_matching(request.kernel), .progress = hooks.progress};
-  if (request.jobs > 1) generate_ahead(options, request.jobs - 1);
+  RunOptions options = {.cold = request.cold,
+                        .select = kernels_matching(request.kernel),
+                        .progress = hooks.progress,
+                        .jobs = request.jobs};
   if (hooks.in_place_of_model) options.run_kernel = hooks.in_place_of_model;
   if (request.sampling) sample_kernels(options, request.config, request.sampling->blocks);
   if (hooks.add_watchers) hooks.add_watchers(options);

@@ -24,13 +24,14 @@ struct Growth {
   }
 };
 
-void scale_counter_by_site(KernelResult& result, std::uint64_t Counters::*field, double factor,
-                           std::span<const double> of_site) {
+// `count_in` gives one count of any Counters.
+template <typename CountIn>
+void scale_counter_by_site(KernelResult& result, CountIn count_in, double factor, std::span<const double> of_site) {
   std::map<std::string_view, Growth> of_array;
-  std::uint64_t uncharged = result.total.*field;
+  std::uint64_t uncharged = count_in(result.total);
   std::uint64_t charged = 0;
   for (SiteResult& site : result.sites) {
-    std::uint64_t& count = site.counters.*field;
+    std::uint64_t& count = count_in(site.counters);
     if (count == 0) continue;
     const double own = of_site[site.index];
     for (const std::string& array : site.arrays) of_array[array].add(count, own);
@@ -38,10 +39,11 @@ void scale_counter_by_site(KernelResult& result, std::uint64_t Counters::*field,
     count = scaled(count, own);
     charged += count;
   }
-  result.total.*field = charged + scaled(uncharged, factor);
+  count_in(result.total) = charged + scaled(uncharged, factor);
   for (ArrayResult& array : result.arrays) {
     const Growth growth = of_array[array.name];
-    array.counters.*field = scaled(array.counters.*field, growth.before > 0 ? growth.after / growth.before : factor);
+    count_in(array.counters) =
+        scaled(count_in(array.counters), growth.before > 0 ? growth.after / growth.before : factor);
   }
 }
 
@@ -86,20 +88,23 @@ void share_out_write_backs(KernelResult& result) {
 
 void scale_time(KernelResult& result, double factor, std::uint64_t launch_cycles) {
   result.cycles = scaled(result.cycles - std::min(result.cycles, launch_cycles), factor);
-  if (result.limit == Limit::Launch && result.cycles >= launch_cycles) result.limit = busiest_limit(result.utilization);
+  if (result.limit == Limit::Launch && result.cycles >= launch_cycles) find_busiest(result);
 }
 
 void scale_counts(KernelResult& result, double factor, std::span<const double> of_site) {
   for (std::uint64_t& sectors : result.bank_sectors) sectors = scaled(sectors, factor);
-  for (const CounterInfo& counter : kCounters) {
-    if (!of_site.empty()) {
-      scale_counter_by_site(result, counter.field, factor, of_site);
-      continue;
-    }
-    const auto scale = [&](Counters& counters) { counters.*counter.field = scaled(counters.*counter.field, factor); };
+  const auto scale_all = [&](auto count_in) {
+    if (!of_site.empty()) return scale_counter_by_site(result, count_in, factor, of_site);
+    const auto scale = [&](Counters& counters) { count_in(counters) = scaled(count_in(counters), factor); };
     scale(result.total);
     for (SiteResult& site : result.sites) scale(site.counters);
     for (ArrayResult& array : result.arrays) scale(array.counters);
+  };
+  for (const CounterInfo& counter : kCounters)
+    scale_all([&](Counters& counters) -> std::uint64_t& { return counters.*counter.field; });
+  for (const LevelResult& level : result.levels) {
+    for (const LevelCounterInfo& counter : kLevelCounters)
+      scale_all([&](Counters& counters) -> std::uint64_t& { return counters.levels[level.index].*counter.field; });
   }
 }
 
@@ -115,7 +120,9 @@ void add_counts(KernelResult& result, const KernelResult& part) {
 double share_of_l2_filled(const KernelResult& result) {
   const Counters& total = result.total;
   const std::uint64_t sectors = total.dram_read_sectors + total.l2_write_sectors - total.l2_write_hits;
-  return result.l2_size == 0 ? 1 : static_cast<double>(sectors * kSectorBytes) / static_cast<double>(result.l2_size);
+  Bytes largest = result.l2_size;
+  for (const LevelResult& level : result.levels) largest = std::max(largest, level.size * level.count);
+  return largest == 0 ? 1 : static_cast<double>(sectors * kSectorBytes) / static_cast<double>(largest);
 }
 
 }  // namespace warpline

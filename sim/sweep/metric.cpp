@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <mutex>
 
 #include "sim/base/error.h"
 #include "sim/base/text.h"
+#include "sim/report/level_figures.h"
 #include "sim/report/summary.h"
 
 namespace warpline {
@@ -70,10 +72,30 @@ const std::vector<Metric>& all_metrics() {
   return metrics;
 }
 
+const std::vector<Metric>& level_metrics(const std::string& level) {
+  static std::mutex mutex;
+  static std::map<std::string, std::vector<Metric>> by_level;
+  const std::scoped_lock lock(mutex);
+  std::vector<Metric>& metrics = by_level[level];
+  const auto figures = level_figures({});
+  for (std::size_t index = metrics.size(); index < figures.size(); ++index) {
+    const auto of = [level, index](const Totals& totals) {
+      const auto found = totals.levels.find(level);
+      return found == totals.levels.end() ? std::nullopt : level_figures(found->second)[index].second;
+    };
+    Metric& metric =
+        metrics.emplace_back(make_metric(level_column(level, figures[index].first), "Of an added level", of));
+    metric.label = level_label(level) + (index == 0 ? " hit" : " " + metric.label.substr(metric.label.rfind('.') + 1));
+  }
+  return metrics;
+}
+
 const Metric& find_metric(std::string_view name) {
   const std::string wanted = to_lower(trim(name));
+  const std::vector<std::string_view> parts = split(wanted, '.');
   std::vector<std::string> names;
-  for (const Metric& metric : all_metrics()) {
+  for (const Metric& metric :
+       parts.size() == 3 && parts[0] == "level" ? level_metrics(std::string(parts[1])) : all_metrics()) {
     if (metric.name == (wanted == "time" ? "seconds" : wanted)) return metric;
     names.push_back(metric.name);
   }

@@ -29,6 +29,9 @@ struct Metric {
 
 const std::vector<Metric>& all_metrics();
 
+// Those of an added level, named as "level.l3.read_hit_rate", which is the first.
+const std::vector<Metric>& level_metrics(const std::string& level);
+
 // Throws with the nearest name.
 const Metric& find_metric(std::string_view name);
 

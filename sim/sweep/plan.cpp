@@ -10,6 +10,7 @@
 #include "sim/filter/kernel_choice.h"
 #include "sim/input/open_request.h"
 #include "sim/model/occupancy.h"
+#include "sim/model/revision.h"
 #include "sim/pattern/pattern.h"
 #include "sim/report/json_report.h"
 #include "sim/stream/memory_kernel.h"
@@ -238,8 +239,8 @@ void Plan::check(SweepPoint& point, InputCache& cache) const {
   fitting.cold = true;
   fitting.sampling.reset();
   replay(fitting, cache, {.in_place_of_model = fit});
-  point.id =
-      checksum_text(json_text(Json::array({version(), identity_of(point, request), config_json(request.config)})));
+  point.id = checksum_text(
+      json_text(Json::array({version(), kModelRevision, identity_of(point, request), config_json(request.config)})));
 }
 
 Json Plan::run(const SweepPoint& point, InputCache& cache, const ProgressCallback& progress) const {

@@ -27,6 +27,16 @@ Counters saved_counters(const Json& owner) {
   return counters;
 }
 
+std::map<std::string, LevelCounters> saved_levels(const Json& owner) {
+  std::map<std::string, LevelCounters> levels;
+  if (!owner.contains("levels")) return levels;
+  for (const auto& level : owner["levels"].items()) {
+    for (const LevelCounterInfo& counter : kLevelCounters)
+      levels[level.key()].*counter.field = saved_count(level.value(), std::string(counter.name));
+  }
+  return levels;
+}
+
 SavedPart saved_instruction(const Json& json) {
   const auto kind = json.at("kind").get<std::string>();
   const auto text = json.at("text").get<std::string>();
@@ -34,21 +44,25 @@ SavedPart saved_instruction(const Json& json) {
           json.at("location"),
           kind + " " + json.at("space").get<std::string>(),
           join(json.at("arrays").get<std::vector<std::string>>(), " "),
-          {.counters = saved_counters(json)}};
+          {.counters = saved_counters(json), .levels = saved_levels(json)}};
 }
 
 SavedKernel saved_kernel(const Json& json, bool in_full) {
-  SavedKernel kernel = {.name = json.at("name"),
-                        .limited_by = json.at("limited_by"),
-                        .l1_size = saved_count(json, "l1_size"),
-                        .l2_size = saved_count(json, "l2_size"),
-                        .totals = {saved_count(json, "cycles"), json.at("seconds"), saved_counters(json)},
-                        .notes = json.at("notes")};
+  SavedKernel kernel = {
+      .name = json.at("name"),
+      .limited_by = json.at("limited_by"),
+      .l1_size = saved_count(json, "l1_size"),
+      .l2_size = saved_count(json, "l2_size"),
+      .totals = {saved_count(json, "cycles"), json.at("seconds"), saved_counters(json), saved_levels(json)},
+      .notes = json.at("notes")};
   if (!in_full) return kernel;
   for (const Json& site : json.at("instructions")) kernel.instructions.push_back(saved_instruction(site));
   for (const Json& array : json.at("arrays")) {
-    kernel.arrays.push_back(
-        {array.at("name"), "", array.at("space"), array.at("size").dump(), {.counters = saved_counters(array)}});
+    kernel.arrays.push_back({array.at("name"),
+                             "",
+                             array.at("space"),
+                             array.at("size").dump(),
+                             {.counters = saved_counters(array), .levels = saved_levels(array)}});
   }
   return kernel;
 }
@@ -56,6 +70,10 @@ SavedKernel saved_kernel(const Json& json, bool in_full) {
 void add_settings(SavedRun& run, const std::string& section, const Json& object) {
   for (const auto& member : object.items()) {
     const Json& value = member.value();
+    if (section == "level" && value.is_object()) {
+      add_settings(run, section + "." + member.key(), value);
+      continue;
+    }
     run.settings[section + "." + member.key()] = value.is_string() ? value.get<std::string>() : value.dump();
   }
 }
@@ -72,6 +90,9 @@ Totals& Totals::operator+=(const Totals& other) {
   cycles += other.cycles;
   seconds += other.seconds;
   counters += other.counters;
+  for (const auto& [name, level] : other.levels) {
+    for (const LevelCounterInfo& counter : kLevelCounters) levels[name].*counter.field += level.*counter.field;
+  }
   return *this;
 }
 

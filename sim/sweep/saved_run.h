@@ -18,6 +18,7 @@ struct Totals {
   std::uint64_t cycles = 0;
   double seconds = 0;
   Counters counters;
+  std::map<std::string, LevelCounters> levels;  // the added ones, by name
 
   Totals& operator+=(const Totals& other);
 };

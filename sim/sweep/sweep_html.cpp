@@ -39,8 +39,11 @@ std::vector<std::string> value_texts(const Axis& axis) {
 
 // "dram.latency (cycles)". A size has its unit in each value.
 std::string axis_label(const Axis& axis) {
-  const auto key = std::ranges::find(config_keys(), axis.name, &ConfigKey::name);
-  const bool needs_unit = key != config_keys().end() && !key->unit.empty() && key->type != KeyType::Size;
+  const std::vector<std::string_view> parts = split(axis.name, '.');
+  const std::vector<ConfigKey>& keys =
+      parts.size() == 3 && parts[0] == "level" ? level_keys(std::string(parts[1])) : config_keys();
+  const auto key = std::ranges::find(keys, axis.name, &ConfigKey::name);
+  const bool needs_unit = key != keys.end() && !key->unit.empty() && key->type != KeyType::Size;
   return needs_unit ? fmt::format("{} ({})", axis.name, key->unit) : axis.name;
 }
 

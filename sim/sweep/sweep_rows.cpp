@@ -11,7 +11,7 @@ namespace warpline {
 namespace {
 
 // Every column, each null.
-Json blank_row(const std::vector<Axis>& axes) {
+Json blank_row(const std::vector<Axis>& axes, const std::set<std::string>& levels = {}) {
   Json row = {{"input", nullptr}};
   for (const Axis& axis : axes) row[axis.name] = nullptr;
   for (const char* name : {"config", "launch", "kernel", "baseline", "time_change", "dram_change", "limited_by"}) {
@@ -20,6 +20,9 @@ Json blank_row(const std::vector<Axis>& axes) {
   for (const Metric& metric : all_metrics()) row[metric.name] = nullptr;
   for (const char* name : {"l1_size", "l2_size", "point", "warpline", "notes", "error", "conditions"})
     row[name] = nullptr;
+  for (const std::string& level : levels) {
+    for (const Metric& metric : level_metrics(level)) row[metric.name] = nullptr;
+  }
   return row;
 }
 
@@ -32,6 +35,9 @@ void fill_kernel_cells(Json& row, const SweepPoint& point, std::size_t launch, c
   row["l2_size"] = kernel.l2_size;
   row["warpline"] = point.result.version;
   for (const Metric& metric : all_metrics()) row[metric.name] = tidy_number(metric.of(kernel.totals));
+  for (const auto& level : kernel.totals.levels) {
+    for (const Metric& metric : level_metrics(level.first)) row[metric.name] = tidy_number(metric.of(kernel.totals));
+  }
   std::vector<std::string> notes = point.result.notes;
   notes.insert(notes.end(), kernel.notes.begin(), kernel.notes.end());
   row["notes"] = join(notes, " ");
@@ -49,7 +55,7 @@ void fill_kernel_cells(Json& row, const SweepPoint& point, std::size_t launch, c
 
 template <typename Visit>
 void for_each_row(const Sweep& sweep, Visit visit) {
-  const Json blank = blank_row(sweep.axes);
+  const Json blank = blank_row(sweep.axes, added_levels_of(sweep));
   for (const SweepPoint& point : sweep.points) {
     if (point.waiting()) continue;
     const SweepPoint* baseline = point.done() ? sweep.baseline_of(point.input) : nullptr;
@@ -79,7 +85,7 @@ void for_each_row(const Sweep& sweep, Visit visit) {
 bool is_sweep_column(std::string_view name) { return blank_row({}).contains(name); }
 
 std::string sweep_csv(const Sweep& sweep) {
-  std::string text = csv_header(blank_row(sweep.axes));
+  std::string text = csv_header(blank_row(sweep.axes, added_levels_of(sweep)));
   for_each_row(sweep, [&](const Json& row) { text += csv_values(row); });
   return text;
 }

@@ -85,10 +85,21 @@ std::vector<SweepSection> sections_of(const Sweep& sweep) {
   return sections;
 }
 
+std::set<std::string> added_levels_of(const Sweep& sweep) {
+  std::set<std::string> names;
+  for (const SweepPoint& point : sweep.points) {
+    if (point.result.kernels.empty()) continue;
+    for (const auto& level : point.result.kernels.front().totals.levels) names.insert(level.first);
+  }
+  return names;
+}
+
 std::vector<const Metric*> metrics_of(const Sweep& sweep) {
   const std::vector<std::string> usual = {"seconds", "l1_read_hit_rate", "l2_read_hit_rate", "dram_bytes"};
   std::vector<const Metric*> metrics;
   for (const std::string& name : sweep.metrics.empty() ? usual : sweep.metrics) metrics.push_back(&find_metric(name));
+  for (const std::string& level : sweep.metrics.empty() ? added_levels_of(sweep) : std::set<std::string>())
+    metrics.insert(metrics.end() - 1, &level_metrics(level).front());
   return metrics;
 }
 

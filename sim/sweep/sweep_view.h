@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -8,6 +9,9 @@
 #include "sim/sweep/sweep.h"
 
 namespace warpline {
+
+// The names of the levels that any of its points adds.
+std::set<std::string> added_levels_of(const Sweep& sweep);
 
 // What the text and the page of a sweep have in common.
 

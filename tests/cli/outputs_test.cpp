@@ -45,7 +45,7 @@ TEST_F(Outputs, NoneReplacesAFileThatTheCommandReads) {
 }
 
 TEST_F(Outputs, ADramTraceSparesTheSourceThatThePageQuotes) {
-  expect_refusal("run a.wlt --dram-trace a.pattern --html page.html", "this is the input");
+  expect_refusal("run a.wlt --dram-trace a.pattern --html page.html", "give the output another name");
   expect_refusal("run a.wlt --dram-trace page.html --html page.html", "give each its own");
   expect_refusal("run a.wlt --dram-trace a.pattern", "not a DRAM trace");
 }

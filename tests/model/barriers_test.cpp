@@ -1,4 +1,4 @@
-#include "sim/model/barriers.h"
+#include "sim/model/sm/barriers.h"
 
 #include <gmock/gmock.h>
 

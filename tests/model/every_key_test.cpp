@@ -8,6 +8,7 @@
 
 #include "sim/base/error.h"
 #include "sim/config/keys.h"
+#include "sim/model/layout.h"
 #include "tests/support/simulation.h"
 #include "tests/support/workspace.h"
 
@@ -101,6 +102,12 @@ std::string leak_in(const KernelResult& kernel, const Config& config) {
                                   total.l2_atomic_hits + total.l2_overfetch_sectors - total.fabric_read_hits;
   const std::uint64_t dram_reads = total.dram_read_sectors - total.dram_fill_sectors;
   const bool exact_l2 = config.l2.on() && config.l2.prefetcher == Prefetching::None;
+  // Separate L2s pass their atomics on.
+  const std::uint64_t passed =
+      config.l2.on() && l2_plan(config).is_private() ? total.atomic_sectors + total.reduction_sectors : 0;
+  const LevelCounters& l3 = total.levels[0];
+  const std::uint64_t l3_misses =
+      l3.read_sectors - l3.read_hits + l3.atomic_sectors - l3.atomic_hits + l3.overfetch_sectors;
   const std::pair<const char*, bool> rules[] = {
       {"instructions sum to the kernel", sum_of(kernel.sites) == sum_of(std::array{ArrayResult{.counters = total}})},
       {"arrays sum to the kernel", sum_of(kernel.arrays) == sum_of(kernel.sites)},
@@ -110,12 +117,14 @@ std::string leak_in(const KernelResult& kernel, const Config& config) {
        !config.l2.on() || total.l2_read_sectors == total.l1_fill_sectors ||
            (config.crossbar.merge_entries > 0 && total.l2_read_sectors < total.l1_fill_sectors)},
       {"L2 gets what L1 writes",
-       !config.l2.on() || total.l2_write_sectors + total.l2_atomic_sectors == total.l1_write_sectors},
-      {"DRAM reads what L2 misses",
-       !exact_l2 || dram_reads == l2_misses || (config.l1.merge_entries > 0 && dram_reads < l2_misses)},
+       !config.l2.on() || total.l2_write_sectors + total.l2_atomic_sectors + passed == total.l1_write_sectors},
+      {"DRAM reads what L2 misses", !exact_l2 || !config.levels.empty() || dram_reads == l2_misses ||
+                                        (config.l1.merge_entries > 0 && dram_reads < l2_misses)},
+      {"DRAM reads what a third level misses",
+       config.levels.empty() || (dram_reads <= l3_misses && l3_misses <= total.dram_read_sectors)},
       {"with no L2, DRAM gets what L1 writes", config.l2.on() || total.dram_write_sectors == total.l1_write_sectors},
       {"the banks' ports carry all that the SMs ask of L2",
-       !exact_l2 || std::reduce(kernel.bank_sectors.begin(), kernel.bank_sectors.end()) == total.l2_sectors()},
+       !exact_l2 || std::reduce(kernel.bank_sectors.begin(), kernel.bank_sectors.end()) == total.l2_sectors() + passed},
       {"no more is used than moved", total.bytes_used() <= total.sectors() * kSectorBytes}};
   const auto* broken = std::ranges::find(rules, false, [](const auto& rule) { return rule.second; });
   return broken == std::end(rules) ? "" : broken->first;
@@ -138,6 +147,7 @@ TEST(EveryKey, CanChangeAResult) {
               "l2.set_index=hash"),
       changed(busy_gpu(),
               "sm.max_blocks=32 sm.registers=4096 shared.headroom=4 shared.headroom_limit=28KiB dram.efficiency=0.8"),
+      changed(busy_gpu(), "l2.partitions=1"),
       changed(busy_gpu(), "l1.merge_entries=1 crossbar.write_bytes_per_cycle=2"),
       changed(busy_gpu(), "l2.atomic_interval=200 l2.bank_index=modulo")};
   std::array<decltype(outcome_on(bases[0])), bases.size()> outcomes;
@@ -160,7 +170,8 @@ TEST(EveryKey, RunsWithEachOfItsChoices) {
   for (const ConfigKey& key : config_keys()) {
     if (key.type != KeyType::Choice && key.type != KeyType::Switch) continue;
     for (const std::string& value : values_to_try(key)) {
-      EXPECT_EQ(leak_on(changed(busy_gpu(), key.name + "=" + value)), "") << key.name << "=" << value;
+      const Config base = key.name == "l2.scope" ? changed(busy_gpu(), "l2.partitions=1") : busy_gpu();
+      EXPECT_EQ(leak_on(changed(base, key.name + "=" + value)), "") << key.name << "=" << value;
     }
   }
 }

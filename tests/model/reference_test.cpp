@@ -9,7 +9,7 @@
 #include "sim/model/coalescer.h"
 #include "sim/model/indexer.h"
 #include "sim/model/shared_banks.h"
-#include "sim/model/timing_wheel.h"
+#include "sim/model/sm/timing_wheel.h"
 #include "sim/model/way_vector.h"
 #include "tests/model/script.h"
 
@@ -201,12 +201,14 @@ RC_GTEST_PROP(Reference, IndexingByReciprocalIsDivision, ()) {
   RC_ASSERT(rotated.size() == count && *rotated.rbegin() == count - 1);
 }
 
-RC_GTEST_PROP(Reference, TheWheelWakesInTheOrderOfASortedList, (std::uint32_t start)) {
+RC_GTEST_PROP(Reference, TheWheelWakesInTheOrderOfASortedList, ()) {
   constexpr std::uint32_t kSleepers = 20;
-  TimingWheel wheel(kSleepers, start);
-  std::multimap<std::uint64_t, std::uint32_t> sorted;
+  TimingWheel wheel;
+  wheel.start(kSleepers);
+  std::multimap<std::uint32_t, std::uint32_t> sorted;
   const auto put_to_sleep = [&](std::uint32_t sleeper) {
-    const std::uint64_t cycle = wheel.cycle() + *rc::gen::element(0, 1, 63, 64, 700, 4095, 4096, 4097, 20000);
+    const std::uint32_t cycle = wheel.cycle() + *rc::gen::element(0, 0, 1, 2, 63, 64, 130);
+    if (cycle >= Window::kLongest) return;
     wheel.add(sleeper, cycle);
     sorted.emplace(cycle, sleeper);
   };

@@ -102,6 +102,7 @@ TEST(Compiler, KeepsASmallTableInRegisters) {
   const Streams run = run_pattern(pasted_text("int step[4] = {1, 9, n, 0}; b[step[t & 3]] = 1;"));
   ASSERT_EQ(run.accesses.size(), 1);
   EXPECT_EQ(run.accesses[0].offsets, for_threads([](int t) { return std::array{4, 36, 400, 0}[t % 4]; }));
+  EXPECT_EQ(run_pattern(pasted_text("float r[2] = {a[t], a[t + 32]}; b[t] = r[t % 2];")).steps.size(), 4);
   EXPECT_THAT(pattern_error(pasted_text("float r[2] = {a[0], a[1]}; b[t] = r[t];")),
               HasSubstr("index 2 is out of bounds"));
 }

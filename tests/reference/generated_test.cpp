@@ -68,6 +68,11 @@ TEST(Generated, TheConfigSchemaHasEveryKey) {
     if (!members.contains(section)) members[section] = closed_object(Json::object());
     members[section]["properties"][key.name.substr(section.size() + 1)] = schema_of(key);
   }
+  Json level;
+  for (const ConfigKey& key : level_keys("name")) level[key.name.substr(key.name.rfind('.') + 1)] = schema_of(key);
+  members["level"] = {{"description", "Caches beyond L1 and L2, by name"},
+                      {"type", "object"},
+                      {"additionalProperties", closed_object(level)}};
   expect_current("docs/schemas/config.schema.json", schema_text("A warpline config", closed_object(members)));
 }
 
@@ -80,10 +85,24 @@ TEST(Generated, TheCountersSchemaHasEveryCounterAndFigure) {
   for (const CounterInfo& counter : kCounters) {
     counters[std::string(counter.name)] = {{"description", counter.meaning}, {"type", "integer"}};
   }
+  Json level = {
+      {"read_hit_rate", {{"type", {"number", "null"}}}},
+      {"write_hit_rate", {{"type", {"number", "null"}}}},
+      {"count", {{"description", "Of a kernel: how many such caches there are"}, {"type", "integer"}}},
+      {"size", {{"description", "Of a kernel: the bytes of each"}, {"type", "integer"}}},
+      {"utilization",
+       {{"description", "Of a kernel: the share of the time that the busiest bank works"}, {"type", "number"}}}};
+  for (const LevelCounterInfo& counter : kLevelCounters)
+    level[std::string(counter.name)] = {{"description", counter.meaning}, {"type", "integer"}};
+  const Json levels = {{"description", "The levels that the config adds, by name"},
+                       {"type", "object"},
+                       {"additionalProperties", closed_object(level)}};
   expect_current(
       "docs/schemas/counters.schema.json",
-      schema_text("What warpline counts for a kernel, an instruction or an array",
-                  {{"$defs", {{"summary", closed_object(summary)}, {"counters", closed_object(counters)}}}}));
+      schema_text(
+          "What warpline counts for a kernel, an instruction or an array",
+          {{"$defs",
+            {{"summary", closed_object(summary)}, {"counters", closed_object(counters)}, {"levels", levels}}}}));
 }
 
 TEST(Generated, ThePageOfKeysHasEveryKey) {
@@ -92,7 +111,9 @@ TEST(Generated, ThePageOfKeysHasEveryKey) {
       "Generated from `sim/config/keys.cpp`. `warpline config NAME` prints a preset's values, and\n"
       "[Configs](configs.md) says how to change them.\n";
   std::string section;
-  for (const ConfigKey& key : config_keys()) {
+  Config with_level;
+  with_level.levels.emplace_back().name = "NAME";
+  for (const ConfigKey& key : keys_of(with_level)) {
     if (std::exchange(section, section_of(key)) != section_of(key)) {
       page += fmt::format("\n## {}\n\n| Key | Meaning | Values |\n|---|---|---|\n", section);
     }
@@ -108,12 +129,15 @@ TEST(Generated, ThePageOfCountersHasEveryCounterAndFigure) {
     for (const auto& row : rows) text += fmt::format("| `{}` | {} |\n", row.name, row.meaning);
     return text;
   };
-  expect_current("docs/counters.md",
-                 "# Counters\n\n"
-                 "What [`run --json` and `--csv`](reports.md) give for each kernel, instruction and array. A sector "
-                 "is 32 bytes.\nGenerated from `sim/report/summary.cpp` and `sim/model/counters.h`.\n\n"
-                 "## summary\n\n" +
-                     table(summary_figures()) + "\n## counters\n\n" + table(kCounters));
+  expect_current(
+      "docs/counters.md",
+      "# Counters\n\n"
+      "What [`run --json` and `--csv`](reports.md) give for each kernel, instruction and array. A sector "
+      "is 32 bytes.\nGenerated from `sim/report/summary.cpp` and `sim/model/counters.h`.\n\n"
+      "## summary\n\n" +
+          table(summary_figures()) + "\n## counters\n\n" + table(kCounters) +
+          "\n## levels\n\nFor each [added level](levels.md), beside `read_hit_rate` and `write_hit_rate`.\n\n" +
+          table(kLevelCounters));
 }
 
 }  // namespace

@@ -75,13 +75,9 @@ class Benchmark {
         traces_(files_in(validation / "traces", ".traceg.xz")) {}
 
   void traces() const {
-    Files converted;
+    const Files converted = converted_traces();
     CommandLine unpack = {"xz", "-dc", "--threads=1"};
-    for (const fs::path& trace : traces_) {
-      converted.push_back(scratch_ / (trace.filename().string() + ".wlt"));
-      convert(trace, converted.back());
-      unpack.push_back(trace);
-    }
+    unpack.insert(unpack.end(), traces_.begin(), traces_.end());
     const Cost xz = median_of(kShortRepeats, [&] { return cost_of(unpack); });
     print_seconds(fmt::format("xz -dc of the {} traces", traces_.size()), xz.cpu);
     const auto measure = [&](std::string_view format, const Files& files, double most) {
@@ -112,19 +108,14 @@ class Benchmark {
   }
 
   void jobs() {
-    const fs::path list = scratch_ / "kernelslist.g";
-    std::string names;
-    for (std::size_t index = 0; index < traces_.size(); ++index) {
-      const std::string name = fmt::format("kernel-{}.traceg.xz", index + 1);
-      fs::copy_file(traces_[index], scratch_ / name);
-      names += name + '\n';
-    }
-    write_file(list, names);
-    const auto run_list = [&](unsigned count) { return median_of(kShortRepeats, [&] { return run(list, count); }); };
-    const Cost list_alone = run_list(1);
-    for (const unsigned count : std::set{2U, std::max(cores_, 2U)}) {
+    const Files converted = converted_traces();
+    const auto run_traces = [&](unsigned count) {
+      return median_of(kShortRepeats, [&] { return run_all(converted, count); });
+    };
+    const Cost traces_alone = run_traces(1);
+    for (const unsigned count : std::set{2U, std::clamp(cores_, 2U, 8U)}) {
       print_gain(fmt::format("--jobs {}: the patterns", count), patterns_alone(), run_all(patterns_, count));
-      print_gain(fmt::format("--jobs {}: the traces as one program", count), list_alone, run_list(count));
+      print_gain(fmt::format("--jobs {}: the traces as .wlt", count), traces_alone, run_traces(count));
     }
   }
 
@@ -166,6 +157,13 @@ class Benchmark {
     options.insert(options.begin(), {program_, "convert", from, to});
     const ProcessResult result = run_and_collect(options);
     if (result.status != 0) fail("this failed: {}\n{}", shell_line(options), result.output);
+  }
+
+  Files converted_traces() const {
+    Files converted;
+    for (const fs::path& trace : traces_)
+      convert(trace, converted.emplace_back(scratch_ / (trace.filename().string() + ".wlt")));
+    return converted;
   }
 
   fs::path long_warps() const {

@@ -18,8 +18,8 @@ namespace warpline::cli {
 namespace {
 
 constexpr std::uint64_t kDefaultTop = 10;
-// The model is most of the work and has one thread, so more threads than this would only wait.
-constexpr unsigned kDefaultRunJobs = 3;
+// The memory side has no more slices than this, so more threads gain little.
+constexpr unsigned kDefaultRunJobs = 8;
 
 unsigned chosen_run_jobs(const Arguments& arguments) {
   return arguments.whole_number("jobs", 1, 1024)
@@ -110,7 +110,7 @@ Command run_command() {
                 {"warm", "", "Keep L2's contents between kernels (the default)"},
                 {"sample", "", "Estimate each large kernel from a few seconds' worth of its blocks and loops"},
                 {"sample-blocks", "N", "As --sample, from about N whole blocks"},
-                {"jobs,j", "N", "Threads to use; the results are the same (default: the cores, up to 3)"},
+                {"jobs,j", "N", "Threads to use; the results are the same (default: the cores, up to 8)"},
                 {"top", "N", "Instructions and arrays to list for each kernel (default 10)"},
                 {"json", "", "Print everything as JSON"},
                 {"csv", "", "Print everything as one table"},

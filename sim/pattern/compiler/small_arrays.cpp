@@ -41,27 +41,30 @@ class ArraySelector {
   }
 
   bool can_select_from(const Array& array, const std::vector<std::size_t>& accesses) const {
-    const Scalar type = compilation_.kernel.details[routine_.ops[accesses.front()].detail].type;
+    const Scalar type = compilation_.kernel.details[routine_.ops[accesses.back()].detail].type;
     return array.size <= kLargestSelectedArray && !array.holds_structures && array.scalar_size == 4 &&
            std::ranges::all_of(accesses, [&](std::size_t index) {
              const Op& op = routine_.ops[index];
-             if (compilation_.site_of(op).width != array.scalar_size ||
-                 compilation_.kernel.details[op.detail].type != type)
-               return false;
-             if (!compilation_.is_plain(op, Kind::Store)) return compilation_.is_plain(op, Kind::Load);
+             if (compilation_.site_of(op).width != array.scalar_size) return false;
+             if (!compilation_.is_plain(op, Kind::Store))
+               return compilation_.is_plain(op, Kind::Load) && compilation_.kernel.details[op.detail].type == type;
              const Op& packed = routine_.ops[outline_.definition[op.c]];
-             return element_of(op, array) && packed.code == Code::Pack && packed.detail == array.scalar_size;
+             return element_of(op, array) && packed.code == Code::Pack && packed.detail == array.scalar_size &&
+                    is_integer(type_of(packed.b)) == is_integer(type);
            });
   }
 
   Operand compute(Operator op, Operand a, Operand b, std::uint16_t cost = 0) {
     return editor_.add({.op = op, .type = Scalar::Long, .a = a, .b = b, .cost = cost}, Scalar::Long);
   }
+  Scalar type_of(Operand operand) const {
+    return operand < 0 ? compilation_.module.constant(operand).type : routine_.registers[operand].type;
+  }
   Operand number(Bytes value) { return builder_.constant(Scalar::Long, value); }
 
   void select_from(std::int32_t array_index, const std::vector<std::size_t>& accesses) {
     const Array& array = compilation_.module.arrays[array_index];
-    const Scalar type = compilation_.kernel.details[routine_.ops[accesses.front()].detail].type;
+    const Scalar type = compilation_.kernel.details[routine_.ops[accesses.back()].detail].type;
     std::vector<Operand> elements(array.size / array.scalar_size);
     for (Operand& element : elements) element = editor_.before(1).add_variable(type, builder_.constant(type, 0));
     for (const std::size_t index : accesses) {

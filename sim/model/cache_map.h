@@ -1,0 +1,84 @@
+#pragma once
+
+#include <algorithm>
+
+#include "sim/model/indexer.h"
+#include "sim/model/layout.h"
+#include "sim/model/sectors.h"
+
+namespace warpline {
+
+// Where a line lives in a cache beyond the SMs. Lines are given by number. Sets and banks are numbered through the
+// whole level, one instance after another, or else within one instance's slice.
+class CacheMap {
+ public:
+  CacheMap(const CachePlan& plan, const Slicing& slicing)
+      : slicing_(slicing),
+        instances_(plan.instances),
+        split_(plan.keys.partitions - 1),
+        sets_(plan.sets()),
+        banks_(std::max(plan.keys.banks / instances_, 1U)),
+        first_larger_(instances_ - (plan.keys.banks > instances_ ? plan.keys.banks % instances_ : 0)),
+        run_shift_(log2_of(plan.keys.partition_interleave / plan.keys.line_size)),
+        bank_shift_(log2_of(std::max(plan.keys.bank_interleave, plan.keys.line_size) / plan.keys.line_size)),
+        page_shift_(plan.keys.page_size == 0 ? 0 : log2_of(plan.keys.page_size / plan.keys.line_size)),
+        set_of_(plan.keys.set_index, sets_in_slice()),
+        bank_of_{Indexer(plan.keys.bank_index, banks_in_slice(0)),
+                 Indexer(plan.keys.bank_index, banks_in_slice(instances_ - 1))} {}
+  explicit CacheMap(const Config& config) : CacheMap(l2_plan(config), Slicing(config)) {}
+
+  std::uint32_t instances() const { return instances_; }
+  std::uint32_t sets() const { return sets_ * instances_; }
+  std::uint32_t banks() const { return bank_numbered(0, 0, instances_); }
+  std::uint32_t sets_in_slice() const { return std::max(sets_ >> slicing_.bits(), 1U); }
+  std::uint32_t banks_in_slice(std::uint32_t instance) const {
+    return std::max(banks_ >> slicing_.bits(), 1U) + (instance >= first_larger_ ? 1 : 0);
+  }
+
+  // Of each two neighbouring runs of lines, one lives in each partition. Without partitions it is the instance that
+  // asks.
+  std::uint32_t home(std::uint64_t line, std::uint32_t asking = 0) const {
+    const std::uint64_t run = line >> run_shift_;
+    return split_ == 0 ? asking : (run ^ (scramble(run >> 1U) >> 63U)) & 1U;
+  }
+
+  // A partition numbers its own lines without gaps, and its copies of the other's likewise.
+  [[gnu::always_inline]] std::uint32_t set_in_slice(std::uint64_t line, bool is_copy) const {
+    if (page_shift_ != 0) line ^= (scramble(line >> page_shift_) >> 40U) << page_shift_;
+    const std::uint64_t in_run = line & ((std::uint64_t{1} << run_shift_) - 1);
+    const std::uint64_t number = (line >> (run_shift_ + split_)) << run_shift_ | in_run;
+    return set_of_(slicing_.within_slice(number) + (is_copy ? kCopyOffset : 0));
+  }
+
+  std::uint32_t bank_in_slice(std::uint64_t line, std::uint32_t instance) const {
+    return bank_of_[instance >= first_larger_ ? 1 : 0](slicing_.within_slice(line) >> bank_shift_);
+  }
+
+  std::uint32_t set(std::uint64_t line, std::uint32_t instance, bool is_copy) const {
+    return instance * sets_ + (set_in_slice(line, is_copy) << slicing_.bits()) + slicing_.slice_of(line);
+  }
+
+  std::uint32_t bank_numbered(std::uint32_t in_slice, std::uint32_t slice, std::uint32_t instance) const {
+    return instance * banks_ + (instance - std::min(instance, first_larger_)) + (in_slice << slicing_.bits()) + slice;
+  }
+  std::uint32_t bank(std::uint64_t line, std::uint32_t instance) const {
+    return bank_numbered(bank_in_slice(line, instance), slicing_.slice_of(line), instance);
+  }
+
+ private:
+  static constexpr std::uint64_t kCopyOffset = 0x2545f4914f6cdd1d;
+
+  Slicing slicing_;
+  std::uint32_t instances_;
+  std::uint32_t split_;  // 1 with two partitions
+  std::uint32_t sets_;   // in each instance
+  std::uint32_t banks_;
+  std::uint32_t first_larger_;  // instances from this one on have one more bank
+  unsigned run_shift_;
+  unsigned bank_shift_;
+  unsigned page_shift_;
+  Indexer set_of_;
+  std::array<Indexer, 2> bank_of_;
+};
+
+}  // namespace warpline

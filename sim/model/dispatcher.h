@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <queue>
+#include <vector>
+
+#include "sim/model/block_order.h"
+#include "sim/model/sm/sm.h"
+
+namespace warpline {
+
+// Gives blocks to the places that SMs have for them.
+class Dispatcher {
+ public:
+  using Start = std::function<void(std::uint32_t sm, const BlockStart&)>;
+
+  Dispatcher(const Kernel& kernel, const Config& config, const Occupancy& occupancy, Ticks start);
+
+  // An SM's places, numbered among those of the GPU.
+  std::span<const std::uint32_t> places_of(std::uint32_t sm) const { return places_of_[sm]; }
+
+  Ticks code_ready() const { return code_ready_; }
+  Ticks busy() const { return starts_.busy; }
+
+  void fill_all_places(std::uint64_t cycle, const Start& start);
+  void offer(const Offer& offer);
+
+  // The cycle at which it next has a block to start; kNever if it has none.
+  std::uint64_t next_round() const { return offers_.empty() ? kNever : offers_.top().cycle + round_; }
+
+  // All offers before `end` must have been made.
+  void run_until(std::uint64_t end, const Start& start);
+
+ private:
+  struct IsLater {
+    bool operator()(const Offer& a, const Offer& b) const { return a.cycle > b.cycle; }
+  };
+
+  void fill(const Offer& place, std::uint64_t cycle, const Start& start);
+
+  BlockOrder order_;
+  std::vector<Offer> places_;
+  std::vector<std::vector<std::uint32_t>> places_of_;
+  std::priority_queue<Offer, std::vector<Offer>, IsLater> offers_;
+  std::vector<Offer> in_round_;
+  Resource starts_;
+  Ticks code_ready_;
+  Ticks block_interval_;
+  std::uint64_t round_;
+};
+
+}  // namespace warpline

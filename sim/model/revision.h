@@ -1,0 +1,8 @@
+#pragma once
+
+namespace warpline {
+
+// Goes up whenever the same input and config give another result, so that a sweep never mixes two models' points.
+constexpr unsigned kModelRevision = 2;
+
+}  // namespace warpline

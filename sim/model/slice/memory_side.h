@@ -1,0 +1,67 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "sim/model/slice/slice.h"
+
+namespace warpline {
+
+// Everything beyond the SMs. Its queues can be served at the same time: each feeds one slice, unless a prefetcher
+// reaches from one slice into the others, and then there is one queue.
+class MemorySide {
+ public:
+  explicit MemorySide(const Config& config);
+
+  std::uint32_t queue_count() const { return static_cast<std::uint32_t>(queues_.size()); }
+
+  void start_kernel(Ledger& ledger, bool is_observed, const Allocation& persisting);
+
+  // Replies to a window's requests, in order of arrival, then of mailbox, then of posting.
+  void serve(std::uint32_t queue, std::span<Mailbox* const> mailboxes, Window window);
+  std::span<const SliceEvent> events(std::uint32_t queue) const { return queues_[queue]->books.events; }
+
+  // Writes back the caches that hold nothing between kernels, and returns when that is done. It leaves new events.
+  Ticks flush(Ticks now);
+
+  void finish_kernel(Ledger& ledger, KernelResult& result, Waits& busiest, Waits& waits, Ticks active) const;
+
+  void settle(Ticks now);
+  void clear();
+  void place(Address base, Bytes size, Ticks now);
+
+  std::uint32_t l2_sets() const { return l2_ < plans_.size() ? maps_[l2_].sets() : 0; }
+  void for_each_l2_line_in(std::uint32_t set, const std::function<void(Address, SectorMask)>& visit) const;
+
+ private:
+  struct Turn {
+    const Posted* posted = nullptr;
+    Reply* reply = nullptr;
+    Cache::Sets sets;
+    std::uint16_t cycle = 0;  // from the start of the window
+    std::uint16_t mailbox = 0;
+  };
+  struct alignas(64) Queue {
+    Books books;
+    Waits waits{};
+    std::vector<Turn> turns;
+  };
+
+  template <typename Visit>
+  void for_each_cache(Visit visit) const;
+  void make_prefetchers();
+  static void sort(Queue& queue, std::span<Mailbox* const> mailboxes, Window window);
+
+  const Config& config_;
+  const Slicing slicing_;
+  const std::vector<CachePlan> plans_;
+  std::vector<CacheMap> maps_;
+  std::size_t l2_;  // among the plans; past them if it is off
+  Arena arena_;
+  std::vector<std::unique_ptr<Queue>> queues_;
+  std::vector<std::unique_ptr<Slice>> slices_;
+  std::vector<std::unique_ptr<Prefetcher>> prefetchers_;
+};
+
+}  // namespace warpline

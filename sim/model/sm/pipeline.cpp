@@ -1,0 +1,345 @@
+#include "sim/model/sm/pipeline.h"
+
+#include <algorithm>
+
+#include "sim/base/error.h"
+#include "sim/config/floor_plan.h"
+
+namespace warpline {
+namespace {
+
+// Each SM's local memory lies apart.
+constexpr unsigned kLocalSmShift = 40;
+
+// No GPU's shared memory holds more than this.
+constexpr Bytes kLargestBulkCopy = 16 * kMiB;
+
+// From this many lines on, asking the host for their tags ahead of time pays.
+constexpr std::uint32_t kPreloadFrom = 3;
+
+}  // namespace
+
+PipelinePlan::PipelinePlan(const Config& its_config, Bytes l1_size)
+    : config(its_config),
+      slicing(config),
+      l2(config),
+      l1(config, l1_size, false),
+      request_time(ticks(config.l1.request_interval)),
+      line_time(ticks(1 / config.l1.lines_per_cycle)),
+      sector_time(ticks(kSectorBytes / config.l1.bytes_per_cycle)),
+      shared_latency(ticks(config.shared.latency)),
+      local_warp_bytes(round_up(Bytes{4} * config.sm.warp_size, kSectorBytes)) {
+  if (config.readonly.size > 0) read_only.emplace(config, config.readonly.size, true);
+}
+
+Pipeline::Pipeline(const PipelinePlan& plan, std::uint32_t sm, Shard& shard, Arena& arena)
+    : plan_(plan),
+      shard_(shard),
+      sm_(static_cast<std::uint16_t>(sm)),
+      cluster_(static_cast<std::uint16_t>(cluster_of(plan.config, sm))),
+      port_(plan.config, plan.slicing, plan.l2, cluster_, shard),
+      log_(port_),
+      l1_(plan.l1, sm, port_, shard.tally, log_, arena) {
+  if (plan.read_only) read_only_.emplace(*plan.read_only, sm, port_, shard.tally, log_, arena);
+}
+
+void Pipeline::start_kernel(std::uint32_t warps_per_sm, bool is_observed) {
+  port_.restart();
+  l1_.clear();
+  if (read_only_) read_only_->clear();
+  start_window();
+  log_.is_on = is_observed;
+  is_stalled_ = false;
+  stage_ = {};
+  waits_ = {};
+  transactions_ = 0;
+  local_row_bytes_ = plan_.local_warp_bytes * warps_per_sm;
+}
+
+void Pipeline::collect() {
+  waits_[static_cast<std::size_t>(Limit::L1)] += port_.collect();
+  if (std::exchange(is_stalled_, false)) stage_.free_at = std::max(stage_.free_at, port_.full_until());
+}
+
+void Pipeline::start_window() {
+  port_.forget_sent();
+  awaited_.clear();
+  if (!log_.is_on) return;
+  log_.entries.clear();
+  log_.chunk.clear();
+}
+
+void Pipeline::flush(Ticks now) {
+  l1_.flush(own_request(), {now, now});
+  if (log_.is_on) log_.add(now);
+}
+
+void Pipeline::invalidate_l1(Ticks now) {
+  l1_.invalidate_global(own_request(), {now, now});
+  if (log_.is_on) log_.add(now, EventLog::Invalidation{});
+}
+
+Ticks Pipeline::access(const Operation& operation, const Record& record, const Chunk& chunk, std::uint32_t warp,
+                       Account& account, Ticks now) {
+  Job job{operation,
+          account,
+          now,
+          {.account = account.id,
+           .site = record.site,
+           .sm = sm_,
+           .cluster = cluster_,
+           .fetch_size = operation.l2_fetch,
+           .warp = static_cast<std::uint8_t>(warp),
+           .priority = operation.priority}};
+  if (is_bulk(operation.kind)) return access_bulk(job, record);
+  if (operation.space == Space::Shared) return access_shared(job, record, chunk);
+  if (operation.space != Space::Global && operation.space != Space::Local) {
+    ++(operation.space == Space::Constant ? account.counters.constant_requests : account.counters.unmodelled_requests);
+    return now + plan_.l1.latency;
+  }
+
+  if (operation.level == CacheLevel::Uncached) job.request.priority = Priority::EvictFirst;
+  // No-allocate speaks of L1 alone.
+  if (operation.priority == Priority::NoAllocate) job.request.priority = Priority::Normal;
+  const bool is_atomic = operation.kind == Kind::Atomic || operation.kind == Kind::Reduction;
+  const Coalesced lines =
+      operation.space == Space::Global
+          ? shard_.coalescer.global(record, chunk, operation.width, is_atomic)
+          : shard_.coalescer.local(record, chunk, operation.width,
+                                   kLocalBase + (Address{sm_} << kLocalSmShift) + warp * plan_.local_warp_bytes,
+                                   local_row_bytes_);
+  if (is_atomic) return atomic(job, lines);
+  if (operation.kind == Kind::Store) return store(job, lines);
+  return operation.kind == Kind::Prefetch ? prefetch(job, lines) : load(job, lines);
+}
+
+Ticks Pipeline::access_shared(const Job& job, const Record& record, const Chunk& chunk) {
+  const Operation& operation = job.operation;
+  Counters& counters = job.account.counters;
+  if (operation.kind == Kind::Prefetch) {
+    ++counters.prefetch_requests;
+    return job.now;
+  }
+  const BankCost cost = shard_.shared_banks.cost(record, chunk, operation.width, operation.kind);
+  const auto count = [&cost](std::uint64_t& requests, std::uint64_t& passes, std::uint64_t& conflicts) {
+    ++requests;
+    passes += cost.passes;
+    conflicts += cost.conflicts;
+  };
+  if (operation.kind == Kind::Load) {
+    count(counters.shared_load_requests, counters.shared_load_passes, counters.shared_load_conflicts);
+  } else if (operation.kind == Kind::Store || operation.kind == Kind::AsyncCopy) {
+    count(counters.shared_store_requests, counters.shared_store_passes, counters.shared_store_conflicts);
+    if (record.continues)
+      count(counters.shared_copy_requests, counters.shared_copy_passes, counters.shared_copy_conflicts);
+  } else {
+    count(counters.shared_atomic_requests, counters.shared_atomic_passes, counters.shared_atomic_conflicts);
+  }
+  const Ticks time = cost.passes * plan_.request_time;
+  return stage_.book(job.now, time) + time - plan_.request_time + plan_.shared_latency;
+}
+
+// One line's trip, which `visit` makes. Returns the known part of its arrival.
+template <typename Visit>
+[[gnu::always_inline]] inline Ticks Pipeline::transact(const Job& job, Ticks start, Visit visit) {
+  Trip trip{job.now, start};
+  const std::size_t first_sent = port_.sent().size();
+  const Arrival arrival = visit(trip);
+  if (arrival.ticket != kNoTicket) awaited_.push_back(arrival.ticket);
+  for (const Limit limit : {Limit::L1, Limit::Crossbar})
+    waits_[static_cast<std::size_t>(limit)] += trip.waits[static_cast<std::size_t>(limit)];
+  ++transactions_;
+  if (log_.is_on) {
+    const LineRequest& request = job.request;
+    TransactionEvent event{sm_,
+                           request.site,
+                           request.line << plan_.l1.line_shift,
+                           request.sectors,
+                           request.kind != AccessKind::Read,
+                           Level::L1,
+                           false,
+                           0,
+                           cycles(start)};
+    std::ranges::transform(trip.waits, event.waits.begin(), cycles);
+    log_.add(job.now, EventLog::Transaction{event, arrival, {first_sent, port_.sent().size()}});
+  }
+  return arrival.time;
+}
+
+template <typename Visit>
+Ticks Pipeline::for_each_line(Job& job, const Coalesced& lines, Visit visit) {
+  const Footprint& footprint = lines.footprint;
+  const unsigned line_shift = plan_.l1.line_shift;
+  const std::uint64_t line_numbers = ~Address{0} >> line_shift;
+  if (footprint.count >= kPreloadFrom) {
+    std::array<std::uint32_t, kMaxLanes> sets;
+    const std::uint32_t count = std::min(footprint.count, kMaxLanes);
+    for (std::uint32_t index = 0; index < count; ++index)
+      sets[index] = l1_.preload_set(lines.first_line + footprint.lines[index].line);
+    for (std::uint32_t index = 0; index < count; ++index)
+      l1_.preload_line(sets[index], lines.first_line + footprint.lines[index].line,
+                       job.request.kind == AccessKind::Write);
+  }
+  const Ticks start = std::max(job.now, stage_.free_at);
+  Ticks held = 0;
+  std::uint32_t sectors = 0;
+  Ticks done = start;
+  std::uint64_t lowest = line_numbers;
+  std::uint64_t highest = 0;
+  LineRequest& request = job.request;
+  for (std::uint32_t index = 0; index < footprint.count; ++index) {
+    const LineAccess& access = footprint.lines[index];
+    request.line = (lines.first_line + access.line) & line_numbers;
+    request.bytes = footprint.bytes[index].data();
+    request.sectors = access.sectors;
+    request.whole = request.kind == AccessKind::Write ? access.whole : 0;
+    request.part = static_cast<std::uint8_t>(index);
+    lowest = std::min(lowest, request.line);
+    highest = std::max(highest, request.line);
+    done = std::max(done, transact(job, start + held, visit));
+    held += plan_.line_time;
+    sectors += count_sectors(access.sectors);
+  }
+  // Tags and data are stages of one pipeline, and the slower sets its pace.
+  const Ticks data_time =
+      footprint.bank_passes > 0 ? footprint.bank_passes * plan_.request_time : sectors * plan_.sector_time;
+  held = std::max({held, data_time, plan_.request_time});
+  stage_.book(job.now, held);
+  stage_.free_at = std::max(stage_.free_at, port_.full_until());
+  is_stalled_ = port_.is_gated();
+  job.account.lowest = std::min(job.account.lowest, lowest << line_shift);
+  job.account.highest = std::max(job.account.highest, ((highest + 1) << line_shift) - 1);
+  return std::max(done, start + held - plan_.request_time + plan_.l1.latency);
+}
+
+// Null if the load passes L1 by.
+L1Cache* Pipeline::cache_for_load(const Operation& operation) {
+  if (operation.priority == Priority::NoAllocate) return nullptr;
+  switch (operation.level) {
+    case CacheLevel::ReadOnly:
+      return read_only_ ? &*read_only_ : &l1_;
+    case CacheLevel::L2Only:
+    case CacheLevel::Volatile:
+    case CacheLevel::Uncached:
+      return nullptr;
+    case CacheLevel::AllLevels:
+      return &l1_;
+    default:
+      return operation.space == Space::Local || plan_.config.l1.caches_loads ? &l1_ : nullptr;
+  }
+}
+
+Ticks Pipeline::load(Job& job, const Coalesced& lines) {
+  const Operation& operation = job.operation;
+  const Footprint& footprint = lines.footprint;
+  L1Cache* cache = cache_for_load(operation);
+  std::uint32_t sectors = 0;
+  std::uint32_t misses = 0;
+  const Ticks done = for_each_line(job, lines, [&](Trip& trip) {
+    const LoadOutcome outcome = cache != nullptr ? cache->load(job.request, trip) : l1_.load_past(job.request, trip);
+    sectors += count_sectors(outcome.moved);
+    misses += count_sectors(outcome.missing);
+    return outcome.arrival;
+  });
+  Counters& counters = job.account.counters;
+  const bool global = operation.space == Space::Global;
+  ++(global ? counters.load_requests : counters.local_load_requests);
+  (global ? counters.load_lines : counters.local_load_lines) += footprint.count;
+  (global ? counters.load_sectors : counters.local_load_sectors) += sectors;
+  (global ? counters.load_hits : counters.local_load_hits) += sectors - misses;
+  (global ? counters.load_bytes_asked : counters.local_load_bytes_asked) += footprint.bytes_asked;
+  (global ? counters.load_bytes_used : counters.local_load_bytes_used) += footprint.bytes_used;
+  return done;
+}
+
+Ticks Pipeline::store(Job& job, const Coalesced& lines) {
+  const Operation& operation = job.operation;
+  const Footprint& footprint = lines.footprint;
+  const bool global = operation.space == Space::Global;
+  L1WritePolicy policy = global ? plan_.config.l1.write_policy : plan_.config.l1.local_write_policy;
+  if (operation.level == CacheLevel::Uncached) {
+    policy = L1WritePolicy::Evict;
+  } else if (operation.priority == Priority::NoAllocate && policy != L1WritePolicy::Evict) {
+    policy = L1WritePolicy::Around;
+  } else if (operation.level != CacheLevel::Default && operation.level != CacheLevel::AllLevels &&
+             policy == L1WritePolicy::Back) {
+    // The other operators ask only that the store reaches L2.
+    policy = L1WritePolicy::Through;
+  }
+  std::uint32_t sectors = 0;
+  std::uint32_t hits = 0;
+  job.request.kind = AccessKind::Write;
+  const Ticks done = for_each_line(job, lines, [&](Trip& trip) {
+    const StoreOutcome outcome = l1_.store(job.request, trip, policy);
+    sectors += count_sectors(job.request.sectors);
+    hits += outcome.hit ? count_sectors(job.request.sectors) : 0;
+    return outcome.arrival;
+  });
+  Counters& counters = job.account.counters;
+  ++(global ? counters.store_requests : counters.local_store_requests);
+  (global ? counters.store_lines : counters.local_store_lines) += footprint.count;
+  (global ? counters.store_sectors : counters.local_store_sectors) += sectors;
+  (global ? counters.store_hits : counters.local_store_hits) += hits;
+  (global ? counters.store_bytes_asked : counters.local_store_bytes_asked) += footprint.bytes_asked;
+  (global ? counters.store_bytes_used : counters.local_store_bytes_used) += footprint.bytes_used;
+  return done;
+}
+
+Ticks Pipeline::atomic(Job& job, const Coalesced& lines) {
+  const bool returns = job.operation.kind == Kind::Atomic;
+  Counters& counters = job.account.counters;
+  ++(returns ? counters.atomic_requests : counters.reduction_requests);
+  counters.atomic_bytes_used += lines.footprint.bytes_used;
+  job.request.kind = AccessKind::Atomic;
+  return for_each_line(job, lines, [&](Trip& trip) {
+    (returns ? counters.atomic_sectors : counters.reduction_sectors) += count_sectors(job.request.sectors);
+    return l1_.atomic(job.request, trip, returns);
+  });
+}
+
+Ticks Pipeline::prefetch(Job& job, const Coalesced& lines) {
+  ++job.account.counters.prefetch_requests;
+  job.request.purpose = Purpose::Prefetch;
+  for_each_line(job, lines, [&](Trip& trip) {
+    LineRequest whole_line = job.request;
+    whole_line.sectors = sectors_of_line(plan_.l1.keys.line_size);
+    if (job.operation.level == CacheLevel::L2Only || job.operation.priority == Priority::NoAllocate) {
+      port_.send(whole_line, trip, {});
+    } else {
+      l1_.prefetch(whole_line, trip, true);
+    }
+    return Arrival{trip.at};
+  });
+  return job.now;
+}
+
+// A copy engine walks the range, past L1 and its pipeline.
+Ticks Pipeline::access_bulk(Job& job, const Record& record) {
+  if (record.operand > kLargestBulkCopy) {
+    fail("a bulk copy of {} bytes is past the limit of {}; check the trace with 'warpline info'", record.operand,
+         format_size(kLargestBulkCopy));
+  }
+  Account& account = job.account;
+  ++account.counters.bulk_requests;
+  account.counters.bulk_bytes_used += record.operand;
+  account.lowest = std::min(account.lowest, record.base);
+  account.highest = std::max(account.highest, record.base + std::max(record.operand, 1U) - 1);
+  const Bytes line_size = plan_.l1.keys.line_size;
+  const bool write = job.operation.kind == Kind::BulkStore;
+  LineRequest& request = job.request;
+  request.kind = write ? AccessKind::Write : AccessKind::Read;
+  Address address = record.base;
+  for (Bytes left = record.operand; left > 0;) {
+    const Bytes offset = address % line_size;
+    const Bytes part = std::min(left, line_size - offset);
+    request.line = address >> plan_.l1.line_shift;
+    request.sectors = request.whole = sectors_of_line(round_up(offset + part, kSectorBytes)) & ~sectors_of_line(offset);
+    transact(job, job.now, [&](Trip& trip) { return Arrival{0, port_.send(request, trip, {.returns_data = !write})}; });
+    account.counters.bulk_sectors += count_sectors(request.sectors);
+    address += part;
+    left -= part;
+  }
+  return job.now;
+}
+
+}  // namespace warpline

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "sim/model/sm/l1_cache.h"
+
+namespace warpline {
+
+// What the engine needs of a Site, small enough to stay in the host's cache.
+struct Operation {
+  Kind kind;
+  Space space;
+  CacheLevel level;
+  Priority priority;
+  std::uint16_t width;
+  std::uint16_t l2_fetch;
+};
+
+// What all SMs' pipelines have in common, for one size of L1.
+struct PipelinePlan {
+  PipelinePlan(const Config& config, Bytes l1_size);
+
+  const Config& config;
+  Slicing slicing;
+  CacheMap l2;
+  L1Plan l1;
+  std::optional<L1Plan> read_only;
+  Ticks request_time;
+  Ticks line_time;
+  Ticks sector_time;
+  Ticks shared_latency;
+  Bytes local_warp_bytes;
+};
+
+// An SM's load-store pipeline, with its caches and its port. It takes one warp instruction at a time, in order of time.
+class Pipeline {
+ public:
+  Pipeline(const PipelinePlan& plan, std::uint32_t sm, Shard& shard, Arena& arena);
+
+  void start_kernel(std::uint32_t warps_per_sm, bool is_observed);
+
+  // When it can take another instruction, unless it is stalled until the replies come.
+  Ticks free_at() const { return stage_.free_at; }
+  bool is_stalled() const { return is_stalled_; }
+
+  // Returns when the data is there, or the store acknowledged, but for the tickets that it adds to awaited().
+  Ticks access(const Operation& operation, const Record& record, const Chunk& chunk, std::uint32_t warp,
+               Account& account, Ticks now);
+
+  void invalidate_l1(Ticks now);
+  void flush(Ticks now);
+
+  // Reads the replies to the last window's requests. Their tickets stay until `start_window`.
+  void collect();
+  void start_window();
+  std::span<const Ticket> awaited() const { return awaited_; }
+
+  unsigned line_shift() const { return plan_.l1.line_shift; }
+  const Port& port() const { return port_; }
+  const L1Cache& l1() const { return l1_; }
+  EventLog& log() { return log_; }
+  const EventLog& log() const { return log_; }
+
+  Ticks busy() const { return stage_.busy; }
+  const Waits& waits() const { return waits_; }
+  std::uint64_t transactions() const { return transactions_; }
+
+ private:
+  // One instruction, on its way through.
+  struct Job {
+    const Operation& operation;
+    Account& account;
+    Ticks now;
+    LineRequest request;  // for the line in hand
+  };
+
+  LineRequest own_request() const { return {.sm = sm_, .cluster = cluster_}; }
+  Ticks access_shared(const Job& job, const Record& record, const Chunk& chunk);
+  Ticks access_bulk(Job& job, const Record& record);
+  Ticks load(Job& job, const Coalesced& lines);
+  Ticks store(Job& job, const Coalesced& lines);
+  Ticks atomic(Job& job, const Coalesced& lines);
+  Ticks prefetch(Job& job, const Coalesced& lines);
+
+  // Holds the pipeline for the instruction, and calls visit(trip) as each line leaves the tag stage.
+  template <typename Visit>
+  Ticks for_each_line(Job& job, const Coalesced& lines, Visit visit);
+  template <typename Visit>
+  Ticks transact(const Job& job, Ticks start, Visit visit);
+  L1Cache* cache_for_load(const Operation& operation);
+
+  const PipelinePlan& plan_;
+  Shard& shard_;
+  std::uint16_t sm_;
+  std::uint16_t cluster_;
+  bool is_stalled_ = false;
+  Resource stage_;
+  std::vector<Ticket> awaited_;
+  std::uint64_t transactions_ = 0;
+  Waits waits_{};
+  Bytes local_row_bytes_ = 0;
+  Port port_;
+  EventLog log_;
+  L1Cache l1_;
+  std::optional<L1Cache> read_only_;
+};
+
+}  // namespace warpline

@@ -1,0 +1,119 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <vector>
+
+#include "sim/model/cache_map.h"
+#include "sim/model/host_prefetch.h"
+#include "sim/model/sm/shard.h"
+
+namespace warpline {
+
+// Numbers an SM's requests in the order in which it sends them. Its low 32 bits tell the recent ones apart.
+using Ticket = std::uint64_t;
+constexpr Ticket kNoTicket = 0;
+
+// When something arrives: at `time`, or with the reply to `ticket` if that is later.
+struct Arrival {
+  Ticks time = 0;
+  Ticket ticket = kNoTicket;
+};
+
+// An SM's end of the crossbar: its two links, and its limit on requests in flight. It posts requests for L1's lines,
+// cut or placed to fit L2's, and gives a ticket for each.
+class Port {
+ public:
+  // One request in a mailbox.
+  struct Sent {
+    Ticket ticket = kNoTicket;
+    Ticket follows = kNoTicket;  // it arrives no sooner than this one
+    Ticket gate = kNoTicket;     // it leaves only when this one is back
+    Ticks held = 0;              // by that, once the replies are collected
+    Ticks store_left = 0;        // when a store left the SM; 0 for any other request
+    std::uint16_t slice = 0;
+    std::uint16_t queue = 0;
+    std::uint32_t index = 0;
+  };
+
+  struct Options {
+    bool is_awaited = true;  // by an instruction
+    bool returns_data = false;
+    Arrival follows;
+  };
+
+  Port(const Config& config, const Slicing& slicing, const CacheMap& l2, std::uint32_t cluster, Shard& shard);
+
+  void restart();
+
+  Ticket send(const LineRequest& request, Trip& trip, const Options& options);
+
+  // A recent ticket from its low bits. An old one has arrived long since.
+  Arrival arrival_of(std::uint32_t low_bits) const {
+    const std::uint32_t age = static_cast<std::uint32_t>(next_) - low_bits;
+    if (age - 1 >= std::min<std::uint64_t>(next_ - 1, done_.size())) return {};
+    const Ticket ticket = next_ - age;
+    return ticket >= first_open_ ? Arrival{0, ticket} : Arrival{done_of(ticket)};
+  }
+
+  // Until then the SM has all the requests in flight that it may. It is later still if a request waits at a gate.
+  Ticks full_until() const { return full_until_; }
+  bool is_gated() const { return is_gated_; }
+
+  // A full queue beyond the SM holds a store back here. The reply to the one just sent comes too late, so it
+  // fares as the last ones did that went to its slice.
+  Ticks store_backlog() const { return store_backlogs_[sent_.back().slice]; }
+
+  // Reads the replies to the last window's requests, and returns how long those waited at gates.
+  Ticks collect();
+  Ticks done_of(Ticket ticket) const { return done_[ticket & (done_.size() - 1)] & ~kIsJoined; }
+
+  // The last window's, until `forget_sent`.
+  std::span<const Sent> sent() const { return sent_; }
+  void forget_sent() { sent_.clear(); }
+
+  void preload() const {
+    host_prefetch_all(std::span(sent_));
+    host_prefetch(&done_[first_open_ & (done_.size() - 1)]);
+    host_prefetch(&done_[next_ & (done_.size() - 1)]);
+    host_prefetch(&done_[oldest_ & (done_.size() - 1)]);
+  }
+  Ticks busiest() const { return std::max(up_.busy, down_.busy); }
+
+ private:
+  // In the lowest bit of a time, which is too fine to matter.
+  static constexpr Ticks kIsJoined = 1;
+
+  Ticks& slot_of(Ticket ticket) { return done_[ticket & (done_.size() - 1)]; }
+  Ticket take_room(Trip& trip);
+  void grow();
+  void post(const LineRequest& request, const Trip& trip, bool is_awaited, const Sent& sent);
+  void post_parts(const LineRequest& request, const Trip& trip, bool is_awaited, const Sent& sent);
+
+  Shard& shard_;
+  Slicing slicing_;
+  const CacheMap& l2_;
+  std::uint32_t side_;
+  std::uint16_t crossing_;  // cycles
+  std::uint32_t queue_mask_;
+  unsigned l1_shift_;
+  unsigned l2_shift_;
+  std::uint32_t outstanding_;
+  Ticks request_time_;
+  Ticks up_sector_time_;
+  Ticks down_sector_time_;
+  Resource up_;
+  Resource down_;
+  std::vector<Ticks> done_;  // a ring, by ticket
+  std::vector<Sent> sent_;
+  Ticket next_ = 1;
+  Ticket first_open_ = 1;  // that has no reply yet
+  Ticket oldest_ = 1;      // that still counts against the limit
+  Ticket first_needed_ = 1;
+  std::uint32_t in_flight_ = 0;
+  Ticks full_until_ = 0;
+  std::array<Ticks, Slicing::kMost> store_backlogs_{};
+  bool is_gated_ = false;
+};
+
+}  // namespace warpline

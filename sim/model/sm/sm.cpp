@@ -1,0 +1,244 @@
+// Windows, blocks and replies. A warp's instructions are in sm_issue.cpp.
+#include "sim/model/sm/sm.h"
+
+#include <algorithm>
+
+namespace warpline {
+
+KernelPlan::KernelPlan(const Kernel& its_kernel, const Config& config, const Occupancy& occupancy, bool observed)
+    : kernel(its_kernel),
+      keys(config.sm),
+      warps_per_block(kernel.launch().warps_per_block()),
+      warps_per_sm(occupancy.warps_per_sm),
+      is_observed(observed),
+      instruction_time(ticks(keys.instruction_latency)),
+      issue_time(ticks(keys.issue_interval)) {
+  for (const Site& site : kernel.sites()) {
+    operations.push_back(
+        {site.kind, site.space, site.level, site.priority, std::max<std::uint16_t>(site.width, 1), site.l2_fetch});
+  }
+}
+
+Sm::Sm(const PipelinePlan& plan, std::uint32_t number, Shard& shard, Arena& arena)
+    : shard_(shard), number_(number), pipeline_(plan, number, shard, arena) {}
+
+void Sm::start_kernel(const KernelPlan& plan, std::span<const std::uint32_t> places) {
+  plan_ = &plan;
+  pipeline_.start_kernel(plan.warps_per_sm, plan.is_observed);
+  places_ = std::vector<Place>(places.size());
+  warps_.resize(places.size() * plan.warps_per_block);
+  for (std::uint32_t id = 0; id < warps_.size(); ++id) {
+    Warp& warp = warps_[id];
+    warp.place = static_cast<std::uint16_t>(id / plan.warps_per_block);
+    warp.port = static_cast<std::uint8_t>(id % plan.keys.schedulers);
+    places_[warp.place].number = places[warp.place];
+  }
+  alarms_.assign(warps_.size() + 1, kNever);
+  issue_ports_.assign(plan.keys.schedulers, {});
+  warp_starts_ = {};
+  end_ = pipeline_waits_ = accesses_ = 0;
+}
+
+void Sm::finish_kernel() { places_.clear(); }
+
+void Sm::preload() const { host_prefetch_all(std::span(this, 1)); }
+
+void Sm::preload_lists() const {
+  host_prefetch_all(std::span(open_accesses_));
+  host_prefetch_all(std::span(alarms_));
+  host_prefetch_all(pipeline_.awaited());
+  host_prefetch(awaiting_data_.data());
+  host_prefetch(issue_ports_.data());
+  pipeline_.port().preload();
+}
+
+void Sm::sleep(std::uint32_t sleeper, Ticks until) {
+  const std::uint64_t cycle = std::max(until, now_) / kCycle;
+  if (cycle < shard_.window.end)
+    return shard_.wheel.add(sleeper, static_cast<std::uint32_t>(cycle - shard_.window.start));
+  alarms_[sleeper] = cycle;
+  next_cycle_ = std::min(next_cycle_, cycle);
+}
+
+// The warps and their tags are far larger than the host's cache. Asking for all that are due lets its misses overlap.
+void Sm::fill_wheel() {
+  const Window window = shard_.window;
+  std::vector<std::uint32_t>& due = shard_.due_warps;
+  due.resize(alarms_.size());
+  std::size_t count = 0;
+  std::uint64_t next_cycle = kNever;
+  for (std::uint32_t sleeper = 0; sleeper < alarms_.size(); ++sleeper) {
+    const bool is_due = alarms_[sleeper] < window.end;
+    due[count] = sleeper;
+    count += is_due ? 1 : 0;
+    next_cycle = std::min(next_cycle, is_due ? kNever : alarms_[sleeper]);
+  }
+  next_cycle_ = next_cycle;
+  due.resize(count);
+  shard_.wheel.start(alarms_.size() + starts_.size());
+  for (const std::uint32_t sleeper : due) {
+    if (sleeper < warps_.size()) host_prefetch(&warps_[sleeper]);
+    shard_.wheel.add(sleeper, static_cast<std::uint32_t>(
+                                  std::max(std::exchange(alarms_[sleeper], kNever), window.start) - window.start));
+  }
+  for (std::uint32_t index = 0; index < starts_.size(); ++index) {
+    shard_.wheel.add(static_cast<std::uint32_t>(alarms_.size()) + index,
+                     static_cast<std::uint32_t>(std::max(starts_[index].cycle, window.start) - window.start));
+  }
+  if (!due.empty() && due.back() == pipeline_sleeper()) due.pop_back();
+  const unsigned line_shift = pipeline_.line_shift();
+  for (const std::uint32_t id : due) {
+    Warp& warp = warps_[id];
+    host_prefetch(warp.record);
+    if (warp.record != warp.end) host_prefetch(warp.record + 1);
+    host_prefetch(&warp.loads);
+    if (warp.is_global) warp.l1_set = pipeline_.l1().preload_set(warp.address >> line_shift);
+  }
+  for (const std::uint32_t id : due) {
+    const Warp& warp = warps_[id];
+    warp.loads.preload();
+    if (warp.is_global) pipeline_.l1().preload_line(warp.l1_set, warp.address >> line_shift, false);
+  }
+}
+
+std::uint64_t Sm::run_window() {
+  collect();
+  pipeline_.start_window();
+  fill_wheel();
+  TimingWheel& wheel = shard_.wheel;
+  for (std::uint32_t sleeper = wheel.pop(); sleeper != kNobody; sleeper = wheel.pop()) {
+    now_ = (shard_.window.start + wheel.cycle()) * kCycle;
+    if (sleeper < pipeline_sleeper()) {
+      wake(sleeper);
+    } else if (sleeper == pipeline_sleeper()) {
+      serve_queue();
+    } else {
+      start_block(starts_[sleeper - alarms_.size()]);
+    }
+  }
+  starts_.clear();
+  has_replies_ = !pipeline_.port().sent().empty();
+  return has_replies_ ? 0 : next_cycle_;
+}
+
+void Sm::flush() {
+  pipeline_.start_window();
+  pipeline_.flush(shard_.window.start * kCycle);
+  has_replies_ = !pipeline_.port().sent().empty();
+}
+
+void Sm::start_block(const BlockStart& start) {
+  Place& place = places_[start.place];
+  if (!place.cursor) place.cursor = plan_->kernel.cursor();
+  place.cursor->start(start.block);
+  place.block = start.block;
+  place.barriers.start(plan_->warps_per_block);
+
+  const auto spread = static_cast<std::uint32_t>(plan_->keys.start_spread) + 1;
+  const Ticks warp_interval = ticks(plan_->keys.warp_interval);
+  for (std::uint32_t index = 0; index < plan_->warps_per_block; ++index) {
+    const std::uint32_t id = start.place * plan_->warps_per_block + index;
+    Warp& warp = warps_[id];
+    warp.record = warp.end = nullptr;
+    warp.writes_done = warp.copies_done = 0;
+    warp.loads.clear();
+    warp.shared_loads.clear();
+    warp.copy_groups.clear();
+    const Ticks delay =
+        pick(scramble(start.block * kMaxLanes + std::uint64_t{place.number} * plan_->warps_per_block + index), spread) *
+        kCycle;
+    prepare(id, warp_starts_.book(start.first_instruction, warp_interval) + delay);
+    sleep_until_ready(id);
+  }
+}
+
+void Sm::end_warp(std::uint32_t id) {
+  const Warp& warp = warps_[id];
+  Place& place = places_[warp.place];
+  // Its registers stay taken until its loads are back.
+  place.finished = std::max({place.finished, now_, warp.loads.arrival(1), warp.copies_done});
+  end_ = std::max(end_, place.finished);
+  if (warp.loads.is_open(1) || warp.has_open_copies) {
+    open_ends_.push_back(id);
+    place.has_open_warps = true;
+  }
+  place.barriers.leave(id, shard_.released_warps);
+  release_warps();
+  if (place.barriers.running() == 0 && !place.has_open_warps) end_block(warp.place);
+}
+
+void Sm::end_block(std::uint32_t place) {
+  ++shard_.blocks_done;
+  ++shard_.records;
+  shard_.offers.push_back({(places_[place].finished + ticks(plan_->keys.block_latency)) / kCycle, number_, place});
+}
+
+inline void Sm::close(const OpenAccess& access, Ticks done) {
+  Warp& warp = warps_[access.warp];
+  end_ = std::max(end_, done);
+  if (access.counters != nullptr) access.counters->latency_cycles += (done - access.issued) / kCycle;
+  if (access.target == OpenAccess::Target::Loads) return warp.loads.close(access.number, done);
+  if (access.target == OpenAccess::Target::Writes) {
+    warp.writes_done = std::max(warp.writes_done, done);
+    warp.has_open_writes = false;
+  } else if (access.number < warp.copy_groups.count()) {
+    warp.copy_groups.close(access.number, done);
+  } else {
+    warp.copies_done = std::max(warp.copies_done, done);
+    warp.has_open_copies = false;
+  }
+}
+
+void Sm::collect() {
+  if (!std::exchange(has_replies_, false)) return;
+  for (const OpenAccess& access : open_accesses_) {
+    host_prefetch(&warps_[access.warp]);
+    host_prefetch(&warps_[access.warp].loads);
+  }
+  const bool was_stalled = pipeline_.is_stalled();
+  pipeline_.collect();
+  const std::span<const Ticket> tickets = pipeline_.awaited();
+  std::uint32_t next = 0;
+  for (const OpenAccess& access : open_accesses_) {
+    Ticks done = access.done;
+    for (; next < access.last_ticket; ++next) done = std::max(done, pipeline_.port().done_of(tickets[next]));
+    close(access, done);
+  }
+  open_accesses_.clear();
+
+  for (const std::uint32_t id : awaiting_data_) {
+    Warp& warp = warps_[id];
+    warp.awaits_data = false;
+    warp.ready = std::max(warp.ready, data_ready(warp));
+    alarms_[id] = warp.ready / kCycle;
+  }
+  awaiting_data_.clear();
+  if (was_stalled && first_waiting_ != kNobody) alarms_[pipeline_sleeper()] = pipeline_.free_at() / kCycle;
+
+  for (const std::uint32_t id : open_ends_) {
+    Place& place = places_[warps_[id].place];
+    place.finished = std::max({place.finished, warps_[id].loads.arrival(1), warps_[id].copies_done});
+  }
+  for (const std::uint32_t id : open_ends_) {
+    Place& place = places_[warps_[id].place];
+    if (std::exchange(place.has_open_warps, false) && place.barriers.running() == 0) end_block(warps_[id].place);
+  }
+  open_ends_.clear();
+}
+
+void Sm::add_to(Statistics& all) const {
+  const auto raise = [&](Limit limit, Ticks busy) {
+    all.busiest[static_cast<std::size_t>(limit)] = std::max(all.busiest[static_cast<std::size_t>(limit)], busy);
+  };
+  for (const Resource& port : issue_ports_) raise(Limit::Issue, port.busy);
+  raise(Limit::BlockRate, warp_starts_.busy);
+  raise(Limit::L1, pipeline_.busy());
+  raise(Limit::Crossbar, pipeline_.port().busiest());
+  add_waits(all.waits, pipeline_.waits());
+  all.pipeline_waits += pipeline_waits_;
+  all.accesses += accesses_;
+  all.transactions += pipeline_.transactions();
+  for (const Place& place : places_) all.deadlocks += place.barriers.deadlocks();
+}
+
+}  // namespace warpline

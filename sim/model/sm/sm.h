@@ -1,0 +1,163 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "sim/model/sm/barriers.h"
+#include "sim/model/sm/pipeline.h"
+#include "sim/model/sm/scoreboard.h"
+
+namespace warpline {
+
+// What all SMs need of the kernel that runs.
+struct KernelPlan {
+  KernelPlan(const Kernel& kernel, const Config& config, const Occupancy& occupancy, bool is_observed);
+
+  const Kernel& kernel;
+  const SmConfig& keys;
+  std::vector<Operation> operations;
+  std::uint32_t warps_per_block;
+  std::uint32_t warps_per_sm;
+  bool is_observed;
+  Ticks instruction_time;
+  Ticks issue_time;
+};
+
+struct BlockStart {
+  std::uint64_t block = 0;
+  std::uint64_t cycle = 0;
+  Ticks first_instruction = 0;  // no sooner
+  std::uint32_t place = 0;      // among its SM's
+};
+
+// Runs one SM's warps, a window at a time. A warp that needs a reply sleeps until the next window brings its time.
+class Sm {
+ public:
+  Sm(const PipelinePlan& plan, std::uint32_t number, Shard& shard, Arena& arena);
+
+  // `places` numbers its places among those of the GPU.
+  void start_kernel(const KernelPlan& plan, std::span<const std::uint32_t> places);
+  void finish_kernel();
+
+  // It must start in the coming window.
+  void add_block(const BlockStart& start) { starts_.push_back(start); }
+
+  // Returns the next cycle in which it has work, or 0 if it waits for replies.
+  std::uint64_t run_window();
+
+  // Takes in the last window's replies, if it has not yet.
+  void collect();
+
+  // Sends L1's dirty lines to L2, in a window of their own.
+  void flush();
+
+  // When its last warp ended and its last store was acknowledged.
+  Ticks end() const { return end_; }
+
+  struct Statistics {
+    Waits busiest{};
+    Waits waits{};
+    Ticks pipeline_waits = 0;
+    std::uint64_t accesses = 0;
+    std::uint64_t transactions = 0;
+    std::uint64_t deadlocks = 0;
+  };
+  void add_to(Statistics& all) const;
+
+  const Pipeline& pipeline() const { return pipeline_; }
+
+  // Ask the host for the SM, and later for its lists. They change nothing.
+  void preload() const;
+  void preload_lists() const;
+
+ private:
+  static constexpr std::uint32_t kNobody = TimingWheel::kNobody;
+
+  struct alignas(64) Warp {
+    const Record* record = nullptr;  // the next to issue; null once there is none
+    const Record* end = nullptr;
+    Ticks ready = 0;
+    Address address = 0;  // of the record's first active lane
+    Ticks writes_done = 0;
+    std::uint32_t behind = kNobody;  // in the queue for the pipeline
+    std::uint32_t l1_set = 0;        // of `address`, while the host fetches it
+    std::uint16_t place = 0;
+    std::uint8_t port = 0;
+    bool is_access = false;  // whether the record needs the pipeline
+    bool is_global = false;
+    bool awaits_data = false;  // `ready` lacks a reply's time
+    bool has_open_writes = false;
+    bool has_open_copies = false;  // that no group holds yet
+    Ticks copies_done = 0;         // of those
+    Scoreboard<32> loads;
+    Chunk chunk;
+    Scoreboard<8> shared_loads;
+    Scoreboard<8> copy_groups;
+  };
+
+  // Room for one block.
+  struct Place {
+    std::unique_ptr<BlockCursor> cursor;
+    std::uint32_t number = 0;  // among those of the GPU
+    std::uint64_t block = 0;
+    Ticks finished = 0;
+    bool has_open_warps = false;  // that ended before their replies came
+    Barriers barriers;
+  };
+
+  // An instruction that awaits replies.
+  struct OpenAccess {
+    enum class Target : std::uint8_t { Loads, Copies, Writes };
+
+    Ticks done = 0;  // without them
+    Ticks issued = 0;
+    std::uint64_t number = 0;       // in its scoreboard
+    Counters* counters = nullptr;   // null if its latency is not counted
+    std::uint32_t last_ticket = 0;  // in the pipeline's awaited()
+    std::uint16_t warp = 0;
+    Target target = Target::Loads;
+  };
+
+  std::uint32_t pipeline_sleeper() const { return static_cast<std::uint32_t>(warps_.size()); }
+  void sleep(std::uint32_t sleeper, Ticks until);
+  void sleep_until_ready(std::uint32_t id);
+  void fill_wheel();
+  void start_block(const BlockStart& start);
+  void wake(std::uint32_t id);
+  bool can_take_access() const;
+  void serve_queue();
+  void issue(std::uint32_t id);
+  void access_memory(std::uint32_t id, const Operation& operation);
+  void synchronize(std::uint32_t id, const Operation& operation);
+  void end_warp(std::uint32_t id);
+  void end_block(std::uint32_t place);
+  void release_warps();
+  void prepare(std::uint32_t id, Ticks earliest);
+  void refill(std::uint32_t id);
+  Ticks data_ready(const Warp& warp) const;
+  void close(const OpenAccess& access, Ticks done);
+
+  const KernelPlan* plan_ = nullptr;
+  Shard& shard_;
+  std::uint32_t number_;
+  std::uint32_t first_waiting_ = kNobody;
+  std::uint32_t last_waiting_ = kNobody;
+  bool has_replies_ = false;
+  Ticks now_ = 0;
+  Ticks end_ = 0;
+  std::uint64_t next_cycle_ = kNever;
+  Ticks pipeline_waits_ = 0;
+  std::uint64_t accesses_ = 0;
+  std::vector<Warp> warps_;
+  std::vector<std::uint64_t> alarms_;  // for each warp and then the pipeline, its cycle beyond this window
+  std::vector<OpenAccess> open_accesses_;
+  std::vector<std::uint32_t> awaiting_data_;  // warps
+  std::vector<std::uint32_t> open_ends_;      // warps
+  std::vector<BlockStart> starts_;
+  std::vector<Resource> issue_ports_;
+  Pipeline pipeline_;
+  std::vector<Place> places_;
+  Resource warp_starts_;
+};
+
+}  // namespace warpline

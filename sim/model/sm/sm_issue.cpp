@@ -1,0 +1,217 @@
+// A warp's instructions in Sm.
+#include <algorithm>
+
+#include "sim/base/error.h"
+#include "sim/model/sm/sm.h"
+
+namespace warpline {
+
+void Sm::refill(std::uint32_t id) {
+  Warp& warp = warps_[id];
+  if (!places_[warp.place].cursor->next(id - warp.place * plan_->warps_per_block, warp.chunk) ||
+      warp.chunk.records.empty()) {
+    warp.record = warp.end = nullptr;
+    return;
+  }
+  warp.record = warp.chunk.records.data();
+  warp.end = warp.record + warp.chunk.records.size();
+}
+
+// A latency runs from issue to use, so it covers the first instruction after the wait.
+Ticks Sm::data_ready(const Warp& warp) const {
+  const Record& record = *warp.record;
+  const Ticks shared = record.wait_shared != 0 ? warp.shared_loads.arrival(record.wait_shared) : 0;
+  return std::max(warp.loads.arrival(record.wait_memory), shared) +
+         (std::max(record.after, 1U) - 1) * plan_->instruction_time;
+}
+
+// Works out when the warp's next record can issue, given that it may run from `earliest`.
+void Sm::prepare(std::uint32_t id, Ticks earliest) {
+  Warp& warp = warps_[id];
+  if (warp.record == warp.end) refill(id);
+  warp.ready = earliest;
+  warp.is_access = warp.is_global = false;
+  if (warp.record == nullptr) return;
+  const Record& record = *warp.record;
+  if (record.site >= plan_->operations.size())
+    fail("a record names site {}, which its kernel does not have", record.site);
+  const Operation& operation = plan_->operations[record.site];
+  warp.is_access = operation.kind <= Kind::BulkStore;
+  warp.is_global = has_lanes(operation.kind) && operation.space == Space::Global && record.mask != 0;
+  warp.address = !warp.is_global                   ? record.base
+                 : record.layout == Layout::Listed ? warp.chunk.addresses[record.operand]
+                                                   : record.affine_address(std::countr_zero(record.mask));
+  if (record.continues) return;
+
+  const std::uint64_t instructions = std::uint64_t{record.before} + record.after + 1;
+  Resource& port = issue_ports_[warp.port];
+  port.book(now_, instructions * plan_->issue_time);
+  warp.ready = std::max(earliest + (instructions - 1) * plan_->instruction_time + plan_->issue_time, port.free_at);
+  warp.awaits_data = warp.loads.is_open(record.wait_memory);
+  if (!warp.awaits_data) warp.ready = std::max(warp.ready, data_ready(warp));
+}
+
+void Sm::sleep_until_ready(std::uint32_t id) {
+  warps_[id].awaits_data ? awaiting_data_.push_back(id) : sleep(id, warps_[id].ready);
+}
+
+bool Sm::can_take_access() const {
+  // The pipeline takes instructions while it is at most this far behind. Fewer events, and the same order.
+  constexpr Ticks kLookahead = 8 * kCycle;
+  return !pipeline_.is_stalled() && pipeline_.free_at() <= now_ + kLookahead;
+}
+
+void Sm::wake(std::uint32_t id) {
+  Warp& warp = warps_[id];
+  if (!warp.is_access || (first_waiting_ == kNobody && can_take_access())) return issue(id);
+  warp.behind = kNobody;
+  if (first_waiting_ == kNobody) {
+    first_waiting_ = id;
+    if (!pipeline_.is_stalled()) sleep(pipeline_sleeper(), pipeline_.free_at());
+  } else {
+    warps_[last_waiting_].behind = id;
+  }
+  last_waiting_ = id;
+}
+
+void Sm::serve_queue() {
+  while (first_waiting_ != kNobody && can_take_access()) {
+    const std::uint32_t id = first_waiting_;
+    first_waiting_ = warps_[id].behind;
+    if (first_waiting_ != kNobody) host_prefetch(warps_[first_waiting_].record);
+    issue(id);
+  }
+  if (first_waiting_ != kNobody && !pipeline_.is_stalled()) sleep(pipeline_sleeper(), pipeline_.free_at());
+}
+
+void Sm::issue(std::uint32_t id) {
+  Warp& warp = warps_[id];
+  if (warp.record == nullptr) return end_warp(id);
+  if (!warp.is_access) return synchronize(id, plan_->operations[warp.record->site]);
+  // The warp went on running while its access stood in the queue, so those that follow it closely stand behind it.
+  const std::uint32_t longest = plan_->keys.burst;
+  for (std::uint32_t burst = 1;; ++burst) {
+    access_memory(id, plan_->operations[warp.record->site]);
+    ++warp.record;
+    prepare(id, burst < longest ? warp.ready : std::max(warp.ready, now_));
+    if (!warp.is_access || warp.awaits_data || warp.ready >= now_ + kCycle) break;
+    if (!warp.record->continues && burst >= longest) break;
+  }
+  sleep_until_ready(id);
+}
+
+void Sm::access_memory(std::uint32_t id, const Operation& operation) {
+  Warp& warp = warps_[id];
+  const Record& record = *warp.record;
+  ++shard_.records;
+  Account& account = shard_.tally.account(record.site, warp.address);
+  account.counters.instructions += std::uint64_t{record.before} + record.after + (record.continues ? 0 : 1);
+
+  Ticks done = now_;
+  const std::size_t first_ticket = pipeline_.awaited().size();
+  if (!has_lanes(operation.kind) || record.mask != 0) {
+    const Ticks start = std::max(now_, pipeline_.free_at());
+    pipeline_waits_ += start - std::min(start, warp.ready);
+    ++accesses_;
+    done = pipeline_.access(operation, record, warp.chunk, id, account, now_);
+    if (EventLog& log = pipeline_.log(); log.is_on) {
+      log.add(now_, EventLog::Instruction{places_[warp.place].block,
+                                          id % plan_->warps_per_block,
+                                          log.chunk.records.size(),
+                                          std::min(start, warp.ready),
+                                          start,
+                                          done,
+                                          {first_ticket, pipeline_.awaited().size()}});
+      log.chunk.add_copy(record, warp.chunk);
+    }
+  }
+  if (returns_data(operation.kind) && operation.space == Space::Shared) return warp.shared_loads.add(done);
+
+  const bool is_open = pipeline_.awaited().size() > first_ticket;
+  const bool is_timed = (operation.space == Space::Global || operation.space == Space::Local) &&
+                        (returns_data(operation.kind) || operation.kind == Kind::AsyncCopy);
+  OpenAccess open{done,
+                  now_,
+                  0,
+                  is_timed ? &account.counters : nullptr,
+                  static_cast<std::uint32_t>(pipeline_.awaited().size()),
+                  static_cast<std::uint16_t>(id)};
+  if (returns_data(operation.kind)) {
+    open.number = warp.loads.count();
+    if (is_open) warp.loads.open_next();
+    warp.loads.add(done);
+  } else if (operation.kind == Kind::AsyncCopy || is_bulk(operation.kind)) {
+    open.target = OpenAccess::Target::Copies;
+    open.number = warp.copy_groups.count();
+    warp.copies_done = std::max(warp.copies_done, done);
+    warp.has_open_copies |= is_open;
+  } else {
+    open.target = OpenAccess::Target::Writes;
+    warp.writes_done = std::max(warp.writes_done, done);
+    warp.has_open_writes |= is_open;
+  }
+  end_ = std::max(end_, done);
+  if (is_open) return open_accesses_.push_back(open);
+  if (is_timed) account.counters.latency_cycles += (done - now_) / kCycle;
+}
+
+void Sm::synchronize(std::uint32_t id, const Operation& operation) {
+  Warp& warp = warps_[id];
+  const Record& record = *warp.record;
+  // A barrier also waits for the copies that no group holds.
+  const bool needs_copies =
+      operation.kind == Kind::Barrier || (operation.kind == Kind::WaitCopies && record.operand == 0);
+  if ((needs_copies && warp.has_open_copies) || (operation.kind == Kind::Fence && warp.has_open_writes) ||
+      (operation.kind == Kind::WaitCopies && warp.copy_groups.is_open(std::uint64_t{record.operand} + 1))) {
+    return sleep(id, shard_.window.end * kCycle);
+  }
+  if (operation.kind == Kind::Barrier && warp.copies_done > now_) return sleep(id, std::exchange(warp.copies_done, 0));
+  ++shard_.records;
+  Counters& counters = shard_.tally.account(record.site, 0).counters;
+  counters.instructions += std::uint64_t{record.before} + record.after + 1;
+  ++warp.record;
+
+  Ticks resume = now_;
+  switch (operation.kind) {
+    case Kind::CommitCopies:
+      if (std::exchange(warp.has_open_copies, false)) warp.copy_groups.open_next();
+      warp.copy_groups.add(std::exchange(warp.copies_done, 0));
+      break;
+    case Kind::WaitCopies:
+      resume = std::max(
+          {now_, warp.copy_groups.arrival(std::uint64_t{record.operand} + 1), needs_copies ? warp.copies_done : 0});
+      break;
+    case Kind::Fence:
+      resume = std::max(now_, warp.writes_done);
+      break;
+    case Kind::InvalidateL1:
+      pipeline_.invalidate_l1(now_);
+      break;
+    case Kind::Barrier:
+    case Kind::BarrierArrive:
+      places_[warp.place].barriers.arrive(id, record.base, divide_rounding_up(record.operand, plan_->keys.warp_size),
+                                          operation.kind == Kind::Barrier, shard_.released_warps);
+      release_warps();
+      if (operation.kind == Kind::Barrier) return;
+      break;
+    case Kind::Exit:
+      // Lanes may leave apart, so the warp goes on if more follows.
+      if (warp.record == warp.end) refill(id);
+      if (warp.record == nullptr) return end_warp(id);
+      break;
+    default:
+      ++counters.unmodelled_requests;
+  }
+  prepare(id, resume);
+  sleep_until_ready(id);
+}
+
+void Sm::release_warps() {
+  for (const std::uint32_t id : shard_.released_warps) {
+    prepare(id, now_ + ticks(plan_->keys.barrier_latency));
+    sleep_until_ready(id);
+  }
+  shard_.released_warps.clear();
+}
+
+}  // namespace warpline

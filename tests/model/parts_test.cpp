@@ -1,0 +1,189 @@
+// Each part of the memory side, between fake neighbours.
+#include <gmock/gmock.h>
+
+#include "sim/model/slice/slice.h"
+#include "tests/model/script.h"
+
+namespace warpline::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::IsEmpty;
+
+// Takes 500 cycles, and remembers what it was asked.
+struct FakeLevel : MemoryLevel {
+  Ticks serve(const LineRequest& request, Trip& trip) override {
+    asked.emplace_back(request.kind, request.line, request.sectors);
+    return trip.at + 500 * kCycle;
+  }
+  void restart() override {}
+
+  std::vector<std::tuple<AccessKind, std::uint64_t, SectorMask>> asked;
+};
+
+class Parts : public testing::Test {
+ protected:
+  Parts() {
+    ledger_.open(sites_);
+    books_.tally.open(ledger_);
+    account_ = books_.tally.account(0, 0).id;
+  }
+
+  // Returns the cycle of the reply.
+  double ask(MemoryLevel& level, double cycle, LineRequest request) {
+    request.account = account_;
+    trip_ = {ticks(cycle), ticks(cycle)};
+    return cycles(level.serve(request, trip_));
+  }
+  double read(MemoryLevel& level, double cycle, std::uint64_t line, std::uint16_t sm = 0) {
+    return ask(level, cycle, {.line = line, .sm = sm, .sectors = 1});
+  }
+  double write(MemoryLevel& level, double cycle, std::uint64_t line) {
+    return ask(level, cycle, {.line = line, .sectors = 15, .whole = 15, .kind = AccessKind::Write});
+  }
+  double queued(Limit limit) const { return cycles(trip_.waits[static_cast<std::size_t>(limit)]); }
+
+  // A sector takes the bus one cycle.
+  Dram dram(const std::string& settings) {
+    Dram made(plain_gpu("gpu.clock_mhz=1000 dram.channel_bandwidth=32 " + settings), 0, books_);
+    made.restart();
+    return made;
+  }
+
+  Cache& cache(const std::string& settings) {
+    const Config config = plain_gpu(settings);
+    plan_ = l2_plan(config);
+    cache_ = std::make_unique<Cache>(Cache::Setting{plan_, CacheMap(config), 0, 0, 1, books_, arena_}, Route{&below_});
+    return *cache_;
+  }
+
+  std::array<Site, 1> sites_ = {kLoad};
+  Ledger ledger_;
+  Books books_;
+  Arena arena_;
+  FakeLevel below_;
+  Trip trip_;
+  std::uint32_t account_ = 0;
+  CachePlan plan_;
+  std::unique_ptr<Cache> cache_;
+};
+
+TEST_F(Parts, DramPausesForRefreshAsOftenAsItsEfficiencySays) {
+  Dram channel = dram("dram.efficiency=0.9 dram.refresh_ns=100");
+  EXPECT_NEAR(read(channel, 1030, 0), 1100 + 500, 0.1);
+  EXPECT_NEAR(read(channel, 1500, 0), 1500 + 500, 0.1);
+  EXPECT_NEAR(read(channel, 2090, 0), 2100 + 500, 0.1);
+}
+
+TEST_F(Parts, DramDrainsWritesInBatchesThatHoldUpReads) {
+  Dram channel = dram("dram.write_batch=256 dram.turnaround_ns=20");
+  write(channel, 0, 0);
+  EXPECT_EQ(read(channel, 0, 1), 500);
+  write(channel, 100, 2);
+  EXPECT_EQ(read(channel, 100, 1), 100 + 8 + 20 + 500);
+}
+
+TEST_F(Parts, AWriteWaitsOnlyPastTheWriteBufferWhateverTheLatencies) {
+  for (const char* latencies : {"dram.latency=500", "dram.latency=900 l2.latency=20"}) {
+    Dram channel = dram(std::string("dram.write_buffer=256 ") + latencies);
+    std::vector<double> waits;
+    for (std::uint64_t line = 0; line < 4; ++line) {
+      write(channel, 1000, line);
+      waits.push_back(queued(Limit::Dram));
+    }
+    EXPECT_THAT(waits, ElementsAre(0, 0, 4, 8));
+  }
+}
+
+TEST_F(Parts, DramOpensRowsAtALimitedRateAndMovesWholeBursts) {
+  Dram channel = dram("dram.activate_ns=30 dram.burst=64");
+  EXPECT_EQ(read(channel, 0, 0), 500);
+  EXPECT_EQ(read(channel, 0, 1), 502);
+  EXPECT_EQ(read(channel, 0, 4), 530);
+}
+
+TEST_F(Parts, DramsLatencyVariesWithinItsSpreadAndWithReordering) {
+  for (const auto& [settings, backlog, reach] : {std::tuple("dram.latency_spread=50", 0, 50),
+                                                 std::tuple("dram.reordering=0.5 dram.activate_ns=200", 200, 100)}) {
+    Dram channel = dram(settings);
+    std::vector<double> latencies;
+    for (std::uint64_t turn = 0; turn < 200; ++turn) {
+      const auto now = static_cast<double>(turn * 1000);
+      if (backlog > 0) read(channel, now, turn * 8);
+      latencies.push_back(read(channel, now, turn * 8 + 4) - now - backlog);
+    }
+    EXPECT_NEAR(std::ranges::min(latencies), 500 - reach, 5);
+    EXPECT_NEAR(std::ranges::max(latencies), 500 + reach, 5);
+  }
+}
+
+TEST_F(Parts, TheMergerSharesAReadAmongOtherSmsUpToItsLimitAndWindow) {
+  ReadMerger merger({.merge_entries = 8, .merge_limit = 2, .merge_window = 50}, 1, below_, 500 * kCycle, arena_);
+  read(merger, 0, 7, 0);
+  read(merger, 1, 7, 1);
+  EXPECT_EQ(below_.asked.size(), 1);
+  read(merger, 2, 7, 2);   // past the limit
+  read(merger, 3, 7, 2);   // the same SM
+  read(merger, 60, 7, 3);  // too late
+  EXPECT_EQ(below_.asked.size(), 4);
+}
+
+TEST_F(Parts, TheFabricAddsItsLatencyAndCarriesEachDirectionApart) {
+  Resource outward;
+  Resource inward;
+  Fabric fabric(plain_gpu("l2.far_latency=100 l2.fabric_bytes_per_cycle=32").l2, 2, outward, inward, below_, books_);
+  EXPECT_EQ(write(fabric, 0, 0), 600);
+  EXPECT_EQ(read(fabric, 0, 1), 600);
+  EXPECT_EQ(write(fabric, 0, 2), 608);
+}
+
+TEST_F(Parts, ACacheFetchesOnceAndAHitWaitsForThatFill) {
+  Cache& l2 = cache("l2.fetch_size=64");
+  EXPECT_EQ(read(l2, 0, 3), 500);
+  EXPECT_EQ(read(l2, 10, 3), 500);
+  EXPECT_EQ(read(l2, 1000, 3), 1200);
+  EXPECT_THAT(below_.asked, ElementsAre(std::tuple(AccessKind::Read, 3, 0b11)));
+}
+
+TEST_F(Parts, ACacheCleansTheOldestLinePastItsDirtyShare) {
+  Cache& l2 = cache("l2.size=1KiB l2.dirty_share=0.25");
+  write(l2, 0, 5);
+  write(l2, 0, 6);
+  EXPECT_THAT(below_.asked, IsEmpty());
+  write(l2, 0, 7);
+  EXPECT_THAT(below_.asked, ElementsAre(std::tuple(AccessKind::Write, 5, 15)));
+}
+
+TEST_F(Parts, APartlyWrittenSectorWaitsItsTurnAndIsThenCompleted) {
+  Cache& l2 = cache("l2.size=1KiB l2.partial_share=0.25");
+  const ByteMasks bytes = {0xf};
+  for (std::uint64_t line = 0; line < 3; ++line)
+    ask(l2, 0, {.line = line, .bytes = bytes.data(), .sectors = 1, .kind = AccessKind::Write});
+  EXPECT_THAT(below_.asked, ElementsAre(std::tuple(AccessKind::Read, 0, 1), std::tuple(AccessKind::Write, 0, 1)));
+}
+
+TEST_F(Parts, AtomicsOnOneSectorWaitForEachOthersResults) {
+  Cache& l2 = cache("l2.perfect=true l2.atomic_interval=5 l2.atomic_latency=40");
+  const auto update = [&](SectorMask sectors) {
+    return ask(l2, 0, {.sectors = sectors, .kind = AccessKind::Atomic}) - 200;
+  };
+  EXPECT_THAT((std::vector{update(1), update(2), update(2), update(2)}), ElementsAre(0, 5, 10, 50));
+}
+
+TEST(Slicing, GivesEachSliceEveryOneOfItsSetsInTurn) {
+  const Config config = changed(load_config("h100"), "l2.page_size=0");
+  const CacheMap map(config);
+  EXPECT_EQ(Slicing(config).count(), 8);
+  std::vector<int> lines(map.sets());
+  for (std::uint64_t line = 0; line < 2 * lines.size(); ++line) ++lines[map.set(line, map.home(line), false)];
+  EXPECT_THAT(lines, testing::Each(2));
+}
+
+TEST(Port, HoldsARequestUntilOneInFlightIsBack) {
+  const Record three_lines = {.mask = 7, .stride = 128};
+  EXPECT_NEAR(Script().add(kLoad, three_lines).total("l1.outstanding=1").latency_cycles, 3 * 500, 3);
+  EXPECT_NEAR(Script().add(kLoad, three_lines).total("l1.outstanding=2").latency_cycles, 2 * 500, 3);
+}
+
+}  // namespace
+}  // namespace warpline::test
