@@ -88,8 +88,8 @@ void MemorySide::sort(Queue& queue, std::span<Mailbox* const> mailboxes, Window 
       queue.turns[firsts[posted.arrival]++] = {&posted, reply++, {}, 0, static_cast<std::uint16_t>(number)};
   }
   auto turn = queue.turns.begin();
-  for (std::uint16_t cycle = 0; cycle < window.end - window.start; ++cycle) {
-    for (std::uint32_t left = made[cycle]; left > 0; --left) (turn++)->cycle = cycle;
+  for (std::size_t cycle = 0; cycle < window.end - window.start; ++cycle) {
+    for (std::uint32_t left = made[cycle]; left > 0; --left) (turn++)->cycle = static_cast<std::uint16_t>(cycle);
   }
 }
 
