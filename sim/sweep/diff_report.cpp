@@ -3,10 +3,12 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 #include <span>
 
 #include "sim/base/text.h"
 #include "sim/base/text_table.h"
+#include "sim/report/level_figures.h"
 #include "sim/report/summary.h"
 #include "sim/sweep/diff.h"
 #include "sim/sweep/metric.h"
@@ -24,6 +26,17 @@ constexpr std::array kPartMetrics = {"requests",         "sectors_per_request", 
 template <typename Item>
 std::optional<double> measured(const Metric& metric, const Item* item) {
   return item != nullptr ? metric.of(item->totals) : std::nullopt;
+}
+
+// Those of either side.
+template <typename Item>
+std::set<std::string> levels_in(const Pairing<Item>& pair) {
+  std::set<std::string> names;
+  for (const Item* item : {pair.a, pair.b}) {
+    if (item == nullptr) continue;
+    for (const auto& level : item->totals.levels) names.insert(level.first);
+  }
+  return names;
 }
 
 // What both sides call it, or "A -> B".
@@ -45,8 +58,12 @@ std::string side_remark(const Pairing<Item>& pair) {
 template <typename Item>
 bool add_metric_rows(TextTable& table, const Pairing<Item>& pair, std::span<const char* const> names,
                      bool only_changes) {
+  std::vector<std::string> shown(names.begin(), names.end());
+  for (const std::string& level : levels_in(pair)) {
+    for (const char* figure : {"read_sectors", "read_hit_rate"}) shown.push_back(level_column(level, figure));
+  }
   bool added = false;
-  for (const char* name : names) {
+  for (const std::string& name : shown) {
     const Metric& metric = find_metric(name);
     const std::optional<double> a = measured(metric, pair.a);
     const std::optional<double> b = measured(metric, pair.b);
@@ -115,16 +132,18 @@ Json diff_row(std::size_t pair, const Pairing<SavedKernel>& kernel, const char* 
 
 template <typename Item>
 void add_diff_rows(Json& rows, Json row, const Pairing<Item>& pair) {
-  for (const Metric& metric : all_metrics()) {
+  const auto add = [&](const Metric& metric) {
     const std::optional<double> a = measured(metric, pair.a);
     const std::optional<double> b = measured(metric, pair.b);
-    if (a.value_or(0) == 0 && b.value_or(0) == 0) continue;
+    if (a.value_or(0) == 0 && b.value_or(0) == 0) return;
     row["metric"] = metric.name;
     row["a"] = tidy_number(a);
     row["b"] = tidy_number(b);
     row["change"] = tidy_number(percent_change(a, b));
     rows.push_back(row);
-  }
+  };
+  std::ranges::for_each(all_metrics(), add);
+  for (const std::string& level : levels_in(pair)) std::ranges::for_each(level_metrics(level), add);
 }
 
 Json diff_rows(const std::vector<KernelDiff>& kernels) {

@@ -26,6 +26,14 @@ TEST_F(Diffs, AChangeOfCacheShowsTheKeyAndTheLineThatItMoves) {
   EXPECT_THAT(text, testing::ContainsRegex("DRAM read +64.0 KiB +128 KiB +\\+100.0%"));
 }
 
+TEST_F(Diffs, ALevelThatOnlyOneSideHasIsShown) {
+  const std::string with_l3 = "twice.pattern --set l2.size=32KiB --set level.l3.size=4MiB";
+  EXPECT_THAT(diff("twice.pattern", with_l3).out, testing::ContainsRegex("L3 hit +- +50.0%"));
+  const std::vector<Json> rows = rows_of(diff("twice.pattern", with_l3, "--json"), "kernel", "level.l3.read_sectors");
+  EXPECT_THAT(column(rows, "a"), ElementsAre(nullptr));
+  EXPECT_THAT(column(rows, "b"), ElementsAre(4096));
+}
+
 TEST_F(Diffs, AResultDoesNotDifferFromItself) {
   EXPECT_THAT(diff("twice.pattern", "twice.pattern").out, HasSubstr("Lines: 0 of 2 differ"));
 }

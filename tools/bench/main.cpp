@@ -1,6 +1,6 @@
 #include <algorithm>
 #include <cstdio>
-#include <set>
+#include <optional>
 #include <thread>
 
 #include "sim/base/error.h"
@@ -18,6 +18,7 @@ using Files = std::vector<fs::path>;
 
 constexpr double kMostMegabytes = 200;
 constexpr int kShortRepeats = 5;
+constexpr unsigned kMostJobs = 8;
 
 constexpr std::string_view kLongWarps = R"(
 const int BLOCKS = 1;
@@ -40,7 +41,7 @@ void print_line(std::string_view work, std::string_view measured, std::string_vi
 void print_seconds(std::string_view work, double seconds) { print_line(work, fmt::format("{:.2f} s", seconds)); }
 
 void print_check(std::string_view work, double value, std::string_view unit, double most) {
-  print_line(work, fmt::format("{:.1f} {}", value, unit),
+  print_line(work, fmt::format("{:.{}f} {}", value, value < 2 ? 2 : 1, unit),
              fmt::format("{} {} {}", value <= most ? "within" : "OVER", most, unit));
 }
 
@@ -66,10 +67,17 @@ Cost median_of(int repeats, Measure measure) {
   return costs[repeats / 2];
 }
 
+// A program, and how many threads it gets.
+struct Contestant {
+  std::string program;
+  unsigned jobs = 1;
+};
+
 class Benchmark {
  public:
-  Benchmark(std::string program, const fs::path& validation)
+  Benchmark(std::string program, std::optional<std::string> other, const fs::path& validation)
       : program_(std::move(program)),
+        other_(std::move(other)),
         pattern_folder_(validation / "patterns"),
         patterns_(files_in(pattern_folder_, ".pattern")),
         traces_(files_in(validation / "traces", ".traceg.xz")) {}
@@ -108,15 +116,8 @@ class Benchmark {
   }
 
   void jobs() {
-    const Files converted = converted_traces();
-    const auto run_traces = [&](unsigned count) {
-      return median_of(kShortRepeats, [&] { return run_all(converted, count); });
-    };
-    const Cost traces_alone = run_traces(1);
-    for (const unsigned count : std::set{2U, std::clamp(cores_, 2U, 8U)}) {
-      print_gain(fmt::format("--jobs {}: the patterns", count), patterns_alone(), run_all(patterns_, count));
-      print_gain(fmt::format("--jobs {}: the traces as .wlt", count), traces_alone, run_traces(count));
-    }
+    patterns_alone_ = race("The patterns", patterns_, 1);
+    race("The traces as .wlt", converted_traces(), kShortRepeats);
   }
 
   void patterns() {
@@ -137,15 +138,42 @@ class Benchmark {
   unsigned cores() const { return cores_; }
 
  private:
-  Cost run(const fs::path& input, unsigned jobs, CommandLine options = {}) const {
-    options.insert(options.begin(), {program_, "run", input, "--config", "h100", "--jobs", std::to_string(jobs)});
+  static Cost run_as(const Contestant& who, const fs::path& input, CommandLine options = {}) {
+    options.insert(options.begin(),
+                   {who.program, "run", input, "--config", "h100", "--jobs", std::to_string(who.jobs)});
     return cost_of(std::move(options));
+  }
+
+  Cost run(const fs::path& input, unsigned jobs, CommandLine options = {}) const {
+    return run_as({program_, jobs}, input, std::move(options));
   }
 
   Cost run_all(const Files& inputs, unsigned jobs) const {
     Cost sum;
     for (const fs::path& input : inputs) sum += run(input, jobs);
     return sum;
+  }
+
+  // The contestants take each input in turn, so that a machine whose speed drifts treats them alike. Returns the cost
+  // on one thread.
+  Cost race(const std::string& title, const Files& inputs, int repeats) const {
+    std::vector<Contestant> contestants = {{program_, 1}, {program_, 2}};
+    if (cores_ > 2) contestants.push_back({program_, std::min(cores_, kMostJobs)});
+    if (other_) contestants.push_back({*other_, 1});
+    std::vector<Cost> totals(contestants.size());
+    for (const fs::path& input : inputs) {
+      for (std::size_t index = 0; index < contestants.size(); ++index)
+        totals[index] += median_of(repeats, [&] { return run_as(contestants[index], input); });
+    }
+    const Cost& alone = totals.front();
+    print_seconds(title + ", --jobs 1, wall", alone.wall);
+    if (other_) {
+      print_seconds("  the other program", totals.back().wall);
+      print_check("  against the other program", alone.wall / totals.back().wall, "x", 1);
+    }
+    for (std::size_t index = 1; index < contestants.size() && contestants[index].jobs > 1; ++index)
+      print_gain(title, contestants[index].jobs, alone, totals[index]);
+    return alone;
   }
 
   const Cost& patterns_alone() {
@@ -190,14 +218,18 @@ class Benchmark {
     print_memory("  with --jobs 2", run(trace, 2));
   }
 
-  static void print_gain(const std::string& title, const Cost& alone, const Cost& cost) {
-    print_line(title + ", wall", fmt::format("{:.2f} s", cost.wall));
-    print_line("  as fast as --jobs 1", fmt::format("{:.2f} x", alone.wall / cost.wall));
+  static void print_gain(const std::string& title, unsigned jobs, const Cost& alone, const Cost& cost) {
+    const double gain = alone.wall / cost.wall;
+    const double least = jobs == 2 ? 1.7 : 5.0 * jobs / kMostJobs;
+    print_seconds(fmt::format("{}, --jobs {}, wall", title, jobs), cost.wall);
+    print_line("  as fast as --jobs 1", fmt::format("{:.2f} x", gain),
+               fmt::format("{} {:.2g} x", gain >= least ? "at least" : "UNDER", least));
     print_line("  CPU time against --jobs 1", fmt::format("{:.2f} x", cost.cpu / alone.cpu));
     print_memory("  peak memory", cost);
   }
 
   std::string program_;
+  std::optional<std::string> other_;  // to measure beside it
   fs::path pattern_folder_;
   Files patterns_;
   Files traces_;
@@ -210,6 +242,12 @@ void run_parts(const std::vector<std::string>& words) {
   if (words.size() < 2) fail("give the program and traces/validation, as tools/benchmark does");
   const std::vector<std::string> known = {"traces", "start", "growth", "jobs", "patterns", "sampling", "loops"};
   std::vector<std::string> parts(words.begin() + 2, words.end());
+  std::optional<std::string> other;
+  if (const auto option = std::ranges::find(parts, "--beside"); option != parts.end()) {
+    if (option + 1 == parts.end()) fail("--beside needs the path of another build of warpline");
+    other = option[1];
+    parts.erase(option, option + 2);
+  }
   for (const std::string& part : parts) {
     if (std::ranges::count(known, part) == 0)
       fail("no part is named '{}'; give {}", shorten(part, 40), join(known, ", "));
@@ -217,7 +255,7 @@ void run_parts(const std::vector<std::string>& words) {
   if (parts.empty()) parts.assign(known.begin(), known.end() - 2);
   const auto chosen = [&](const char* part) { return std::ranges::count(parts, part) > 0; };
 
-  Benchmark benchmark(words[0], words[1]);
+  Benchmark benchmark(words[0], other, words[1]);
   print_line(fmt::format("CPU time unless named; {} cores", benchmark.cores()), "Measured", "Target");
   if (chosen("traces")) benchmark.traces();
   if (chosen("start")) benchmark.start();
