@@ -56,17 +56,16 @@ void Announcer::announce(const Due& due, const EventLog::Transaction& transactio
   const Port::Sent* own = nullptr;
   for (const Port::Sent& sent :
        port.sent().subspan(transaction.sent.first, transaction.sent.last - transaction.sent.first)) {
-    if (sent.ticket == ticket) own = &sent;
+    if (ticket != kNoTicket && sent.ticket == static_cast<std::uint32_t>(ticket)) own = &sent;
   }
   if (own != nullptr) {
-    const Trip& trip = witnessed(*due.shard, *own).trip;
-    event.served_by = trip.served_by;
-    event.added_level = trip.added_level;
-    event.crossed_fabric = trip.crossed_fabric;
-    event.bank = trip.bank;
+    const Witnessed& seen = witnessed(*due.shard, *own);
+    event.served_by = seen.outcome.served_by;
+    event.added_level = seen.outcome.added_level;
+    event.crossed_fabric = seen.outcome.crossed_fabric;
+    event.bank = seen.outcome.bank;
     for (std::size_t resource = 0; resource < kResources; ++resource)
-      event.waits[resource] += cycles(trip.waits[resource]);
-    event.waits[static_cast<std::size_t>(Limit::L1)] += cycles(own->held);
+      event.waits[resource] += cycles(seen.waits[resource]);
   }
   for (Observer* observer : observers_) observer->transaction(event);
 }

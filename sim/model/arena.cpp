@@ -8,11 +8,11 @@
 #include <new>
 
 #include "sim/base/units.h"
+#include "sim/model/host_prefetch.h"
 
 namespace warpline {
 
 void* Arena::take_bytes(std::size_t bytes, Use use) {
-  constexpr std::size_t kHostLine = 64;
   constexpr std::size_t kHugePage = 2 * kMiB;
   constexpr std::size_t kLeastBlock = 32 * kMiB;  // calloc maps a block this large afresh, and need not clear it
   bytes = round_up(bytes, kHostLine);

@@ -8,6 +8,16 @@
 
 namespace warpline {
 
+// Where one instance's slice would hold a line.
+struct Whereabouts {
+  static constexpr std::uint32_t kUnknown = ~std::uint32_t{0};
+
+  std::uint64_t number;  // among the slice's lines of one home
+  std::uint32_t set;
+  std::uint32_t twins_set;  // in the other partition; may be kUnknown
+  bool is_copy;             // its home is the other partition
+};
+
 // Where a line lives in a cache beyond the SMs. Lines are given by number. Sets and banks are numbered through the
 // whole level, one instance after another, or else within one instance's slice.
 class CacheMap {
@@ -22,6 +32,7 @@ class CacheMap {
         run_shift_(log2_of(plan.keys.partition_interleave / plan.keys.line_size)),
         bank_shift_(log2_of(std::max(plan.keys.bank_interleave, plan.keys.line_size) / plan.keys.line_size)),
         page_shift_(plan.keys.page_size == 0 ? 0 : log2_of(plan.keys.page_size / plan.keys.line_size)),
+        without_side_(run_shift_, split_),
         set_of_(plan.keys.set_index, sets_in_slice()),
         bank_of_{Indexer(plan.keys.bank_index, banks_in_slice(0)),
                  Indexer(plan.keys.bank_index, banks_in_slice(instances_ - 1))} {}
@@ -42,20 +53,28 @@ class CacheMap {
     return split_ == 0 ? asking : (run ^ (scramble(run >> 1U) >> 63U)) & 1U;
   }
 
-  // A partition numbers its own lines without gaps, and its copies of the other's likewise.
-  [[gnu::always_inline]] std::uint32_t set_in_slice(std::uint64_t line, bool is_copy) const {
-    if (page_shift_ != 0) line ^= (scramble(line >> page_shift_) >> 40U) << page_shift_;
-    const std::uint64_t in_run = line & ((std::uint64_t{1} << run_shift_) - 1);
-    const std::uint64_t number = (line >> (run_shift_ + split_)) << run_shift_ | in_run;
-    return set_of_(slicing_.within_slice(number) + (is_copy ? kCopyOffset : 0));
+  [[gnu::always_inline]] Whereabouts whereabouts(std::uint64_t line, std::uint32_t instance) const {
+    const std::uint64_t number = number_in_slice(line);
+    const bool is_copy = home(line, instance) != instance;
+    return {number, set_of_number(number, is_copy), Whereabouts::kUnknown, is_copy};
   }
 
-  std::uint32_t bank_in_slice(std::uint64_t line, std::uint32_t instance) const {
+  // The same line, as the other partition sees it.
+  [[gnu::always_inline]] Whereabouts in_twin(const Whereabouts& here) const {
+    return {here.number, here.twins_set != Whereabouts::kUnknown ? here.twins_set : twins_set(here), here.set,
+            !here.is_copy};
+  }
+  [[gnu::always_inline]] std::uint32_t twins_set(const Whereabouts& here) const {
+    return set_of_number(here.number, !here.is_copy);
+  }
+
+  [[gnu::always_inline]] std::uint32_t bank_in_slice(std::uint64_t line, std::uint32_t instance) const {
     return bank_of_[instance >= first_larger_ ? 1 : 0](slicing_.within_slice(line) >> bank_shift_);
   }
 
   std::uint32_t set(std::uint64_t line, std::uint32_t instance, bool is_copy) const {
-    return instance * sets_ + (set_in_slice(line, is_copy) << slicing_.bits()) + slicing_.slice_of(line);
+    return instance * sets_ + (set_of_number(number_in_slice(line), is_copy) << slicing_.bits()) +
+           slicing_.slice_of(line);
   }
 
   std::uint32_t bank_numbered(std::uint32_t in_slice, std::uint32_t slice, std::uint32_t instance) const {
@@ -68,6 +87,15 @@ class CacheMap {
  private:
   static constexpr std::uint64_t kCopyOffset = 0x2545f4914f6cdd1d;
 
+  // A partition numbers its own lines without gaps, and its copies of the other's likewise.
+  [[gnu::always_inline]] std::uint64_t number_in_slice(std::uint64_t line) const {
+    if (page_shift_ != 0) line ^= (scramble(line >> page_shift_) >> 40U) << page_shift_;
+    return slicing_.within_slice(without_side_(line));
+  }
+  [[gnu::always_inline]] std::uint32_t set_of_number(std::uint64_t number, bool is_copy) const {
+    return set_of_(number + (is_copy ? kCopyOffset : 0));
+  }
+
   Slicing slicing_;
   std::uint32_t instances_;
   std::uint32_t split_;  // 1 with two partitions
@@ -77,6 +105,7 @@ class CacheMap {
   unsigned run_shift_;
   unsigned bank_shift_;
   unsigned page_shift_;
+  BitCutter without_side_;
   Indexer set_of_;
   std::array<Indexer, 2> bank_of_;
 };

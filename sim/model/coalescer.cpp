@@ -24,106 +24,156 @@ Coalescer::Coalescer(const L1Config& l1)
       bank_shift_(log2_of(std::max<Bytes>(l1.bank_width, 4))),
       bank_bytes_((std::uint64_t{1} << l1.bank_width) - 1) {}
 
-void Coalescer::begin(Footprint& footprint, LaneMask mask, std::uint32_t width, std::size_t most_lines) {
-  const std::uint32_t lanes = std::popcount(mask);
-  most_lines *= lanes;
-  if (footprint.lines.size() < most_lines) {
-    footprint.lines.resize(most_lines);
-    footprint.bytes.resize(most_lines);
+// Builds one footprint. It holds its own copy of what it needs, so that all of it can stay in registers.
+class Coalescer::Gatherer {
+ public:
+  Gatherer(Coalescer& coalescer, Footprint& footprint, LaneMask mask, std::uint32_t width, std::size_t lines_of_lane)
+      : coalescer_(coalescer),
+        footprint_(footprint),
+        line_shift_(coalescer.line_shift_),
+        bank_shift_(coalescer.bank_shift_),
+        bank_bytes_(coalescer.bank_bytes_) {
+    const std::uint32_t lanes = std::popcount(mask);
+    const std::size_t most_lines = lines_of_lane * lanes;
+    if (footprint.lines.size() < most_lines) footprint.lines.resize(most_lines);
+    if (coalescer.seen_.size() < 8 * most_lines) coalescer.seen_.assign(std::bit_ceil(8 * most_lines), {});
+    footprint.bytes_asked = lanes * width;
+    lines_ = footprint.lines.data();
+    seen_ = coalescer.seen_.data();
+    last_place_ = coalescer.seen_.size() - 1;
   }
-  if (seen_.size() < 8 * most_lines) seen_.assign(std::bit_ceil(8 * most_lines), {});
-  footprint.count = 0;
-  footprint.bytes_asked = lanes * width;
-  footprint.bytes_used = 0;
-  footprint.bank_passes = 0;
-  bank_depth_ = {};
-}
 
-void Coalescer::next_group() {
-  if (++group_ != 0) return;
-  std::ranges::fill(seen_, Seen{});
-  group_ = 1;
-}
-
-inline void Coalescer::touch_sector(Footprint& footprint, Address address, std::uint32_t width, bool serialize) {
-  const std::uint64_t line = address >> line_shift_;
-  const unsigned sector = (address - (line << line_shift_)) >> kSectorShift;
-  const SectorMask sector_bit = 1U << sector;
-  const std::uint32_t bytes = (kWholeSector >> (kSectorBytes - width)) << (address % kSectorBytes);
-
-  std::uint32_t index = 0;
-  std::uint32_t before = 0;
-  const std::size_t last_place = seen_.size() - 1;
-  for (std::size_t place = (line * kGoldenRatio) >> 40U;; ++place) {
-    Seen& seen = seen_[place & last_place];
-    if (seen.group != group_) {
-      index = footprint.count++;
-      seen = {group_, index};
-      footprint.lines[index] = {line, 0, 0};
-      before = 0;
-      break;
+  void next_group() {
+    if (++coalescer_.group_ == 0) {
+      std::ranges::fill(coalescer_.seen_, Seen{});
+      coalescer_.group_ = 1;
     }
-    index = seen.index;
-    if (footprint.lines[index].line != line) continue;
-    before = (footprint.lines[index].sectors & sector_bit) != 0 ? footprint.bytes[index][sector] : 0;
-    if (!serialize || (before & bytes) == 0) break;
+    group_ = coalescer_.group_;
   }
 
-  // A wide lane is counted at its first bank: its neighbours there are as wide, and as aligned.
-  const std::uint32_t bank = (address % kDataRowBytes) >> bank_shift_;
-  const std::uint32_t word = bank_bytes_ << ((bank << bank_shift_) % kSectorBytes);
-  bank_depth_[bank] += word != 0 && (before & word) == 0 ? 1 : 0;
-  footprint.bank_passes = std::max<std::uint32_t>(footprint.bank_passes, bank_depth_[bank]);
+  // The bytes lie in one sector.
+  [[gnu::always_inline]] void touch_sector(Address address, std::uint32_t width, bool serialize) {
+    const std::uint64_t line = address >> line_shift_;
+    const unsigned sector = (address - (line << line_shift_)) >> kSectorShift;
+    const SectorMask sector_bit = 1U << sector;
+    const std::uint32_t bytes = (kWholeSector >> (kSectorBytes - width)) << (address % kSectorBytes);
 
-  LineAccess& access = footprint.lines[index];
-  footprint.bytes[index][sector] = before | bytes;
-  access.sectors |= sector_bit;
-  if ((before | bytes) == kWholeSector) access.whole |= sector_bit;
-  if ((before & bytes) == 0) {
-    footprint.bytes_used += width;
-  } else if ((before & bytes) != bytes) {
-    footprint.bytes_used += std::popcount(bytes & ~before);
-  }
-}
+    LineAccess* access = nullptr;
+    std::uint32_t before = 0;
+    for (std::size_t place = (line * kGoldenRatio) >> 40U;; ++place) {
+      Seen& seen = seen_[place & last_place_];
+      if (seen.group != group_) {
+        seen = {group_, count_};
+        access = &lines_[count_++];
+        access->line = line;
+        access->sectors = access->whole = 0;
+        before = 0;
+        break;
+      }
+      access = &lines_[seen.index];
+      if (access->line != line) continue;
+      before = (access->sectors & sector_bit) != 0 ? access->bytes[sector] : 0;
+      if (!serialize || (before & bytes) == 0) break;
+    }
 
-inline void Coalescer::touch(Footprint& footprint, Address address, std::uint32_t width, bool serialize) {
-  while (width > 0) {
-    const std::uint32_t part = std::min<std::uint32_t>(width, kSectorBytes - address % kSectorBytes);
-    touch_sector(footprint, address, part, serialize);
-    address += part;
-    width -= part;
+    // A wide lane is counted at its first bank: its neighbours there are as wide, and as aligned.
+    const std::uint32_t bank = (address % kDataRowBytes) >> bank_shift_;
+    access->bytes[sector] = before | bytes;
+    access->sectors |= sector_bit;
+    if ((before | bytes) == kWholeSector) access->whole |= sector_bit;
+    if (before == 0) {
+      ++bank_depth_[bank];
+      ++sectors_;
+      bytes_used_ += width;
+      return;
+    }
+    bank_depth_[bank] += (before & (bank_bytes_ << ((bank << bank_shift_) % kSectorBytes))) == 0 ? 1 : 0;
+    if ((before & bytes) == 0) {
+      bytes_used_ += width;
+    } else if ((before & bytes) != bytes) {
+      bytes_used_ += std::popcount(bytes & ~before);
+    }
   }
-}
+
+  [[gnu::always_inline]] void touch(Address address, std::uint32_t width, bool serialize) {
+    if (address % kSectorBytes + width <= kSectorBytes) [[likely]]
+      return touch_sector(address, width, serialize);
+    while (width > 0) {
+      const std::uint32_t part = std::min<std::uint32_t>(width, kSectorBytes - address % kSectorBytes);
+      touch_sector(address, part, serialize);
+      address += part;
+      width -= part;
+    }
+  }
+
+  [[gnu::always_inline]] void finish() {
+    std::uint64_t lowest = ~std::uint64_t{0};
+    std::uint64_t highest = 0;
+    for (const LineAccess& access : std::span(lines_, count_)) {
+      lowest = std::min(lowest, access.line);
+      highest = std::max(highest, access.line);
+    }
+    footprint_.lowest = lowest;
+    footprint_.highest = highest;
+    footprint_.count = count_;
+    footprint_.sectors = sectors_;
+    footprint_.bytes_used = bytes_used_;
+    footprint_.bank_passes = bank_bytes_ == 0 ? 0 : std::ranges::max(bank_depth_);
+  }
+
+ private:
+  Coalescer& coalescer_;
+  Footprint& footprint_;
+  const unsigned line_shift_;
+  const unsigned bank_shift_;
+  const std::uint32_t bank_bytes_;
+  LineAccess* lines_;
+  Seen* seen_;
+  std::size_t last_place_;
+  std::uint32_t group_ = 0;
+  std::uint32_t count_ = 0;
+  std::uint32_t sectors_ = 0;
+  std::uint32_t bytes_used_ = 0;
+  std::array<std::int16_t, 32>& bank_depth_ = coalescer_.bank_depth_ = {};
+};
 
 template <typename AddressOf>
 void Coalescer::gather(Footprint& footprint, LaneMask mask, std::uint32_t width, bool serialize, AddressOf address_of) {
-  begin(footprint, mask, width, width / kSectorBytes + 2);
+  Gatherer gatherer(*this, footprint, mask, width, width / kSectorBytes + 2);
   const unsigned lanes = group_bytes_ == 0 ? group_lanes_ : std::clamp<Bytes>(group_bytes_ / width, 1, group_lanes_);
   for (unsigned first = 0; first < kMaxLanes && (mask >> first) != 0; first += lanes) {
-    next_group();
-    for_each_lane(mask & (first_lanes(lanes) << first),
-                  [&](unsigned lane) { touch(footprint, address_of(lane), width, serialize); });
+    gatherer.next_group();
+    for (LaneMask left = mask & (first_lanes(lanes) << first); left != 0; left &= left - 1)
+      gatherer.touch(address_of(std::countr_zero(left)), width, serialize);
   }
+  gatherer.finish();
+}
+
+[[gnu::noinline]] Coalesced Coalescer::listed(const Record& record, const Chunk& chunk, std::uint32_t width,
+                                              bool serialize) {
+  gather(scratch_, record.mask, width, serialize,
+         [next = &chunk.addresses[record.operand]](unsigned /*lane*/) mutable { return *next++; });
+  return {scratch_, 0};
+}
+
+[[gnu::noinline]] void Coalescer::remember(Remembered& remembered, const Record& record, Address offset,
+                                           std::uint32_t width, bool serialize) {
+  Record neutral = record;
+  neutral.base = kNeutralBase + offset;
+  gather(remembered.footprint, record.mask, width, serialize,
+         [&neutral](unsigned lane) { return neutral.affine_address(lane); });
 }
 
 Coalesced Coalescer::global(const Record& record, const Chunk& chunk, std::uint32_t width, bool serialize) {
-  if (record.layout == Layout::Listed) {
-    const Address* next = &chunk.addresses[record.operand];
-    gather(scratch_, record.mask, width, serialize, [&next](unsigned /*lane*/) { return *next++; });
-    return {scratch_, 0};
-  }
-
+  if (record.layout == Layout::Listed) return listed(record, chunk, width, serialize);
   const Address offset = record.base & (std::max(Address{1} << line_shift_, kDataRowBytes) - 1);
   const Shape shape = {record.mask, record.stride, record.row_stride,
                        offset | Address{width} << 16U | Address{record.row_shift} << 32U | Address{serialize} << 40U};
   const std::uint64_t hash = scramble(shape.mask * 31 + shape.rest + (static_cast<std::uint64_t>(shape.stride) << 10U) +
                                       (static_cast<std::uint64_t>(shape.row_stride) << 24U));
   Remembered& remembered = remembered_[pick(hash, kRememberedShapes)];
-  if (!(remembered.shape == shape)) {
-    Record neutral = record;
-    neutral.base = kNeutralBase + offset;
-    gather(remembered.footprint, record.mask, width, serialize,
-           [&neutral](unsigned lane) { return neutral.affine_address(lane); });
+  if (!(remembered.shape == shape)) [[unlikely]] {
+    remember(remembered, record, offset, width, serialize);
     remembered.shape = shape;
   }
   return {remembered.footprint, ((record.base - offset) >> line_shift_) - (kNeutralBase >> line_shift_)};
@@ -132,19 +182,20 @@ Coalesced Coalescer::global(const Record& record, const Chunk& chunk, std::uint3
 Coalesced Coalescer::local(const Record& record, const Chunk& chunk, std::uint32_t width, Address origin,
                            Bytes row_bytes) {
   const LaneAddresses offsets = chunk.lane_addresses(record);
-  begin(scratch_, record.mask, width, width / kLocalWord + 2);
-  next_group();
+  Gatherer gatherer(*this, scratch_, record.mask, width, width / kLocalWord + 2);
+  gatherer.next_group();
   for_each_lane(record.mask, [&](unsigned lane) {
     // Offsets past any real frame wrap, so that they cannot reach another SM's memory.
     Address offset = offsets[lane] % (Address{1} << 24U);
     for (std::uint32_t left = width; left > 0;) {
       const std::uint32_t part = std::min<std::uint32_t>(left, kLocalWord - offset % kLocalWord);
-      touch_sector(scratch_, origin + offset / kLocalWord * row_bytes + lane * kLocalWord + offset % kLocalWord, part,
-                   false);
+      gatherer.touch_sector(origin + offset / kLocalWord * row_bytes + lane * kLocalWord + offset % kLocalWord, part,
+                            false);
       offset += part;
       left -= part;
     }
   });
+  gatherer.finish();
   return {scratch_, 0};
 }
 

@@ -14,12 +14,15 @@ struct LineAccess {
   std::uint64_t line;  // its number, less Coalesced::first_line
   SectorMask sectors;
   SectorMask whole;  // sectors of which every byte is touched
+  ByteMasks bytes;   // only the masks of touched sectors mean anything
 };
 
 struct Footprint {
   std::vector<LineAccess> lines;  // in order of first lane; a line repeats if several groups of lanes want it
-  std::vector<ByteMasks> bytes;   // beside `lines`; only the masks of touched sectors mean anything
   std::uint32_t count = 0;        // of `lines` in use
+  std::uint32_t sectors = 0;
+  std::uint64_t lowest = 0;  // of the lines' numbers
+  std::uint64_t highest = 0;
   std::uint32_t bytes_asked = 0;
   std::uint32_t bytes_used = 0;
   std::uint32_t bank_passes = 0;  // the most words that it wants of one bank of the data array
@@ -60,12 +63,12 @@ class Coalescer {
     std::uint32_t index = 0;
   };
 
+  class Gatherer;
+
   template <typename AddressOf>
   void gather(Footprint& footprint, LaneMask mask, std::uint32_t width, bool serialize, AddressOf address_of);
-  void begin(Footprint& footprint, LaneMask mask, std::uint32_t width, std::size_t most_lines);
-  void next_group();
-  void touch(Footprint& footprint, Address address, std::uint32_t width, bool serialize);
-  void touch_sector(Footprint& footprint, Address address, std::uint32_t width, bool serialize);
+  Coalesced listed(const Record& record, const Chunk& chunk, std::uint32_t width, bool serialize);
+  void remember(Remembered& remembered, const Record& record, Address offset, std::uint32_t width, bool serialize);
 
   unsigned line_shift_;
   std::uint32_t group_lanes_;
@@ -76,7 +79,7 @@ class Coalescer {
   std::uint32_t group_ = 0;
   unsigned bank_shift_;
   std::uint32_t bank_bytes_;  // a mask of one bank's bytes; 0 if banks are not modelled
-  std::array<std::uint16_t, 32> bank_depth_{};
+  std::array<std::int16_t, 32> bank_depth_{};
 };
 
 }  // namespace warpline

@@ -62,6 +62,7 @@ void Engine::seat_sms(const KernelPlan& plan, const Dispatcher& dispatcher, Byte
     Team& team = teams_[index];
     if (team.numbers.empty()) return;
     team.shard->tally.open(ledger_);
+    for (Mailbox& mailbox : team.shard->mailboxes) mailbox.store_backlog = 0;
     team.shard->records = team.shard->blocks_done = 0;
     team.next_cycles.assign(team.numbers.size(), kNever);
     for (const std::uint32_t number : team.numbers) seats_[number].sm->start_kernel(plan, dispatcher.places_of(number));
@@ -131,7 +132,7 @@ void Engine::run_windows(const Kernel& kernel, Dispatcher& dispatcher, std::uint
       for (const Offer& offer : shard.offers) dispatcher.offer(offer);
       shard.offers.clear();
       next = std::min(next, shard.next_cycle);
-      posted += shard.posted;
+      posted += shard.posted();
       records += shard.records;
       blocks_done += shard.blocks_done;
     }
@@ -153,7 +154,7 @@ Ticks Engine::drain(Ticks end) {
     if (team.numbers.empty()) continue;
     team.shard->open(window);
     for (const std::uint32_t number : team.numbers) seats_[number].sm->flush();
-    posted += team.shard->posted;
+    posted += team.shard->posted();
   }
   serve(window, posted);
   for_each_sm([&](Sm& sm, auto&&...) {

@@ -15,7 +15,10 @@ namespace warpline {
 class Indexer {
  public:
   Indexer(Indexing function, std::uint32_t count)
-      : function_(function), count_(count), reciprocal_(~std::uint64_t{0} / count) {
+      : function_(function),
+        count_(count),
+        reciprocal_(~std::uint64_t{0} / count),
+        is_power_of_two_(std::has_single_bit(count)) {
     if (function == Indexing::Polynomial) tabulate_remainders();
   }
 
@@ -30,7 +33,7 @@ class Indexer {
       std::uint32_t remainder = 0;
       for (unsigned byte = 0; byte < kHashedBytes; ++byte)
         remainder ^= remainders_[byte][(number >> (8 * byte)) & 0xffU];
-      return (count_ & (count_ - 1)) == 0 ? remainder & (count_ - 1) : divide(remainder).remainder;
+      return is_power_of_two_ ? remainder & (count_ - 1) : divide(remainder).remainder;
     }
     if (function_ == Indexing::Hash) return pick(scramble(number), count_);
     return divide(function_ == Indexing::Xor ? fermi_xor(number) : number).remainder;
@@ -47,7 +50,7 @@ class Indexer {
   // The number is divided by a polynomial over bits, so any power-of-two stride covers a power-of-two count evenly.
   void tabulate_remainders() {
     constexpr unsigned kSpareBits = 4;  // keep other counts nearly even
-    const unsigned degree = std::bit_width(count_ | 2U) + (std::has_single_bit(count_) ? 0 : kSpareBits + 1) - 1;
+    const unsigned degree = std::bit_width(count_ | 2U) + (is_power_of_two_ ? 0 : kSpareBits + 1) - 1;
     const std::uint64_t polynomial = kGoldenRatio >> (63 - degree) | 1U;
     remainders_.resize(kHashedBytes);
     std::uint64_t power = 1;
@@ -74,6 +77,7 @@ class Indexer {
   Indexing function_;
   std::uint32_t count_;
   std::uint64_t reciprocal_;
+  bool is_power_of_two_;
   std::vector<std::array<std::uint32_t, 256>> remainders_;  // of each byte of the number
 };
 

@@ -72,6 +72,8 @@ Slicing::Slicing(const Config& config) {
   };
   unit_shift_ = log2_of(unit / l2.line_size);
   while (count() < kMost && divides_by(2U << bits_)) ++bits_;
+  last_ = count() - 1;
+  without_slice_ = {unit_shift_, bits_};
 }
 
 double near_dram_latency(const Config& config) {

@@ -32,6 +32,22 @@ CachePlan l2_plan(const Config& config);
 // The caches that are on, from the SMs on.
 std::vector<CachePlan> cache_plans(const Config& config);
 
+// Takes `count` bits out of a number, from bit `first` on, and closes the gap.
+class BitCutter {
+ public:
+  BitCutter() = default;
+  BitCutter(unsigned first, unsigned count) : below_((std::uint64_t{1} << first) - 1), count_(count) {}
+
+  std::uint64_t operator()(std::uint64_t number) const {
+    const std::uint64_t moved = number >> count_;
+    return moved ^ ((moved ^ number) & below_);
+  }
+
+ private:
+  std::uint64_t below_ = 0;
+  unsigned count_ = 0;
+};
+
 // Divides the memory side by address. A slice has an equal part of every cache's sets and banks and of DRAM's channels,
 // so it needs no other. Lines are L2's, by number.
 class Slicing {
@@ -46,17 +62,17 @@ class Slicing {
   // Neighbouring units take the slices in turn, from a start that looks random. A full hash would overfill sets.
   std::uint32_t slice_of(std::uint64_t line) const {
     const std::uint64_t unit = line >> unit_shift_;
-    return (unit + (scramble(unit >> bits_) >> 56U)) & (count() - 1);
+    return (unit + (scramble(unit >> bits_) >> 56U)) & last_;
   }
 
   // A slice numbers its lines without gaps.
-  std::uint64_t within_slice(std::uint64_t line) const {
-    return (line >> (unit_shift_ + bits_)) << unit_shift_ | (line & ((std::uint64_t{1} << unit_shift_) - 1));
-  }
+  std::uint64_t within_slice(std::uint64_t line) const { return without_slice_(line); }
 
  private:
   unsigned unit_shift_ = 0;
   unsigned bits_ = 0;
+  std::uint32_t last_ = 0;
+  BitCutter without_slice_;
 };
 
 // In cycles: no longer than the shortest round trip beyond an SM, or the time to refill a block's place.

@@ -75,7 +75,9 @@ class Tally {
   // Stores of earlier kernels have one account between them.
   Counters& counters_of(std::uint32_t id) {
     const std::uint32_t index = id - first_id_;
-    return index < accounts_.size() && accounts_[index] ? accounts_[index]->counters : unopened(id);
+    if (index < accounts_.size() && accounts_[index]) [[likely]]
+      return accounts_[index]->counters;
+    return unopened(id);
   }
 
  private:

@@ -3,6 +3,7 @@
 #include <variant>
 #include <vector>
 
+#include "sim/model/batch.h"
 #include "sim/model/request.h"
 
 namespace warpline {
@@ -28,16 +29,18 @@ using SliceEvent = std::variant<LevelLookup, DramEvent>;
 
 // What observers will be told of one request.
 struct Witnessed {
-  Trip trip;
+  Outcome outcome;
+  Waits waits{};
   std::size_t first_event = 0;
   std::size_t last_event = 0;
 };
 
 // One window's traffic between a group of SMs and one queue of the memory side. The three lists have one order.
 struct Mailbox {
-  alignas(64) std::vector<Posted> requests;
-  alignas(64) std::vector<Reply> replies;
+  alignas(64) Batch<Posted> requests;
+  alignas(64) Batch<Reply> replies;
   std::vector<Witnessed> witnessed;  // only while there are observers
+  Ticks store_backlog = 0;           // how long the queue held the stores of the last window that had any, on average
 };
 
 // No reply is due in the window of its request. Both are cycles.

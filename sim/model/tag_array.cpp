@@ -8,12 +8,35 @@ namespace warpline {
 TagArray::TagArray(const CacheShape& shape, std::string_view policy, Arena& arena)
     : shape_(shape),
       vectors_(divide_rounding_up(shape.ways, kWaysInVector)),
+      second_vector_(vectors_ > 1 ? 1 : 0),
+      head_size_(std::size_t{2} * vectors_),
+      first_ways_(first_lanes(std::min(shape.ways, 2 * kWaysInVector))),
       last_ways_(0xffffU >> (round_up(shape.ways, 2 * kWaysInVector) - shape.ways)),
-      heads_(arena.take<WayVector>(std::size_t{shape.sets} * 2 * vectors_)),
+      heads_(arena.take<WayVector>(shape.sets * head_size_)),
+      ranks_(heads_.data() + vectors_),
       lines_(arena.take<Line>(std::size_t{shape.sets} * shape.ways)),
       policy_name_(policy),
       policy_(make_replacement_policy(policy, shape)),
       plain_lru_(policy_ == nullptr) {}
+
+std::uint32_t TagArray::find_beyond(std::uint32_t set, std::uint64_t number) const {
+  for (std::uint32_t vector = 2; vector < vectors_; vector += 2) {
+    for (unsigned bits = matching_ways(set, vector, key_of(number)); bits != 0; bits &= bits - 1) {
+      const std::uint32_t way = vector * kWaysInVector + std::countr_zero(bits);
+      if (lines_[slot(set, way)].number == number) return way;
+    }
+  }
+  return kAbsent;
+}
+
+std::uint32_t TagArray::first_ranked(std::uint32_t set, int least, int most) const {
+  const auto within = [least = static_cast<std::int16_t>(least), most = static_cast<std::int16_t>(most)](
+                          WayVector held) { return (held >= least) & (held <= most); };
+  for (std::uint32_t vector = 0;; vector += 2) {
+    const unsigned bits = ways_where(ranks(set), vector, within);
+    if (bits != 0) return vector * kWaysInVector + std::countr_zero(bits);
+  }
+}
 
 void TagArray::drop(std::uint32_t set, std::uint32_t way) {
   WayVector* set_ranks = ranks(set);

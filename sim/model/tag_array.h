@@ -42,7 +42,7 @@ constexpr Marks kEvictLast = 8;
 constexpr Marks kPrefetched = 16;
 constexpr Marks kAllMarks = 31;
 
-// The sets of one cache, or of one slice of it. For each way a set keeps a key (eleven bits of the line's hash,
+// The sets of one cache, or of one slice of it. For each way a set keeps a key (ten bits of the line's hash,
 // then its marks) and a rank (0 if empty, else up to `ways` for the latest used), so that one vector operation searches
 // or reorders eight ways, and sixteen ways fill one cache line of the host.
 class TagArray {
@@ -64,54 +64,68 @@ class TagArray {
     bool present;
   };
   [[gnu::always_inline]] Guess preload_line(std::uint32_t set, std::uint64_t number) const {
-    // Two vectors cover the usual way counts with no branch.
-    const WayVector* set_keys = keys(set);
-    const std::uint32_t second = vectors_ > 1 ? 1 : 0;
-    const std::int16_t key = key_of(number);
-    const unsigned matching = way_bits((set_keys[0] | kAllMarks) == key, (set_keys[second] | kAllMarks) == key);
-    const unsigned leaving = way_bits(set_keys[vectors_] < 2, set_keys[vectors_ + second] < 2);
-    const std::size_t likely = slot(set, std::countr_zero(matching != 0 ? matching : leaving | 0x10000U));
+    const unsigned matching = matching_ways(set, 0, key_of(number));
+    const std::size_t likely =
+        slot(set, std::countr_zero((matching != 0 ? matching : leaving_ways(set, 0)) | kFirstWayBeyond));
     host_prefetch(lines_.data() + likely);
     return {likely, matching != 0};
   }
 
-  [[gnu::always_inline]] std::uint32_t find(std::uint32_t set, std::uint64_t number) const {
-    const WayVector* set_keys = keys(set);
-    const std::int16_t key = key_of(number);
-    for (std::uint32_t vector = 0; vector < vectors_; vector += 2) {
-      unsigned bits = way_bits((set_keys[vector] | kAllMarks) == key, (set_keys[vector + 1] | kAllMarks) == key);
-      for (bits &= real_ways(vector); bits != 0; bits &= bits - 1) {
-        const std::uint32_t way = vector * kWaysInVector + std::countr_zero(bits);
-        if (lines_[slot(set, way)].number == number) return way;
-      }
-    }
-    return kAbsent;
+  // Both steps at once. It is enough for four ways, which fill one cache line of the host.
+  void preload_small_set(std::uint32_t set) const {
+    preload_set(set);
+    host_prefetch(lines_.data() + slot(set, 0));
   }
 
-  // Tells the policy what the next changes are for. `describe` returns a CacheAccess.
-  template <typename Describe>
-  void announce(Describe describe) {
-    if (policy_) policy_->looking_up(describe());
+  [[gnu::always_inline]] std::uint32_t find(std::uint32_t set, std::uint64_t number) const {
+    for (unsigned bits = matching_ways(set, 0, key_of(number)); bits != 0; bits &= bits - 1) {
+      const std::uint32_t way = std::countr_zero(bits);
+      if (lines_[slot(set, way)].number == number) [[likely]]
+        return way;
+    }
+    return is_wide() ? find_beyond(set, number) : kAbsent;
   }
+
+  bool has_policy() const { return policy_ != nullptr; }
+
+  // Tells the policy what the next changes are for.
+  void announce(const CacheAccess& access) {
+    if (policy_) policy_->looking_up(access);
+  }
+
+  // The caller has checked is_plain_lru().
+  [[gnu::always_inline]] void touch_plainly(std::uint32_t set, std::uint32_t way) { make_latest(set, way); }
 
   void touch(std::uint32_t set, std::uint32_t way) {
     make_latest(set, way);
     if (policy_) policy_->hit(set, way);
   }
 
+  // No policy needs to be told of a change, and no line has had a priority.
+  bool is_plain_lru() const { return plain_lru_; }
+
+  // An empty way, else the least recently used.
+  [[gnu::always_inline]] std::uint32_t plain_victim(std::uint32_t set) const {
+    const unsigned bits = leaving_ways(set, 0);
+    return bits != 0 ? std::countr_zero(bits) : first_ranked(set, 0, 1);
+  }
+
   // An empty way, else the line that should leave. The caller writes it back, then calls fill().
   std::uint32_t victim(std::uint32_t set) {
-    // Ranks fill from the top, so a rank of 1 exists only in a full set.
-    const std::uint32_t way = first_ranked(set, 0, 1);
+    const std::uint32_t way = plain_victim(set);
     return plain_lru_ || rank(set, way) == 0 ? way : choose_victim(set, way);
   }
 
-  [[gnu::always_inline]] Line& fill(std::uint32_t set, std::uint32_t way, std::uint64_t number, Ticks now) {
-    key(set, way) = static_cast<std::int16_t>(key_of(number) & ~kAllMarks);
+  [[gnu::always_inline]] Line& fill_plainly(std::uint32_t set, std::uint32_t way, std::uint64_t number, Ticks now) {
     make_latest(set, way);
-    if (policy_) policy_->filled(set, way);
+    key(set, way) = static_cast<std::int16_t>(key_of(number) & ~kAllMarks);
     used_ = true;
     return line(set, way) = {number, static_cast<std::uint32_t>(now / kCycle), 0, 0};
+  }
+
+  Line& fill(std::uint32_t set, std::uint32_t way, std::uint64_t number, Ticks now) {
+    if (policy_) policy_->filled(set, way);
+    return fill_plainly(set, way, number, now);
   }
 
   bool is_empty(std::uint32_t set, std::uint32_t way) { return key(set, way) == 0; }
@@ -126,6 +140,22 @@ class TagArray {
 
   void drop(std::uint32_t set, std::uint32_t way);
 
+  // Of a set of at most sixteen ways. Returns false if it has no line.
+  [[gnu::always_inline]] bool drop_least_recent(std::uint32_t set) {
+    // Ranks fill from the top, so the lowest is one more than the number of empty ways.
+    const WayVector* set_ranks = ranks(set);
+    const WayVector& more = set_ranks[second_vector_];
+    const auto lowest = static_cast<std::int16_t>(count_bits(way_bits(*set_ranks == 0, more == 0) & first_ways_) + 1);
+    const unsigned bits = way_bits(*set_ranks == lowest, more == lowest) & first_ways_;
+    if (bits == 0) return false;
+    const std::uint32_t way = std::countr_zero(bits);
+    rank(set, way) = key(set, way) = 0;
+    return true;
+  }
+
+  // It has more ways than one search takes.
+  bool is_wide() const { return vectors_ > 2; }
+
   Marks marks(std::uint32_t set, std::uint32_t way) { return static_cast<Marks>(key(set, way) & kAllMarks); }
   void unmark(std::uint32_t set, std::uint32_t way, Marks marks) {
     key(set, way) = static_cast<std::int16_t>(key(set, way) & ~marks);
@@ -136,10 +166,8 @@ class TagArray {
   }
 
   std::uint32_t count_marked(std::uint32_t set, Marks mark) const {
-    std::uint32_t count = 0;
-    for (std::uint32_t vector = 0; vector < vectors_; vector += 2) {
-      count += count_bits(marked_ways(set, vector, mark));
-    }
+    std::uint32_t count = count_bits(marked_ways(set, 0, mark));
+    for (std::uint32_t vector = 2; vector < vectors_; vector += 2) count += count_bits(marked_ways(set, vector, mark));
     return count;
   }
 
@@ -164,41 +192,54 @@ class TagArray {
   void clear();
 
  private:
+  static constexpr unsigned kFirstWayBeyond = 1U << (2 * kWaysInVector);
+
   // With its marks all set. Never that of an empty way, which is 0.
   static std::int16_t key_of(std::uint64_t number) {
-    const auto hash = static_cast<std::uint16_t>((number * kGoldenRatio) >> 48U) | kAllMarks;
-    return static_cast<std::int16_t>(hash == kAllMarks ? -1 : hash);
+    constexpr unsigned kNeverEmpty = kAllMarks + 1;
+    return static_cast<std::int16_t>((number * kGoldenRatio) >> 48U | kNeverEmpty | kAllMarks);
   }
 
-  const WayVector* keys(std::uint32_t set) const { return heads_.data() + std::size_t{set} * 2 * vectors_; }
-  WayVector* ranks(std::uint32_t set) { return &heads_[(std::size_t{set} * 2 + 1) * vectors_]; }
+  const WayVector* keys(std::uint32_t set) const { return heads_.data() + set * head_size_; }
+  WayVector* ranks(std::uint32_t set) const { return ranks_ + set * head_size_; }
   std::int16_t& key(std::uint32_t set, std::uint32_t way) {
-    return reinterpret_cast<std::int16_t*>(ranks(set) - vectors_)[way];
+    return reinterpret_cast<std::int16_t*>(heads_.data() + set * head_size_)[way];
   }
   std::int16_t& rank(std::uint32_t set, std::uint32_t way) { return reinterpret_cast<std::int16_t*>(ranks(set))[way]; }
 
   // Searches take two vectors at a time, and mask off what lies past the last way.
-  unsigned real_ways(std::uint32_t vector) const { return vector + 2 < vectors_ ? 0xffffU : last_ways_; }
-  unsigned marked_ways(std::uint32_t set, std::uint32_t vector, Marks mark) const {
-    return way_bits((keys(set)[vector] & mark) != 0, (keys(set)[vector + 1] & mark) != 0) & real_ways(vector);
+  unsigned real_ways(std::uint32_t vector) const {
+    return vector == 0 ? first_ways_ : vector + 2 < vectors_ ? 0xffffU : last_ways_;
   }
+  template <typename Test>
+  [[gnu::always_inline]] unsigned ways_where(const WayVector* of_set, std::uint32_t vector, Test test) const {
+    return way_bits(test(of_set[vector]), test(of_set[vector + second_vector_])) & real_ways(vector);
+  }
+  [[gnu::always_inline]] unsigned matching_ways(std::uint32_t set, std::uint32_t vector, std::int16_t key) const {
+    return ways_where(keys(set), vector, [key](WayVector held) { return (held | kAllMarks) == key; });
+  }
+  unsigned marked_ways(std::uint32_t set, std::uint32_t vector, Marks mark) const {
+    return ways_where(keys(set), vector, [mark](WayVector held) { return (held & mark) == 0; }) ^ real_ways(vector);
+  }
+  // Ranks fill from the top, so a rank of 1 exists only in a full set.
+  [[gnu::always_inline]] unsigned leaving_ways(std::uint32_t set, std::uint32_t vector) const {
+    return ways_where(ranks(set), vector, [](WayVector held) { return held > 1; }) ^ real_ways(vector);
+  }
+
+  std::uint32_t find_beyond(std::uint32_t set, std::uint64_t number) const;
 
   // There must be a way with a rank in the range.
-  std::uint32_t first_ranked(std::uint32_t set, int least, int most) {
-    const auto within = [least = static_cast<std::int16_t>(least), most = static_cast<std::int16_t>(most)](
-                            WayVector ranks) { return (ranks >= least) & (ranks <= most); };
-    const WayVector* set_ranks = ranks(set);
-    for (std::uint32_t vector = 0;; vector += 2) {
-      const unsigned bits = way_bits(within(set_ranks[vector]), within(set_ranks[vector + 1])) & real_ways(vector);
-      if (bits != 0) return vector * kWaysInVector + std::countr_zero(bits);
-    }
-  }
+  std::uint32_t first_ranked(std::uint32_t set, int least, int most) const;
 
-  void make_latest(std::uint32_t set, std::uint32_t way) {
+  [[gnu::always_inline]] void make_latest(std::uint32_t set, std::uint32_t way) {
     WayVector* set_ranks = ranks(set);
     const std::int16_t old = rank(set, way);
-    // A true comparison is -1.
-    for (std::uint32_t vector = 0; vector < vectors_; ++vector) set_ranks[vector] += set_ranks[vector] > old;
+    // A true comparison is -1. With one vector, the second is the first again.
+    const WayVector second = set_ranks[second_vector_];
+    set_ranks[0] += set_ranks[0] > old;
+    set_ranks[second_vector_] = second + (second > old);
+    for (std::uint32_t vector = 2; vector < vectors_; ++vector)
+      [[unlikely]] set_ranks[vector] += set_ranks[vector] > old;
     rank(set, way) = static_cast<std::int16_t>(shape_.ways);
   }
 
@@ -206,8 +247,12 @@ class TagArray {
 
   CacheShape shape_;
   std::uint32_t vectors_;
+  std::size_t second_vector_;  // 0 if a set has only one
+  std::size_t head_size_;      // a set's keys and ranks, in vectors
+  unsigned first_ways_;
   unsigned last_ways_;
   std::span<WayVector> heads_;
+  WayVector* ranks_;
   std::span<Line> lines_;
   std::string policy_name_;
   std::unique_ptr<ReplacementPolicy> policy_;

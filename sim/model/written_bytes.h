@@ -32,7 +32,10 @@ class WrittenBytes {
     const bool had_partial = (tags_.marks(set, way) & kPartial) != 0;
     if ((written.sectors & ~line.valid) == 0 && !had_partial) return;
     std::uint32_t* known = &bytes_[tags_.slot(set, way) << shift_];
-    if (!had_partial) std::fill_n(known, 1U << shift_, 0);
+    // A constant count needs no call.
+    constexpr unsigned kUsualShift = 2;
+    if (!had_partial)
+      shift_ == kUsualShift ? std::fill_n(known, 1U << kUsualShift, 0) : std::fill_n(known, 1U << shift_, 0);
     for_each_lane(written.sectors & ~line.valid, [&](unsigned sector) {
       known[sector] |= written.bytes[sector];
       if (known[sector] == kWholeSector) line.valid |= 1U << sector;
@@ -42,7 +45,8 @@ class WrittenBytes {
   }
 
   // Those of `sectors` that are partly written, and hold all the wanted bytes.
-  SectorMask covering(std::uint32_t set, std::uint32_t way, SectorMask sectors, const std::uint32_t* wanted) {
+  [[gnu::noinline]] SectorMask covering(std::uint32_t set, std::uint32_t way, SectorMask sectors,
+                                        const std::uint32_t* wanted) {
     SectorMask covered = 0;
     for_each_lane(sectors & partial(set, way), [&](unsigned sector) {
       if ((wanted[sector] & ~bytes_[(tags_.slot(set, way) << shift_) + sector]) == 0) covered |= 1U << sector;

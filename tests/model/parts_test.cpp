@@ -31,17 +31,20 @@ class Parts : public testing::Test {
 
   // Returns the cycle of the reply.
   double ask(MemoryLevel& level, double cycle, LineRequest request) {
-    request.account = account_;
-    trip_ = {ticks(cycle), ticks(cycle)};
-    return cycles(level.serve(request, trip_));
+    request.from.account = account_;
+    return cycles(level.serve(request, trip_from(cycle)));
   }
-  double read(MemoryLevel& level, double cycle, std::uint64_t line, std::uint16_t sm = 0) {
-    return ask(level, cycle, {.line = line, .sm = sm, .sectors = 1});
+  Trip& trip_from(double cycle) {
+    waits_ = {};
+    return trip_ = {ticks(cycle), ticks(cycle), &waits_};
+  }
+  double read(MemoryLevel& level, double cycle, std::uint64_t line) {
+    return ask(level, cycle, {.line = line, .sectors = 1});
   }
   double write(MemoryLevel& level, double cycle, std::uint64_t line) {
     return ask(level, cycle, {.line = line, .sectors = 15, .whole = 15, .kind = AccessKind::Write});
   }
-  double queued(Limit limit) const { return cycles(trip_.waits[static_cast<std::size_t>(limit)]); }
+  double queued(Limit limit) const { return cycles(waits_[static_cast<std::size_t>(limit)]); }
 
   // A sector takes the bus one cycle.
   Dram dram(const std::string& settings) {
@@ -62,6 +65,7 @@ class Parts : public testing::Test {
   Books books_;
   Arena arena_;
   FakeLevel below_;
+  Waits waits_{};
   Trip trip_;
   std::uint32_t account_ = 0;
   CachePlan plan_;
@@ -118,23 +122,27 @@ TEST_F(Parts, DramsLatencyVariesWithinItsSpreadAndWithReordering) {
 }
 
 TEST_F(Parts, TheMergerSharesAReadAmongOtherSmsUpToItsLimitAndWindow) {
-  ReadMerger merger({.merge_entries = 8, .merge_limit = 2, .merge_window = 50}, 1, below_, 500 * kCycle, arena_);
-  read(merger, 0, 7, 0);
-  read(merger, 1, 7, 1);
+  ReadMerger merger({.merge_entries = 8, .merge_limit = 2, .merge_window = 50}, 1, 500 * kCycle, arena_);
+  const auto read_from = [&](std::uint16_t sm, double cycle) {
+    const LineRequest request = {.from = {.sm = sm}, .line = 7, .sectors = 1};
+    merger.read(request, trip_from(cycle), [&] { return below_.serve(request, trip_); });
+  };
+  read_from(0, 0);
+  read_from(1, 1);
   EXPECT_EQ(below_.asked.size(), 1);
-  read(merger, 2, 7, 2);   // past the limit
-  read(merger, 3, 7, 2);   // the same SM
-  read(merger, 60, 7, 3);  // too late
+  read_from(2, 2);   // past the limit
+  read_from(2, 3);   // the same SM
+  read_from(3, 60);  // too late
   EXPECT_EQ(below_.asked.size(), 4);
 }
 
 TEST_F(Parts, TheFabricAddsItsLatencyAndCarriesEachDirectionApart) {
-  Resource outward;
-  Resource inward;
-  Fabric fabric(plain_gpu("l2.far_latency=100 l2.fabric_bytes_per_cycle=32").l2, 2, outward, inward, below_, books_);
-  EXPECT_EQ(write(fabric, 0, 0), 600);
-  EXPECT_EQ(read(fabric, 0, 1), 600);
-  EXPECT_EQ(write(fabric, 0, 2), 608);
+  Fabric fabric(plain_gpu("l2.far_latency=100 l2.fabric_bytes_per_cycle=32").l2, 2);
+  const auto crossing_from = [&](std::uint32_t side) {
+    const Ticks latency = fabric.carry(side, 4, trip_from(0));
+    return cycles(latency + trip_.at);
+  };
+  EXPECT_THAT((std::vector{crossing_from(0), crossing_from(1), crossing_from(0)}), ElementsAre(100, 100, 108));
 }
 
 TEST_F(Parts, ACacheFetchesOnceAndAHitWaitsForThatFill) {

@@ -27,7 +27,7 @@ TEST_F(Diffs, AChangeOfCacheShowsTheKeyAndTheLineThatItMoves) {
 }
 
 TEST_F(Diffs, ALevelThatOnlyOneSideHasIsShown) {
-  const std::string with_l3 = "twice.pattern --set l2.size=32KiB --set level.l3.size=4MiB";
+  const std::string with_l3 = "twice.pattern --set l2.size=32KiB --set level.l3.size=4MiB --set level.l3.latency=450";
   EXPECT_THAT(diff("twice.pattern", with_l3).out, testing::ContainsRegex("L3 hit +- +50.0%"));
   const std::vector<Json> rows = rows_of(diff("twice.pattern", with_l3, "--json"), "kernel", "level.l3.read_sectors");
   EXPECT_THAT(column(rows, "a"), ElementsAre(nullptr));

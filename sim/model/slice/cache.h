@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "sim/model/cache_map.h"
+#include "sim/model/slice/fabric.h"
 #include "sim/model/slice/memory_level.h"
 #include "sim/model/slice/partial_queue.h"
 #include "sim/model/tag_array.h"
@@ -30,7 +31,7 @@ class Cache final : public MemoryLevel {
   Cache(const Setting& setting, Route below);
 
   // For a partition: the other, and the way there.
-  void pair_with(Cache& twin, MemoryLevel& fabric);
+  void pair_with(Cache& twin, Fabric& fabric);
 
   // `slice_of` gives the slice of this instance that holds a line.
   void use_prefetcher(Prefetcher* prefetcher, std::function<Cache&(std::uint64_t line)> slice_of);
@@ -38,25 +39,32 @@ class Cache final : public MemoryLevel {
   Ticks serve(const LineRequest& request, Trip& trip) override;
   void restart() override;
 
-  // Ask the host for what a request will need, in two steps with other work between them. They change nothing.
-  struct Sets {
-    std::uint32_t own = 0;
-    std::uint32_t twins = TagArray::kAbsent;
-  };
-  Sets preload_sets(const LineRequest& request) const {
-    const bool is_copy = !is_home_of(request.line);
-    Sets sets{map_.set_in_slice(request.line, is_copy)};
-    tags_.preload_set(sets.own);
-    if (twin_ == nullptr || (!is_copy && request.kind == AccessKind::Read)) return sets;
-    sets.twins = map_.set_in_slice(request.line, !is_copy);
-    twin_->tags_.preload_set(sets.twins);
-    return sets;
+  Ticks serve(const LineRequest& request, const Whereabouts& where, Trip& trip) {
+    if (request.kind == AccessKind::Read) {
+      // The instruction asks for its line in L2.
+      if (request.purpose == Purpose::Prefetch && plan_.is_before_l2) [[unlikely]]
+        return pass_down(request, trip);
+      return read<Asker::Above>(request, where, trip);
+    }
+    if (request.kind == AccessKind::Write) return write<Asker::Above>(request, where, trip);
+    return request.kind == AccessKind::Atomic ? atomic(request, where, trip, Asker::Above)
+                                              : take_victim(request, where, trip);
   }
-  void preload_lines(const LineRequest& request, Sets sets) const {
-    const bool is_write = request.kind != AccessKind::Read;
-    const bool is_home = !is_write || is_home_of(request.line);
-    preload_line(request, sets.own, is_write && is_home);
-    if (sets.twins != TagArray::kAbsent) twin_->preload_line(request, sets.twins, !is_home);
+
+  // Ask the host for what a request will need, in three steps with other work between them. They change no result.
+  [[gnu::always_inline]] Whereabouts preload_set(const LineRequest& request) const {
+    const Whereabouts where = map_.whereabouts(request.line, instance_);
+    tags_.preload_set(where.set);
+    return where;
+  }
+  [[gnu::always_inline]] void preload_line(const LineRequest& request, Whereabouts& where) const {
+    const bool is_present = preload_line_in(request, where.set, where.is_copy);
+    if (twin_ == nullptr || (request.kind == AccessKind::Read && (is_present || !where.is_copy))) return;
+    where.twins_set = map_.twins_set(where);
+    twin_->tags_.preload_set(where.twins_set);
+  }
+  [[gnu::always_inline]] void preload_twins_line(const LineRequest& request, const Whereabouts& where) const {
+    if (where.twins_set != Whereabouts::kUnknown) twin_->preload_line_in(request, where.twins_set, !where.is_copy);
   }
 
   void settle(Ticks now) { tags_.settle(now); }
@@ -80,11 +88,12 @@ class Cache final : public MemoryLevel {
   };
   const std::vector<Bank>& banks() const { return banks_; }
   std::uint64_t dirty_sectors() const { return dirty_sectors_; }
-  std::uint64_t own_dirty_sectors() const {
-    return own_dirty_sectors_;
-  }  // in lines that this kernel was the last to write
+  // In lines that this kernel was the last to write.
+  std::uint64_t own_dirty_sectors() const { return own_dirty_sectors_; }
 
  private:
+  enum class Asker : std::uint8_t { Above, Twin };
+
   // Meaningful only under the line's marks.
   struct Rare {
     std::uint32_t writer;  // the account of the latest store
@@ -99,64 +108,84 @@ class Cache final : public MemoryLevel {
     bool is_present() const { return way != TagArray::kAbsent; }
   };
 
-  bool is_home_of(std::uint64_t line) const { return map_.home(line, instance_) == instance_; }
-  [[gnu::always_inline]] Place locate(std::uint64_t line, bool is_copy) const {
-    const std::uint32_t set = map_.set_in_slice(line, is_copy);
+  // What a read found.
+  struct Finding {
+    Place place;
+    SectorMask absent;
+    SectorMask missing;  // as it counts
+    Ticks done;          // but for the absent sectors
+  };
+
+  [[gnu::always_inline]] Place locate(std::uint64_t line, std::uint32_t set) const {
     return {set, tags_.find(set, line)};
   }
-  void preload_line(const LineRequest& request, std::uint32_t set, bool is_written) const {
-    const std::size_t slot = tags_.preload_line(set, request.line).slot;
-    if (!is_written) return;
-    host_prefetch(rare_.data() + slot);
-    if (request.whole == request.sectors) return;
-    written_bytes_.preload(slot);
-    host_prefetch(request.bytes);
+  [[gnu::always_inline]] bool preload_line_in(const LineRequest& request, std::uint32_t set, bool is_copy) const {
+    const TagArray::Guess guess = tags_.preload_line(set, request.line);
+    if (request.kind == AccessKind::Read || is_copy) return guess.present;
+    host_prefetch(rare_.data() + guess.slot);
+    if (request.whole != request.sectors) {
+      written_bytes_.preload(guess.slot);
+      host_prefetch(request.bytes);
+    }
+    return guess.present;
   }
 
   // L2's counter, or the same one of an added level.
   std::uint64_t& count_in(Counters& counters, std::uint64_t Counters::*of_l2,
                           std::uint64_t LevelCounters::*of_level) const {
-    return plan_.level < 0 ? counters.*of_l2 : counters.levels[plan_.level].*of_level;
+    return level_ < 0 ? counters.*of_l2 : counters.levels[level_].*of_level;
   }
   CacheAccess described(const LineRequest& request, Ticks now) const {
     return request.described(line_shift_, books_.tally.sites(), now);
   }
-  bool admits(const LineRequest& request, const Trip& trip, const Place& place) const {
+  bool admits(const LineRequest& request, const Trip& trip, Place place) const {
     return !admission_ || place.is_present() || admission_->admits(described(request, trip.now));
   }
-  void report(const LineRequest& request, const Trip& trip, const Place& place, SectorMask wanted, SectorMask missing,
-              bool allocates) const;
+  void report(const LineRequest& request, const Trip& trip, Place place, SectorMask wanted, SectorMask missing,
+              bool allocates, Asker asker) const;
 
-  void occupy_bank(const LineRequest& request, Trip& trip, unsigned sectors);
-  void mark_served(const LineRequest& request, Trip& trip) const;
-  Ticks pass_on(const LineRequest& request, Trip& trip, bool is_copy);
-  Priority priority_of(const LineRequest& request) const;
-  void apply_priority(const Place& place, Priority priority);
+  void note_extras();
+  void occupy_bank(const LineRequest& request, Trip& trip, unsigned sectors, Ticks time);
+  void mark_served(Trip& trip, Asker asker) const;
+  Ticks pass_down(const LineRequest& request, Trip& trip) {
+    return below_[request.from.cluster]->serve(request, trip) + miss_latency_;
+  }
+
   Line& hold(const LineRequest& request, Trip& trip, Place& place);
-  void evict(const LineRequest& cause, Trip& trip, const Place& place);
+  std::uint32_t hold_by_policy(const LineRequest& request, Trip& trip, Place place);
+  Priority priority_of(const LineRequest& request) const;
+  void apply_priority(Place place, Priority priority);
+  void evict(const LineRequest& cause, Trip& trip, Place place);
 
-  Ticks read(const LineRequest& request, Trip& trip);
-  Ticks fetch(const LineRequest& request, Trip& trip, Line& held, SectorMask absent, bool is_copy, SectorMask& fetched);
-  bool track_prefetches(const LineRequest& request, const Place& place, SectorMask fetched);
+  template <Asker kAsker>
+  Ticks read(const LineRequest& request, const Whereabouts& where, Trip& trip);
+  void count_read(const LineRequest& request, unsigned sectors, SectorMask missing, Asker asker);
+  Ticks read_with_extras(const LineRequest& request, const Whereabouts& where, Trip& trip, Finding found, Asker asker);
+  Ticks fetch(const LineRequest& request, const Whereabouts& where, Trip& trip, Line& held, SectorMask absent,
+              Ticks done);
+  bool track_prefetches(const LineRequest& request, Place place, SectorMask fetched);
   void run_prefetcher(const LineRequest& request, const Trip& trip, bool missed);
-  Ticks take_victim(const LineRequest& request, Trip& trip);
+  Ticks take_victim(const LineRequest& request, const Whereabouts& where, Trip& trip);
 
-  Ticks write(const LineRequest& request, Trip& trip);
-  void write_home(const LineRequest& request, Trip& trip, Place& place);
-  Ticks atomic(const LineRequest& request, Trip& trip);
-  void invalidate_copy(std::uint64_t line, SectorMask sectors);
-  void make_dirty(const LineRequest& request, Trip& trip, const Place& place);
+  template <Asker kAsker>
+  Ticks write(const LineRequest& request, const Whereabouts& where, Trip& trip);
+  void write_home(const LineRequest& request, Trip& trip, Place place);
+  Ticks send_across(const LineRequest& request, unsigned sectors, Trip& trip);
+  Ticks atomic(const LineRequest& request, const Whereabouts& where, Trip& trip, Asker asker);
+  void invalidate_copy(const LineRequest& request, const Whereabouts& where);
+  void make_dirty(const LineRequest& request, Trip& trip, Place place);
   void uncount_dirty(const Rare& rare);
-  void clean(const LineRequest& cause, Trip& trip, const Place& place);
+  void clean(const LineRequest& cause, Trip& trip, Place place);
 
   const CachePlan& plan_;
   const CacheMap map_;
   const std::uint32_t slice_;
   const std::uint32_t instance_;
+  const std::int32_t level_;
   Books& books_;
   const Route below_;
   Cache* twin_ = nullptr;
-  MemoryLevel* fabric_ = nullptr;
+  Fabric* fabric_ = nullptr;
   const CacheShape shape_;
   TagArray tags_;
   std::span<Rare> rare_;
@@ -166,6 +195,11 @@ class Cache final : public MemoryLevel {
   std::unique_ptr<AdmissionPolicy> admission_;
   Prefetcher* prefetcher_ = nullptr;
   std::function<Cache&(std::uint64_t)> slice_of_;
+
+  // Most configs need none of the rarer mechanisms, and one test then passes them all by.
+  bool has_extras_ = false;       // observers, a perfect cache, admission or prefetches
+  bool holds_by_policy_ = false;  // admission, victims or a persisting window
+  bool has_prefetched_ = false;
 
   unsigned line_shift_;
   unsigned fetch_shift_;
@@ -183,5 +217,29 @@ class Cache final : public MemoryLevel {
   std::uint64_t dirty_sectors_ = 0;
   std::uint64_t own_dirty_sectors_ = 0;
 };
+
+[[gnu::always_inline]] inline void Cache::occupy_bank(const LineRequest& request, Trip& trip, unsigned sectors,
+                                                      Ticks time) {
+  const std::uint32_t number = map_.bank_in_slice(request.line, instance_);
+  Bank& bank = banks_[number];
+  bank.sectors += sectors;
+  trip.pass(bank.port, time, Limit::L2Bank);
+  if (has_extras_ && level_ < 0) [[unlikely]]
+    trip.outcome.bank = map_.bank_numbered(number, slice_, instance_);
+}
+
+// Makes the line present and, unless the instruction says otherwise, the latest used.
+[[gnu::always_inline]] inline Line& Cache::hold(const LineRequest& request, Trip& trip, Place& place) {
+  if (holds_by_policy_ || !tags_.is_plain_lru() || request.from.priority != Priority::Normal) [[unlikely]] {
+    place.way = hold_by_policy(request, trip, place);
+  } else if (place.is_present()) {
+    tags_.touch_plainly(place.set, place.way);
+  } else {
+    place.way = tags_.plain_victim(place.set);
+    if ((tags_.marks(place.set, place.way) & kDirty) != 0) clean(request, trip, place);
+    return tags_.fill_plainly(place.set, place.way, request.line, trip.now);
+  }
+  return tags_.line(place.set, place.way);
+}
 
 }  // namespace warpline

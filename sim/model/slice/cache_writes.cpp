@@ -5,42 +5,56 @@
 
 namespace warpline {
 
-Ticks Cache::write(const LineRequest& request, Trip& trip) {
+// Returns what the crossing adds to the time of the reply.
+inline Ticks Cache::send_across(const LineRequest& request, unsigned sectors, Trip& trip) {
+  books_.tally.counters_of(request.from.account).fabric_write_sectors += sectors;
+  return fabric_->carry(instance_, sectors, trip) + miss_latency_;
+}
+
+[[gnu::always_inline]] inline void Cache::invalidate_copy(const LineRequest& request, const Whereabouts& where) {
+  const Place copy = twin_->locate(request.line, map_.in_twin(where).set);
+  if (copy.is_present()) twin_->tags_.line(copy.set, copy.way).valid &= ~request.sectors;
+}
+
+template <Cache::Asker kAsker>
+Ticks Cache::write(const LineRequest& request, const Whereabouts& where, Trip& trip) {
   const SectorMask sent = request.sectors & ~request.merged;
   const unsigned count = count_sectors(sent);
-  const bool is_copy = !is_home_of(request.line);
-  Place place = locate(request.line, is_copy);
-  const bool present = plan_.keys.perfect || place.is_present();
+  // A store's data follows its request into the bank; a read's leaves the other way.
+  if (kAsker == Asker::Above && count != 0)
+    occupy_bank(request, trip, count, (request.is_joined ? 0 : lookup_time_) + count * write_sector_time_);
+  Place place = locate(request.line, where.set);
+  bool present = place.is_present();
+  bool allocates = true;
+  if (has_extras_) [[unlikely]] {
+    present |= plan_.keys.perfect;
+    allocates = !plan_.keys.perfect && admits(request, trip, place);
+    if (count != 0 && books_.is_observed)
+      report(request, trip, place, sent, present ? 0 : sent, allocates || present, kAsker);
+  }
+  const bool is_copy = kAsker == Asker::Above && where.is_copy;
   if (!is_copy) {
-    Counters& counters = books_.tally.counters_of(request.account);
+    Counters& counters = books_.tally.counters_of(request.from.account);
     count_in(counters, &Counters::l2_write_sectors, &LevelCounters::write_sectors) += count;
     count_in(counters, &Counters::l2_write_hits, &LevelCounters::write_hits) += present ? count : 0;
   }
-  if (count != 0) occupy_bank(request, trip, count);
-  const bool allocates = !plan_.keys.perfect && admits(request, trip, place);
-  if (count != 0 && books_.is_observed) report(request, trip, place, sent, present ? 0 : sent, allocates || present);
 
   if (is_copy || plan_.passes_writes) {
     if (allocates && (request.whole != 0 || place.is_present())) hold(request, trip, place).valid |= request.whole;
-    return pass_on(request, trip, is_copy);
+    if (!is_copy) return pass_down(request, trip);
+    const Ticks crossing = send_across(request, count, trip);
+    return twin_->write<Asker::Twin>(request, map_.in_twin(where), trip) + crossing;
   }
-  if (twin_ != nullptr && !request.has_crossed) twin_->invalidate_copy(request.line, request.sectors);
-  if (!allocates && !present) {
-    LineRequest passing = request;
-    passing.has_crossed = false;
-    return pass_on(passing, trip, false);
-  }
+  if (kAsker == Asker::Above && twin_ != nullptr) invalidate_copy(request, where);
+  if (!allocates && !present) return pass_down(request, trip);
   if (allocates) write_home(request, trip, place);
-  mark_served(request, trip);
+  if (has_extras_) mark_served(trip, kAsker);
   return trip.at + hit_latency_;
 }
 
-void Cache::invalidate_copy(std::uint64_t line, SectorMask sectors) {
-  const Place copy = locate(line, true);
-  if (copy.is_present()) tags_.line(copy.set, copy.way).valid &= ~sectors;
-}
+template Ticks Cache::write<Cache::Asker::Above>(const LineRequest&, const Whereabouts&, Trip&);
 
-void Cache::write_home(const LineRequest& request, Trip& trip, Place& place) {
+void Cache::write_home(const LineRequest& request, Trip& trip, Place place) {
   hold(request, trip, place);
   const bool had_partial = (tags_.marks(place.set, place.way) & kPartial) != 0;
   written_bytes_.add(place.set, place.way, request);
@@ -52,18 +66,20 @@ void Cache::write_home(const LineRequest& request, Trip& trip, Place& place) {
   if (way != TagArray::kAbsent && (tags_.marks(due->set, way) & kPartial) != 0) clean(request, trip, {due->set, way});
 }
 
-void Cache::make_dirty(const LineRequest& request, Trip& trip, const Place& place) {
+void Cache::make_dirty(const LineRequest& request, Trip& trip, Place place) {
   Rare& rare = rare_[tags_.slot(place.set, place.way)];
   const bool was_dirty = (tags_.marks(place.set, place.way) & kDirty) != 0;
+  if (was_dirty && rare.writer == request.from.account && (request.sectors & ~rare.dirty) == 0) return;
   if (was_dirty) uncount_dirty(rare);
   rare.dirty = request.sectors | (was_dirty ? rare.dirty : 0);
-  rare.writer = request.account;
-  dirty_sectors_ += count_sectors(rare.dirty);
-  if (books_.tally.is_of_this_kernel(rare.writer)) own_dirty_sectors_ += count_sectors(rare.dirty);
+  rare.writer = request.from.account;
+  const unsigned count = count_sectors(rare.dirty);
+  dirty_sectors_ += count;
+  if (books_.tally.is_of_this_kernel(rare.writer)) own_dirty_sectors_ += count;
   if (was_dirty) return;
+  const bool is_one_too_many = tags_.count_marked(place.set, kDirty) >= dirty_ways_;
   tags_.mark(place.set, place.way, kDirty);
-  if (tags_.count_marked(place.set, kDirty) > dirty_ways_)
-    clean(request, trip, {place.set, tags_.oldest(place.set, kDirty)});
+  if (is_one_too_many) clean(request, trip, {place.set, tags_.oldest(place.set, kDirty)});
 }
 
 void Cache::uncount_dirty(const Rare& rare) {
@@ -72,22 +88,22 @@ void Cache::uncount_dirty(const Rare& rare) {
 }
 
 // Writes a dirty line to the level below, in whole sectors, and leaves it here. Only the queueing holds the trip up.
-void Cache::clean(const LineRequest& cause, Trip& trip, const Place& place) {
+void Cache::clean(const LineRequest& cause, Trip& trip, Place place) {
   Line& held = tags_.line(place.set, place.way);
   const Rare& rare = rare_[tags_.slot(place.set, place.way)];
-  const Trip before = trip;
+  const Outcome before = trip.outcome;
   const auto ask = [&](AccessKind kind, SectorMask sectors, Purpose purpose) {
     LineRequest request = cause.follow_up(kind, held.number, sectors, purpose);
-    request.account = rare.writer;
-    below_[cause.cluster]->serve(request, trip);
+    request.from.account = rare.writer;
+    below_[cause.from.cluster]->serve(request, trip);
   };
   if (const SectorMask unfilled = written_bytes_.partial(place.set, place.way); unfilled != 0) {
     ask(AccessKind::Read, unfilled, Purpose::Fill);
     held.valid |= unfilled;
   }
   ask(AccessKind::Write, rare.dirty, Purpose::Demand);
-  trip.served_by = before.served_by;
-  trip.added_level = before.added_level;
+  trip.outcome.served_by = before.served_by;
+  trip.outcome.added_level = before.added_level;
   uncount_dirty(rare);
   tags_.unmark(place.set, place.way, kDirty | kPartial);
 }
@@ -99,23 +115,25 @@ void Cache::flush(const LineRequest& cause, Trip& trip) {
   });
 }
 
-Ticks Cache::atomic(const LineRequest& request, Trip& trip) {
+Ticks Cache::atomic(const LineRequest& request, const Whereabouts& where, Trip& trip, Asker asker) {
   const SectorMask sectors = request.sectors;
   const unsigned count = count_sectors(sectors);
-  const bool is_copy = !is_home_of(request.line);
-  Place place = locate(request.line, is_copy);
-  occupy_bank(request, trip, count);
+  const bool is_copy = where.is_copy;
+  Place place = locate(request.line, where.set);
+  if (asker == Asker::Above) occupy_bank(request, trip, count, lookup_time_ + count * write_sector_time_);
   if (is_copy || plan_.passes_writes || plan_.is_private()) {
     // Another cache does the arithmetic, so what is here goes stale.
     if (place.is_present()) {
       if ((tags_.marks(place.set, place.way) & kDirty) != 0) clean(request, trip, place);
       tags_.line(place.set, place.way).valid &= ~sectors;
     }
-    if (books_.is_observed && !is_copy) report(request, trip, place, sectors, sectors, false);
-    return pass_on(request, trip, is_copy);
+    if (books_.is_observed && !is_copy) report(request, trip, place, sectors, sectors, false, asker);
+    if (!is_copy) return pass_down(request, trip);
+    const Ticks crossing = send_across(request, count, trip);
+    return twin_->atomic(request, map_.in_twin(where), trip, Asker::Twin) + crossing;
   }
-  if (twin_ != nullptr && !request.has_crossed) twin_->invalidate_copy(request.line, sectors);
-  mark_served(request, trip);
+  if (twin_ != nullptr && asker == Asker::Above) invalidate_copy(request, where);
+  if (has_extras_) mark_served(trip, asker);
 
   const std::uint64_t lines_in_unit = std::max<Bytes>(plan_.keys.atomic_interleave >> line_shift_, 1);
   Bank& bank = banks_[map_.bank_in_slice(request.line & ~(lines_in_unit - 1), instance_)];
@@ -127,31 +145,28 @@ Ticks Cache::atomic(const LineRequest& request, Trip& trip) {
 
   const SectorMask valid = place.is_present() ? tags_.line(place.set, place.way).valid : 0;
   const SectorMask missing = plan_.keys.perfect ? 0 : sectors & ~valid;
-  Counters& counters = books_.tally.counters_of(request.account);
+  Counters& counters = books_.tally.counters_of(request.from.account);
   count_in(counters, &Counters::l2_atomic_sectors, &LevelCounters::atomic_sectors) += count;
   count_in(counters, &Counters::l2_atomic_hits, &LevelCounters::atomic_hits) += count - count_sectors(missing);
-  if (books_.is_observed) report(request, trip, place, sectors, missing, true);
+  if (books_.is_observed) report(request, trip, place, sectors, missing, true, asker);
   Ticks done = trip.at + hit_latency_;
   if (plan_.keys.perfect) return done;
   Line& held = hold(request, trip, place);
   done = std::max(done, held.ready(trip.now));
-  if (SectorMask fetched = 0; missing != 0) {
-    done = std::max(done, fetch(request, trip, held, missing, false, fetched));
-    held.set_ready(done);
-  }
+  if (missing != 0) done = fetch(request, where, trip, held, missing, done);
   make_dirty(request, trip, place);
   return done;
 }
 
 void Cache::place(std::uint64_t line, Ticks now) {
-  const bool is_copy = !is_home_of(line);
-  Place place = locate(line, is_copy);
-  if (is_copy) {
+  const Whereabouts where = map_.whereabouts(line, instance_);
+  Place place = locate(line, where.set);
+  if (where.is_copy) {
     if (place.is_present()) tags_.drop(place.set, place.way);
     return;
   }
   const SectorMask all = sectors_of_line(shape_.line_size);
-  tags_.announce([&] { return described({.line = line, .sectors = all, .kind = AccessKind::Copy}, now); });
+  if (tags_.has_policy()) tags_.announce(described({.line = line, .sectors = all, .kind = AccessKind::Copy}, now));
   if (!place.is_present()) place.way = tags_.victim(place.set);
   if ((tags_.marks(place.set, place.way) & kDirty) != 0) uncount_dirty(rare_[tags_.slot(place.set, place.way)]);
   tags_.fill(place.set, place.way, line, now).valid = all;

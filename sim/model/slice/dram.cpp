@@ -16,7 +16,7 @@ Dram::Dram(const Config& config, std::uint32_t slice, Books& books)
       rows_per_channel_(config.dram.open_rows),
       open_rows_(channels_.size() * rows_per_channel_),
       latency_(ticks(near_dram_latency(config))),
-      spread_(ticks(config.dram.latency_spread)),
+      spread_(std::min(ticks(config.dram.latency_spread), latency_)),
       reordering_(config.dram.reordering),
       batch_sectors_(static_cast<std::uint32_t>(config.dram.write_batch / kSectorBytes)) {
   const double cycles_per_ns = config.gpu.clock_mhz / 1000;
@@ -49,43 +49,31 @@ void Dram::refresh(Channel& channel, std::uint32_t number, Ticks now) const {
   channel.next_refresh = now + refresh_interval_ - since;
 }
 
-inline Dram::Channel& Dram::open_row(const Trip& trip, std::uint64_t line, SectorMask sectors, bool write,
-                                     Counters& counters, bool& opened) {
+[[gnu::noinline]] void Dram::report(const Trip& trip, std::uint64_t line, SectorMask sectors, bool write,
+                                    std::uint32_t channel) {
+  const Ticks free = std::max({trip.now, channels_[channel].bus.free_at, channels_[channel].activations.free_at});
+  books_.events.emplace_back(
+      DramEvent{number_of(channel), line << line_shift_, sectors, write, cycles(trip.at), cycles(free)});
+}
+
+[[gnu::always_inline]] inline Dram::Channel& Dram::open_row(const Trip& trip, std::uint64_t line, SectorMask sectors,
+                                                            bool write, Counters& counters, bool& opened) {
   const std::uint64_t row = line >> row_shift_;
   const std::uint32_t channel = channel_of_(slicing_.within_slice(line) >> row_shift_);
-  const std::uint32_t number = (channel << slicing_.bits()) + slice_;
   // Writes drain long after the reads of their row, and open it again.
   const std::uint64_t hash = scramble(2 * row + (write ? 2 : 1));
   std::uint32_t& open = open_rows_[channel * rows_per_channel_ + pick(hash, rows_per_channel_)];
   opened = open != static_cast<std::uint32_t>(hash);
   open = static_cast<std::uint32_t>(hash);
   counters.dram_activations += opened ? 1 : 0;
-  if (books_.is_observed) {
-    const Ticks free = std::max({trip.now, channels_[channel].bus.free_at, channels_[channel].activations.free_at});
-    books_.events.emplace_back(DramEvent{number, line << line_shift_, sectors, write, cycles(trip.at), cycles(free)});
-  }
-  if (trip.now >= channels_[channel].next_refresh) refresh(channels_[channel], number, trip.now);
+  if (books_.is_observed) [[unlikely]]
+    report(trip, line, sectors, write, channel);
+  if (trip.now >= channels_[channel].next_refresh) [[unlikely]]
+    refresh(channels_[channel], number_of(channel), trip.now);
   return channels_[channel];
 }
 
-Ticks Dram::serve(const LineRequest& request, Trip& trip) {
-  Counters& counters = books_.tally.counters_of(request.account);
-  trip.served_by = Level::Dram;
-  if (request.kind == AccessKind::Read) {
-    if (request.purpose == Purpose::Fill) counters.dram_fill_sectors += count_sectors(request.sectors);
-    return read(trip, request.line, request.sectors, counters);
-  }
-  const SectorMask sent = request.sectors & ~request.merged;
-  // The error-correcting code covers whole sectors.
-  if (const SectorMask partial = sent & ~request.whole; partial != 0) {
-    counters.dram_fill_sectors += count_sectors(partial);
-    read(trip, request.line, partial, counters);
-  }
-  if (sent != 0) write(trip, request.line, sent, counters);
-  return trip.at + latency_;
-}
-
-inline Ticks Dram::read(Trip& trip, std::uint64_t line, SectorMask sectors, Counters& counters) {
+[[gnu::always_inline]] inline Ticks Dram::read(Trip& trip, std::uint64_t line, SectorMask sectors, Counters& counters) {
   const Ticks arrival = trip.at;
   const unsigned count = count_sectors(sectors);
   counters.dram_read_sectors += count;
@@ -95,12 +83,12 @@ inline Ticks Dram::read(Trip& trip, std::uint64_t line, SectorMask sectors, Coun
   trip.pass(channel.bus, count_sectors(widen(sectors, burst_shift_)) * sector_time_, Limit::Dram);
 
   constexpr std::uint32_t kSteps = 256;
-  const Ticks reach =
-      std::min(spread_, latency_) + static_cast<Ticks>(reordering_ * static_cast<double>(trip.at - arrival));
+  const auto queued = static_cast<double>(static_cast<std::int64_t>(trip.at - arrival));
+  const Ticks reach = spread_ + static_cast<std::int64_t>(reordering_ * queued);
   return trip.at + latency_ - reach + 2 * reach * pick(scramble(++reads_), kSteps + 1) / kSteps;
 }
 
-void Dram::write(Trip& trip, std::uint64_t line, SectorMask sectors, Counters& counters) {
+inline void Dram::write(Trip& trip, std::uint64_t line, SectorMask sectors, Counters& counters) {
   const unsigned count = count_sectors(sectors);
   counters.dram_write_sectors += count;
   bool opened = false;
@@ -113,6 +101,25 @@ void Dram::write(Trip& trip, std::uint64_t line, SectorMask sectors, Counters& c
   }
   const Ticks behind_until = std::max(channel.bus.free_at, channel.activations.free_at);
   if (behind_until > write_buffer_time_) trip.wait_until(behind_until - write_buffer_time_, Limit::Dram);
+}
+
+[[gnu::noinline]] Ticks Dram::take_write(const LineRequest& request, Trip& trip, Counters& counters) {
+  const SectorMask sent = request.sectors & ~request.merged;
+  // The error-correcting code covers whole sectors.
+  if (const SectorMask partial = sent & ~request.whole; partial != 0) {
+    counters.dram_fill_sectors += count_sectors(partial);
+    read(trip, request.line, partial, counters);
+  }
+  if (sent != 0) write(trip, request.line, sent, counters);
+  return trip.at + latency_;
+}
+
+Ticks Dram::serve(const LineRequest& request, Trip& trip) {
+  Counters& counters = books_.tally.counters_of(request.from.account);
+  trip.outcome.served_by = Level::Dram;
+  if (request.kind != AccessKind::Read) return take_write(request, trip, counters);
+  if (request.purpose == Purpose::Fill) counters.dram_fill_sectors += count_sectors(request.sectors);
+  return read(trip, request.line, request.sectors, counters);
 }
 
 Ticks Dram::busiest() const {

@@ -34,6 +34,9 @@ class Dram final : public MemoryLevel {
   // Holds the trip up only while the channel is so far behind that its write buffer is full.
   void write(Trip& trip, std::uint64_t line, SectorMask sectors, Counters& counters);
 
+  Ticks take_write(const LineRequest& request, Trip& trip, Counters& counters);
+  std::uint32_t number_of(std::uint32_t channel) const { return (channel << slicing_.bits()) + slice_; }
+  void report(const Trip& trip, std::uint64_t line, SectorMask sectors, bool write, std::uint32_t channel);
   void refresh(Channel& channel, std::uint32_t number, Ticks now) const;
   Channel& open_row(const Trip& trip, std::uint64_t line, SectorMask sectors, bool write, Counters& counters,
                     bool& opened);

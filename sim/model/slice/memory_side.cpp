@@ -1,12 +1,14 @@
 #include "sim/model/slice/memory_side.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "sim/config/floor_plan.h"
 
 namespace warpline {
 namespace {
+
+// The tags are far larger than the host's cache. Asking for those of several turns at once lets its misses overlap.
+constexpr std::size_t kTurnsAtOnce = 16;
 
 bool prefetches(const CachePlan& plan) { return !plan.keys.perfect && plan.keys.prefetcher_name() != "none"; }
 
@@ -66,68 +68,76 @@ void MemorySide::start_kernel(Ledger& ledger, bool is_observed, const Allocation
   make_prefetchers();
 }
 
-// The turns fall in the cycles in which the requests were made, so that queues fill at the true rate. Requests take
-// them in order of arrival, so one from a line's home side passes one that is still crossing.
-void MemorySide::sort(Queue& queue, std::span<Mailbox* const> mailboxes, Window window) {
-  std::array<std::uint32_t, 2 * Window::kLongest + 1> firsts{};  // by arrival
-  std::array<std::uint32_t, Window::kLongest> made{};            // by cycle
-  for (const Mailbox* mailbox : mailboxes) {
-    for (const Posted& posted : mailbox->requests) {
-      ++firsts[posted.arrival + 1];
-      ++made[posted.cycle];
+inline void MemorySide::serve_turns(std::uint32_t number, std::span<Mailbox* const> mailboxes, Window window,
+                                    std::size_t first) {
+  struct Turn {
+    const Posted* posted;
+    Entrance* entrance;
+    Whereabouts where;
+  };
+  Queue& queue = *queues_[number];
+  const Turns& turns = queue.turns;
+  std::array<Turn, kTurnsAtOnce> room;
+  const std::span<Turn> group(room.data(), std::min(kTurnsAtOnce, turns.size() - first));
+  const bool has_one_slice = queues_.size() == slices_.size();
+  const bool has_caches = !plans_.empty();
+  for (std::size_t index = first; Turn & turn : group) {
+    turn.posted = &mailboxes[turns.mailbox(index)]->requests[turns.request(index)];
+    const LineRequest& request = turn.posted->request;
+    turn.entrance = &slices_[has_one_slice ? number : slicing_.slice_of(request.line)]->entrance(request.from.cluster);
+    if (turn.entrance->merges(request)) turn.entrance->merger->preload(request.line);
+    if (has_caches) turn.where = turn.entrance->cache->preload_set(request);
+    ++index;
+  }
+  if (has_caches) {
+    for (Turn& turn : group) turn.entrance->cache->preload_line(turn.posted->request, turn.where);
+    for (const Turn& turn : group) turn.entrance->cache->preload_twins_line(turn.posted->request, turn.where);
+  }
+
+  Books& books = queue.books;
+  for (std::size_t index = first; const Turn& turn : group) {
+    const Posted& posted = *turn.posted;
+    if (const std::size_t later = index + kTurnsAtOnce; later < turns.size())
+      host_prefetch(&mailboxes[turns.mailbox(later)]->requests[turns.request(later)]);
+    Mailbox& mailbox = *mailboxes[turns.mailbox(index)];
+    const std::uint32_t place = turns.request(index);
+    const Ticks cycle = turns.cycle(index++);
+    const Ticks shift = (cycle - posted.cycle) * kCycle;  // may wrap round
+    Trip trip{(window.start + cycle) * kCycle, posted.at + shift, posted.is_awaited ? &queue.waits : &queue.unawaited};
+    Witnessed* seen = nullptr;
+    if (books.is_observed) [[unlikely]] {
+      seen = &(mailbox.witnessed[place] = {.first_event = books.events.size()});
+      trip.charged = &seen->waits;
     }
-  }
-  std::partial_sum(firsts.begin(), firsts.end(), firsts.begin());
-  queue.turns.resize(firsts.back());
-  for (std::size_t number = 0; number < mailboxes.size(); ++number) {
-    Mailbox& mailbox = *mailboxes[number];
-    mailbox.replies.resize(mailbox.requests.size());
-    if (queue.books.is_observed) mailbox.witnessed.resize(mailbox.requests.size());
-    Reply* reply = mailbox.replies.data();
-    for (const Posted& posted : mailbox.requests)
-      queue.turns[firsts[posted.arrival]++] = {&posted, reply++, {}, 0, static_cast<std::uint16_t>(number)};
-  }
-  auto turn = queue.turns.begin();
-  for (std::size_t cycle = 0; cycle < window.end - window.start; ++cycle) {
-    for (std::uint32_t left = made[cycle]; left > 0; --left) (turn++)->cycle = static_cast<std::uint16_t>(cycle);
+    const Ticks done = turn.entrance->serve(posted.request, turn.where, trip);
+    mailbox.replies[place] = {std::max(std::max(done, trip.at) - shift, window.end * kCycle), trip.at - shift};
+    if (posted.request.kind == AccessKind::Write) {
+      // One that waited longer in its own SM says nothing of this queue.
+      queue.store_waits += trip.at > posted.at + shift ? trip.at - trip.now : 0;
+      ++queue.stores;
+    }
+    if (seen == nullptr) [[likely]]
+      continue;
+    seen->outcome = trip.outcome;
+    seen->last_event = books.events.size();
+    if (posted.is_awaited) add_waits(queue.waits, seen->waits);
   }
 }
 
 void MemorySide::serve(std::uint32_t number, std::span<Mailbox* const> mailboxes, Window window) {
-  // The tags are far larger than the host's cache. Asking for them some turns ahead lets its misses overlap.
-  constexpr std::size_t kLinesAhead = 6;
-  constexpr std::size_t kSetsAhead = 12;
-  constexpr std::size_t kRequestsAhead = 8;
   Queue& queue = *queues_[number];
-  Books& books = queue.books;
-  books.events.clear();
+  queue.books.events.clear();
   if (std::ranges::all_of(mailboxes, [](const Mailbox* mailbox) { return mailbox->requests.empty(); })) return;
-  sort(queue, mailboxes, window);
-  const bool is_only_queue = queues_.size() == 1;
-  const auto slice_of = [&](const LineRequest& request) -> Slice& {
-    return *slices_[is_only_queue ? slicing_.slice_of(request.line) : number];
-  };
-  const std::span<Turn> turns = queue.turns;
-  for (std::size_t ahead = 0; ahead < turns.size() + kSetsAhead; ++ahead) {
-    if (ahead + kRequestsAhead < turns.size()) host_prefetch(turns[ahead + kRequestsAhead].posted);
-    if (ahead < turns.size())
-      turns[ahead].sets = slice_of(turns[ahead].posted->request).preload_sets(turns[ahead].posted->request);
-    if (const std::size_t next = ahead - (kSetsAhead - kLinesAhead); next < turns.size()) {
-      slice_of(turns[next].posted->request).preload_lines(turns[next].posted->request, turns[next].sets);
-    }
-    if (ahead < kSetsAhead) continue;
-    const Turn& turn = turns[ahead - kSetsAhead];
-    const Posted& posted = *turn.posted;
-    const std::size_t first_event = books.events.size();
-    const Ticks shift = (Ticks{turn.cycle} - posted.cycle) * kCycle;  // may wrap round
-    Trip trip{(window.start + turn.cycle) * kCycle, posted.at + shift};
-    const Ticks done = slice_of(posted.request).serve(posted.request, trip);
-    *turn.reply = {std::max(std::max(done, trip.at) - shift, window.end * kCycle), trip.at - shift};
-    if (posted.is_awaited) add_waits(queue.waits, trip.waits);
-    if (!books.is_observed) continue;
-    Mailbox& mailbox = *mailboxes[turn.mailbox];
-    mailbox.witnessed[turn.reply - mailbox.replies.data()] = {trip, first_event, books.events.size()};
+  for (Mailbox* mailbox : mailboxes) {
+    mailbox->replies.resize(mailbox->requests.size());
+    if (queue.books.is_observed) mailbox->witnessed.resize(mailbox->requests.size());
   }
+  queue.turns.sort(mailboxes);
+  for (std::size_t first = 0; first < queue.turns.size(); first += kTurnsAtOnce)
+    serve_turns(number, mailboxes, window, first);
+  if (queue.stores == 0) return;
+  const Ticks backlog = std::exchange(queue.store_waits, 0) / std::exchange(queue.stores, 0);
+  for (Mailbox* mailbox : mailboxes) mailbox->store_backlog = backlog;
 }
 
 Ticks MemorySide::flush(Ticks now) {
@@ -137,8 +147,8 @@ Ticks MemorySide::flush(Ticks now) {
     if (!plans_[level].is_private() || cache.dirty_sectors() == 0) return;
     std::uint16_t cluster = 0;
     while (group_of(config_, plans_[level].scope, cluster) != instance) ++cluster;
-    Trip trip{now, now};
-    cache.flush({.cluster = cluster}, trip);
+    SideTrip trip(now, now);
+    cache.flush({.from = {.cluster = cluster}}, trip);
     done = std::max(done, trip.at);
   });
   return done;
@@ -153,7 +163,7 @@ void MemorySide::finish_kernel(Ledger& ledger, KernelResult& result, Waits& busi
     add_waits(waits, queue->waits);
   }
   for (const auto& slice : slices_) {
-    raise(Limit::Fabric, slice->fabric_busy());
+    raise(Limit::Fabric, slice->fabric().busiest());
     raise(Limit::Dram, slice->dram().busiest());
   }
   result.bank_sectors.resize(l2_ < plans_.size() ? maps_[l2_].banks() : config_.l2.banks);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "sim/model/slice/slice.h"
+#include "sim/model/slice/turns.h"
 
 namespace warpline {
 
@@ -18,7 +19,7 @@ class MemorySide {
 
   void start_kernel(Ledger& ledger, bool is_observed, const Allocation& persisting);
 
-  // Replies to a window's requests, in order of arrival, then of mailbox, then of posting.
+  // Replies to a window's requests, in the order of Turns.
   void serve(std::uint32_t queue, std::span<Mailbox* const> mailboxes, Window window);
   std::span<const SliceEvent> events(std::uint32_t queue) const { return queues_[queue]->books.events; }
 
@@ -35,23 +36,19 @@ class MemorySide {
   void for_each_l2_line_in(std::uint32_t set, const std::function<void(Address, SectorMask)>& visit) const;
 
  private:
-  struct Turn {
-    const Posted* posted = nullptr;
-    Reply* reply = nullptr;
-    Cache::Sets sets;
-    std::uint16_t cycle = 0;  // from the start of the window
-    std::uint16_t mailbox = 0;
-  };
   struct alignas(64) Queue {
     Books books;
     Waits waits{};
-    std::vector<Turn> turns;
+    Waits unawaited{};  // count nowhere
+    Turns turns;
+    Ticks store_waits = 0;  // in this window
+    std::uint64_t stores = 0;
   };
 
   template <typename Visit>
   void for_each_cache(Visit visit) const;
   void make_prefetchers();
-  static void sort(Queue& queue, std::span<Mailbox* const> mailboxes, Window window);
+  void serve_turns(std::uint32_t queue, std::span<Mailbox* const> mailboxes, Window window, std::size_t first);
 
   const Config& config_;
   const Slicing slicing_;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <deque>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "sim/model/slice/cache.h"
@@ -11,6 +11,25 @@
 
 namespace warpline {
 
+// Where one cluster's requests enter a slice.
+struct Entrance {
+  MemoryLevel* first_level = nullptr;
+  Cache* cache = nullptr;  // the same, unless that is DRAM
+  std::optional<ReadMerger> merger;
+
+  // `where` is in `cache`.
+  [[gnu::always_inline]] Ticks serve(const LineRequest& request, const Whereabouts& where, Trip& trip) {
+    const auto pass_on = [&] {
+      return cache != nullptr ? cache->serve(request, where, trip) : first_level->serve(request, trip);
+    };
+    return merges(request) ? merger->read(request, trip, pass_on) : pass_on();
+  }
+
+  bool merges(const LineRequest& request) const {
+    return request.kind == AccessKind::Read && request.purpose == Purpose::Demand && merger;
+  }
+};
+
 // The levels that serve one share of the addresses, wired as the config says.
 class Slice {
  public:
@@ -19,32 +38,20 @@ class Slice {
   Slice(const Slice&) = delete;
   Slice& operator=(const Slice&) = delete;
 
-  Ticks serve(const LineRequest& request, Trip& trip) { return entries_[request.cluster]->serve(request, trip); }
-
-  // As Cache's, for the first on the request's way.
-  Cache::Sets preload_sets(const LineRequest& request) const {
-    if (!mergers_.empty() && request.kind == AccessKind::Read) mergers_[request.cluster]->preload(request.line);
-    return first_caches_.empty() ? Cache::Sets{} : first_caches_[request.cluster]->preload_sets(request);
-  }
-  void preload_lines(const LineRequest& request, Cache::Sets sets) const {
-    if (!first_caches_.empty()) first_caches_[request.cluster]->preload_lines(request, sets);
-  }
+  Entrance& entrance(std::uint32_t cluster) { return entrances_[cluster]; }
 
   void restart();
 
   // `level` is an index into the plans.
   Cache& cache(std::size_t level, std::uint32_t instance) const { return *caches_[level][instance]; }
   const Dram& dram() const { return dram_; }
-  Ticks fabric_busy() const { return std::max(links_[0].busy, links_[1].busy); }
+  const Fabric& fabric() const { return fabric_; }
 
  private:
   Dram dram_;
+  Fabric fabric_;
   std::vector<std::vector<std::unique_ptr<Cache>>> caches_;
-  std::array<Resource, 2> links_;
-  std::deque<Fabric> fabrics_;
-  std::vector<std::unique_ptr<ReadMerger>> mergers_;
-  std::vector<const Cache*> first_caches_;  // by cluster
-  Route entries_;
+  std::vector<Entrance> entrances_;  // by cluster
 };
 
 }  // namespace warpline

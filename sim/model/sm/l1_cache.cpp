@@ -72,13 +72,15 @@ void L1Cache::clear() {
       keys.on() && !keys.perfect ? make_prefetcher(keys.prefetcher_name(), shape_, keys.prefetch_degree) : nullptr;
   watches_evictions_ = admission_ || plan_.sends_victims;
   has_dirty_ = false;
+  has_extras_ = log_.is_on || keys.perfect || plan_.size == 0 || admission_ || prefetcher_;
+  holds_by_policy_ = watches_evictions_ || tags_.is_wide();
   lines_taken_ = hand_ = 0;
 }
 
-void L1Cache::report(const LineRequest& request, const Trip& trip, SectorMask wanted, SectorMask missing, bool present,
-                     bool allocates, bool drops) const {
-  log_.add(trip.now, LookupEvent{request.sm, 0, request.site, request.line << plan_.line_shift, wanted, missing,
-                                 present, request.kind != AccessKind::Read, allocates, plan_.is_read_only,
+[[gnu::noinline]] void L1Cache::report(const LineRequest& request, const Trip& trip, SectorMask wanted,
+                                       SectorMask missing, bool present, bool allocates, bool drops) const {
+  log_.add(trip.now, LookupEvent{request.from.sm, 0, request.from.site, request.line << plan_.line_shift, wanted,
+                                 missing, present, request.kind != AccessKind::Read, allocates, plan_.is_read_only,
                                  request.purpose == Purpose::Prefetch, cycles(trip.at), false, drops});
 }
 
@@ -92,25 +94,22 @@ void L1Cache::evict(const LineRequest& cause, const Trip& trip, std::uint32_t se
   if ((tags_.marks(set, way) & kDirty) != 0) {
     write_back(cause, trip, set, way);
   } else if (plan_.sends_victims && leaving.valid != 0) {
-    Trip own = trip;
+    SideTrip own(trip);
     port_.send(cause.follow_up(AccessKind::Victim, leaving.number, leaving.valid), own, {.is_awaited = false});
   }
   if (admission_) admission_->evicted(leaving.number << plan_.line_shift);
 }
 
-void L1Cache::drop(const LineRequest& cause, const Trip& trip, std::uint32_t set, std::uint32_t way) {
+[[gnu::noinline]] void L1Cache::drop(const LineRequest& cause, const Trip& trip, std::uint32_t set, std::uint32_t way) {
   if (has_dirty_) write_back(cause, trip, set, way);
   tags_.drop(set, way);
   --lines_taken_;
 }
 
-inline void L1Cache::take_from_pool(const LineRequest& cause, const Trip& trip) {
-  const auto ahead = [this](std::uint32_t step) {
-    return hand_ + step - (hand_ + step >= plan_.sets ? plan_.sets : 0);
-  };
+void L1Cache::take_from_pool(const LineRequest& cause, const Trip& trip) {
   while (lines_taken_ >= plan_.data_lines) {
-    hand_ = ahead(plan_.sweep_step);
-    tags_.preload_set(ahead(plan_.preload_step));
+    hand_ = set_ahead(plan_.sweep_step);
+    tags_.preload_set(set_ahead(plan_.preload_step));
     const std::uint32_t way = tags_.first_to_leave(hand_);
     if (way == TagArray::kAbsent) continue;
     if (has_dirty_ || watches_evictions_) evict(cause, trip, hand_, way);
@@ -120,9 +119,11 @@ inline void L1Cache::take_from_pool(const LineRequest& cause, const Trip& trip) 
   ++lines_taken_;
 }
 
-// Makes the line present and, unless the instruction says otherwise, the latest used.
-inline Line& L1Cache::hold(const LineRequest& request, const Trip& trip, std::uint32_t set, std::uint32_t& way) {
-  tags_.announce([&] { return described(request, trip); });
+// As hold(), in every case. Returns the line's way.
+[[gnu::noinline]] std::uint32_t L1Cache::hold_by_policy(const LineRequest& request, const Trip& trip, std::uint32_t set,
+                                                        std::uint32_t way) {
+  const Priority priority = request.from.priority;
+  if (tags_.has_policy()) tags_.announce(described(request, trip));
   if (way == TagArray::kAbsent) {
     way = tags_.victim(set);
     if (tags_.is_empty(set, way)) {
@@ -131,43 +132,70 @@ inline Line& L1Cache::hold(const LineRequest& request, const Trip& trip, std::ui
       evict(request, trip, set, way);
     }
     tags_.fill(set, way, request.line, trip.now);
-  } else if (request.priority != Priority::Unchanged) {
+  } else if (priority != Priority::Unchanged) {
     tags_.unmark(set, way, kEvictFirst);
     tags_.touch(set, way);
   }
-  if (request.priority != Priority::Normal && request.priority != Priority::Unchanged) {
-    tags_.mark(set, way, request.priority == Priority::EvictLast ? kEvictLast : kEvictFirst);
-  }
-  return tags_.line(set, way);
+  if (priority != Priority::Normal && priority != Priority::Unchanged)
+    tags_.mark(set, way, priority == Priority::EvictLast ? kEvictLast : kEvictFirst);
+  return way;
 }
 
-inline Ticket L1Cache::fill(LineRequest request, Trip& trip, Line& held, SectorMask missing, bool is_awaited) {
+// Makes the line present and, unless the instruction says otherwise, the latest used.
+inline Line& L1Cache::hold(const LineRequest& request, const Trip& trip, std::uint32_t set, std::uint32_t& way) {
+  if (holds_by_policy_ || !tags_.is_plain_lru() || request.from.priority != Priority::Normal) [[unlikely]] {
+    way = hold_by_policy(request, trip, set, way);
+    return tags_.line(set, way);
+  }
+  if (way != TagArray::kAbsent) {
+    tags_.touch_plainly(set, way);
+    return tags_.line(set, way);
+  }
+  way = tags_.plain_victim(set);
+  if (tags_.is_empty(set, way)) {
+    if (lines_taken_ < plan_.data_lines) {
+      ++lines_taken_;
+    } else {
+      do {
+        hand_ = set_ahead(plan_.sweep_step);
+        tags_.preload_set(set_ahead(plan_.preload_step));
+      } while (!tags_.drop_least_recent(hand_));
+    }
+  }
+  return tags_.fill_plainly(set, way, request.line, trip.now);
+}
+
+inline Ticket L1Cache::fill(const LineRequest& request, Trip& trip, Line& held, SectorMask missing, bool is_awaited) {
   const Arrival earlier = pending_fill(held, trip.now);
   const bool is_pending = earlier.ticket != kNoTicket || earlier.time != 0;
-  request.kind = AccessKind::Read;
-  request.purpose = Purpose::Demand;  // a prefetch is L1's own; to L2 it is a read like any other
-  request.sectors = missing;
-  request.is_joined = is_pending && outgoing_.find(request.line, false, trip.at).joinable != nullptr;
-  if (!request.is_joined) outgoing_.add(request.line, false, missing, trip.at + plan_.read_merge_window);
-  const Ticket ticket = port_.send(request, trip, {is_awaited, true, earlier});
+  const bool is_joined = is_pending && outgoing_.find(request.line, false, trip.at).joinable != nullptr;
+  if (!is_joined) outgoing_.add(request.line, false, missing, trip.at + plan_.read_merge_window);
+  LineRequest& read = port_.draft(request);
+  read.sectors = missing;
+  read.merged = 0;
+  read.kind = AccessKind::Read;
+  read.purpose = Purpose::Demand;  // a prefetch is L1's own; to L2 it is a read like any other
+  read.is_joined = is_joined;
+  const Ticket ticket = port_.send_draft(trip, {is_awaited, true, earlier});
   held.valid |= missing;
   held.recent = missing | (is_pending ? held.recent : 0);
   held.fill = static_cast<std::uint32_t>(ticket);
   return ticket;
 }
 
-LoadOutcome L1Cache::load(const LineRequest& request, Trip& trip) {
-  if (plan_.size == 0) return load_past(request, trip);
+template <bool kHasExtras>
+inline LoadOutcome L1Cache::load_as(const LineRequest& request, std::uint32_t set, Trip& trip) {
   const SectorMask wanted = widen(request.sectors, plan_.fill_shift);
-  const std::uint32_t set = plan_.index(request.line);
   std::uint32_t way = tags_.find(set, request.line);
   const bool present = way != TagArray::kAbsent;
-  SectorMask missing = plan_.keys.perfect ? 0 : wanted & ~(present ? tags_.line(set, way).valid : 0);
-  if (missing != 0 && !admits(request, trip, present)) return load_past(request, trip);
-  if (missing != 0 && present) missing &= ~written_bytes_.covering(set, way, missing, request.bytes);
-  if (log_.is_on) report(request, trip, wanted, missing, present, true);
+  const bool is_perfect = kHasExtras && plan_.keys.perfect;
+  SectorMask missing = is_perfect ? 0 : wanted & ~(present ? tags_.line(set, way).valid : 0);
+  if (kHasExtras && missing != 0 && !admits(request, trip, present)) return load_past(request, trip);
+  if (missing != 0 && present && (tags_.marks(set, way) & kPartial) != 0) [[unlikely]]
+    missing &= ~written_bytes_.covering(set, way, missing, request.bytes);
+  if (kHasExtras && log_.is_on) report(request, trip, wanted, missing, present, true);
   Arrival arrival{trip.at + plan_.latency};
-  if (plan_.keys.perfect) return {arrival, wanted, 0};
+  if (is_perfect) return {arrival, wanted, 0};
 
   Line& held = hold(request, trip, set, way);
   if (missing != 0) {
@@ -177,12 +205,22 @@ LoadOutcome L1Cache::load(const LineRequest& request, Trip& trip) {
     arrival = {std::max(arrival.time, pending.time), pending.ticket};
     if (pending.ticket == kNoTicket && pending.time <= trip.now) held.recent = 0;
   }
-  const Marks marks = tags_.marks(set, way);
-  const bool used_prefetch = (marks & kPrefetched) != 0 && use_prefetched(set, way, wanted);
-  if (admission_ && missing == 0 && !admission_->keeps(described(request, trip)) && (marks & kDirty) == 0)
-    drop(request, trip, set, way);
-  if (prefetcher_) run_prefetcher(request, trip, missing != 0 || used_prefetch);
+  if constexpr (kHasExtras) {
+    const Marks marks = tags_.marks(set, way);
+    const bool used_prefetch = (marks & kPrefetched) != 0 && use_prefetched(set, way, wanted);
+    if (admission_ && missing == 0 && !admission_->keeps(described(request, trip)) && (marks & kDirty) == 0)
+      drop(request, trip, set, way);
+    if (prefetcher_) run_prefetcher(request, trip, missing != 0 || used_prefetch);
+  }
   return {arrival, wanted, missing};
+}
+
+[[gnu::noinline]] LoadOutcome L1Cache::load_with_extras(const LineRequest& request, std::uint32_t set, Trip& trip) {
+  return plan_.size == 0 ? load_past(request, trip) : load_as<true>(request, set, trip);
+}
+
+LoadOutcome L1Cache::load(const LineRequest& request, std::uint32_t set, Trip& trip) {
+  return has_extras_ ? load_with_extras(request, set, trip) : load_as<false>(request, set, trip);
 }
 
 LoadOutcome L1Cache::load_past(const LineRequest& request, Trip& trip) {
@@ -196,8 +234,8 @@ void L1Cache::run_prefetcher(const LineRequest& request, const Trip& trip, bool 
   for (const Address address : lines) {
     LineRequest ahead = request.follow_up(AccessKind::Read, address >> plan_.line_shift,
                                           sectors_of_line(shape_.line_size), Purpose::Prefetch);
-    ahead.priority = request.priority;
-    Trip own = trip;
+    ahead.from.priority = request.from.priority;
+    SideTrip own(trip);
     prefetch(ahead, own, false);
   }
 }
@@ -219,9 +257,10 @@ void L1Cache::prefetch(const LineRequest& request, Trip& trip, bool is_awaited) 
   Rare& rare = rare_[tags_.slot(set, way)];
   const Marks marks = tags_.marks(set, way);
   rare.prefetched = missing | ((marks & kPrefetched) != 0 ? rare.prefetched : 0);
-  if ((marks & kDirty) == 0) rare.account = request.account;
+  if ((marks & kDirty) == 0) rare.account = request.from.account;
   tags_.mark(set, way, kPrefetched);
-  tally_.counters_of(request.account).l1_prefetch_sectors += count_sectors(missing);
+  has_extras_ = true;
+  tally_.counters_of(request.from.account).l1_prefetch_sectors += count_sectors(missing);
 }
 
 bool L1Cache::use_prefetched(std::uint32_t set, std::uint32_t way, SectorMask sectors) {
@@ -232,50 +271,55 @@ bool L1Cache::use_prefetched(std::uint32_t set, std::uint32_t way, SectorMask se
   return used != 0;
 }
 
-inline Ticket L1Cache::write_through(LineRequest request, Trip& trip, MergeQueue::Entry* earlier) {
+inline Ticket L1Cache::write_through(const LineRequest& request, Trip& trip, MergeQueue::Entry* earlier) {
   const Ticks open_until = trip.at + plan_.merge_window;
-  request.is_joined = earlier != nullptr;
-  request.merged = request.is_joined ? request.sectors & earlier->sectors : 0;
-  const Ticket ticket = port_.send(request, trip, {});
-  if (request.is_joined) {
+  LineRequest& write = port_.draft(request);
+  write.kind = AccessKind::Write;
+  write.is_joined = earlier != nullptr;
+  write.merged = earlier != nullptr ? request.sectors & earlier->sectors : 0;
+  const Ticket ticket = port_.send_draft(trip, {});
+  if (earlier != nullptr) {
     outgoing_.join(*earlier, request.sectors, open_until);
   } else {
-    outgoing_.add(request.line, true, request.sectors, std::max(open_until, trip.at + port_.store_backlog()));
+    outgoing_.add(request.line, true, request.sectors,
+                  std::max({open_until, trip.at, trip.now + port_.store_backlog()}));
   }
   return ticket;
 }
 
-Ticks L1Cache::store_in_place(const LineRequest& request, Trip& trip, std::uint32_t set, std::uint32_t way) {
+[[gnu::noinline]] Ticks L1Cache::store_in_place(const LineRequest& request, Trip& trip, std::uint32_t set,
+                                                std::uint32_t way) {
   Line& held = tags_.line(set, way);
   // Write-backs are of whole sectors.
   const SectorMask missing = widen(request.sectors, plan_.fill_shift) & ~held.valid;
   if (missing != 0) fill(request, trip, held, missing, true);
   Rare& rare = rare_[tags_.slot(set, way)];
   rare.dirty = request.sectors | ((tags_.marks(set, way) & kDirty) != 0 ? rare.dirty : 0);
-  rare.account = request.account;
-  rare.site = request.site;
+  rare.account = request.from.account;
+  rare.site = request.from.site;
   tags_.mark(set, way, kDirty);
-  has_dirty_ = true;
+  has_dirty_ = holds_by_policy_ = true;
   return trip.at + plan_.latency;
 }
 
-StoreOutcome L1Cache::store(const LineRequest& request, Trip& trip, L1WritePolicy policy) {
-  const std::uint32_t set = plan_.index(request.line);
+StoreOutcome L1Cache::store(const LineRequest& request, std::uint32_t set, Trip& trip, L1WritePolicy policy) {
   std::uint32_t way = tags_.find(set, request.line);
   const bool present = way != TagArray::kAbsent;
-  const bool allocates = plan_.size > 0 && (policy == L1WritePolicy::Through || policy == L1WritePolicy::Back) &&
-                         admits(request, trip, present);
+  const bool allocates = (policy == L1WritePolicy::Through || policy == L1WritePolicy::Back) &&
+                         (!has_extras_ || (plan_.size > 0 && admits(request, trip, present)));
   const bool stays = allocates && policy == L1WritePolicy::Back &&
                      (plan_.dirty_ways >= plan_.ways || (present && (tags_.marks(set, way) & kDirty) != 0) ||
                       tags_.count_marked(set, kDirty) < plan_.dirty_ways);
 
   // A line that is being read out for an earlier store cannot take another.
   const auto earlier = present || !allocates ? outgoing_.find(request.line, true, trip.at) : MergeQueue::Found{};
-  const bool hit = stays || (present && !earlier.is_leaving && policy != L1WritePolicy::Evict) ||
-                   (plan_.keys.perfect && plan_.size > 0);
-  if (log_.is_on)
-    report(request, trip, request.sectors, hit ? 0 : request.sectors, present, allocates,
-           policy == L1WritePolicy::Evict);
+  bool hit = stays || (present && !earlier.is_leaving && policy != L1WritePolicy::Evict);
+  if (has_extras_) [[unlikely]] {
+    hit |= plan_.keys.perfect && plan_.size > 0;
+    if (log_.is_on)
+      report(request, trip, request.sectors, hit ? 0 : request.sectors, present, allocates,
+             policy == L1WritePolicy::Evict);
+  }
 
   if (policy == L1WritePolicy::Evict && present) {
     drop(request, trip, set, way);
@@ -292,8 +336,7 @@ StoreOutcome L1Cache::store(const LineRequest& request, Trip& trip, L1WritePolic
   return {{0, write_through(request, trip, earlier.joinable)}, hit};
 }
 
-Arrival L1Cache::atomic(const LineRequest& request, Trip& trip, bool returns) {
-  const std::uint32_t set = plan_.index(request.line);
+Arrival L1Cache::atomic(const LineRequest& request, std::uint32_t set, Trip& trip, bool returns) {
   const std::uint32_t way = tags_.find(set, request.line);
   if (log_.is_on) report(request, trip, request.sectors, request.sectors, way != TagArray::kAbsent, false);
   if (way != TagArray::kAbsent) {
@@ -305,14 +348,15 @@ Arrival L1Cache::atomic(const LineRequest& request, Trip& trip, bool returns) {
   return {0, port_.send(request, trip, {.returns_data = returns})};
 }
 
-void L1Cache::write_back(const LineRequest& cause, const Trip& trip, std::uint32_t set, std::uint32_t way) {
+[[gnu::noinline]] void L1Cache::write_back(const LineRequest& cause, const Trip& trip, std::uint32_t set,
+                                           std::uint32_t way) {
   if ((tags_.marks(set, way) & kDirty) == 0) return;
   tags_.unmark(set, way, kDirty);
   const Rare& rare = rare_[tags_.slot(set, way)];
   LineRequest request = cause.follow_up(AccessKind::Write, tags_.line(set, way).number, rare.dirty);
-  request.account = rare.account;
-  request.site = rare.site;
-  Trip own = trip;
+  request.from.account = rare.account;
+  request.from.site = rare.site;
+  SideTrip own(trip);
   port_.send(request, own, {.is_awaited = false});
 }
 

@@ -53,24 +53,23 @@ class L1Cache {
  public:
   L1Cache(const L1Plan& plan, std::uint32_t sm, Port& port, Tally& tally, EventLog& log, Arena& arena);
 
+  // Before each kernel, once the log is on or off.
   void clear();
 
-  // Ask the host for what a lookup will need, in two steps with other work between them. They change nothing.
-  std::uint32_t preload_set(std::uint64_t line) const {
-    const std::uint32_t set = plan_.index(line);
-    tags_.preload_set(set);
-    return set;
-  }
-  void preload_line(std::uint32_t set, std::uint64_t line, bool is_write) const {
-    const std::size_t slot = tags_.preload_line(set, line).slot;
-    if (is_write) written_bytes_.preload(slot);
+  std::uint32_t set_of(std::uint64_t line) const { return plan_.index(line); }
+
+  // Asks the host for what a lookup will need. It changes nothing.
+  void preload(std::uint32_t set, bool is_write) const {
+    tags_.preload_small_set(set);
+    if (is_write) written_bytes_.preload(tags_.slot(set, 0));
   }
 
-  LoadOutcome load(const LineRequest& request, Trip& trip);
+  // `set` is that of the request's line.
+  LoadOutcome load(const LineRequest& request, std::uint32_t set, Trip& trip);
   LoadOutcome load_past(const LineRequest& request, Trip& trip);
   void prefetch(const LineRequest& request, Trip& trip, bool is_awaited);
-  StoreOutcome store(const LineRequest& request, Trip& trip, L1WritePolicy policy);
-  Arrival atomic(const LineRequest& request, Trip& trip, bool returns);
+  StoreOutcome store(const LineRequest& request, std::uint32_t set, Trip& trip, L1WritePolicy policy);
+  Arrival atomic(const LineRequest& request, std::uint32_t set, Trip& trip, bool returns);
 
   // Drops all lines but those of local memory. `cause` gives the SM.
   void invalidate_global(const LineRequest& cause, const Trip& trip);
@@ -94,16 +93,23 @@ class L1Cache {
     return !admission_ || present || admission_->admits(described(request, trip));
   }
   Arrival pending_fill(const Line& held, Ticks now) const;
+  std::uint32_t set_ahead(std::uint32_t step) const {
+    return hand_ + step - (hand_ + step >= plan_.sets ? plan_.sets : 0);
+  }
   void take_from_pool(const LineRequest& cause, const Trip& trip);
   void evict(const LineRequest& cause, const Trip& trip, std::uint32_t set, std::uint32_t way);
   void drop(const LineRequest& cause, const Trip& trip, std::uint32_t set, std::uint32_t way);
   Line& hold(const LineRequest& request, const Trip& trip, std::uint32_t set, std::uint32_t& way);
-  Ticket fill(LineRequest request, Trip& trip, Line& held, SectorMask missing, bool is_awaited);
+  std::uint32_t hold_by_policy(const LineRequest& request, const Trip& trip, std::uint32_t set, std::uint32_t way);
+  template <bool kHasExtras>
+  LoadOutcome load_as(const LineRequest& request, std::uint32_t set, Trip& trip);
+  LoadOutcome load_with_extras(const LineRequest& request, std::uint32_t set, Trip& trip);
+  Ticket fill(const LineRequest& request, Trip& trip, Line& held, SectorMask missing, bool is_awaited);
   bool use_prefetched(std::uint32_t set, std::uint32_t way, SectorMask sectors);
   void run_prefetcher(const LineRequest& request, const Trip& trip, bool missed);
   Ticks store_in_place(const LineRequest& request, Trip& trip, std::uint32_t set, std::uint32_t way);
   void write_back(const LineRequest& cause, const Trip& trip, std::uint32_t set, std::uint32_t way);
-  Ticket write_through(LineRequest request, Trip& trip, MergeQueue::Entry* earlier);
+  Ticket write_through(const LineRequest& request, Trip& trip, MergeQueue::Entry* earlier);
   void report(const LineRequest& request, const Trip& trip, SectorMask wanted, SectorMask missing, bool present,
               bool allocates, bool drops = false) const;
 
@@ -118,6 +124,9 @@ class L1Cache {
   std::uint32_t hand_ = 0;
   bool watches_evictions_ = false;
   bool has_dirty_ = false;
+  // Most configs need none of the rarer mechanisms, and one test then passes them all by.
+  bool has_extras_ = false;       // observers, a perfect or absent cache, admission or prefetches
+  bool holds_by_policy_ = false;  // a line that leaves needs more than its tag dropped
   std::unique_ptr<AdmissionPolicy> admission_;
   std::unique_ptr<Prefetcher> prefetcher_;
   MergeQueue outgoing_;

@@ -29,7 +29,10 @@ class MergeQueue {
   };
 
   MergeQueue(std::uint32_t joinable, std::uint32_t leaving)
-      : entries_(std::bit_ceil(joinable + leaving)), size_(joinable + leaving), joinable_(joinable) {}
+      : entries_(std::bit_ceil(joinable + leaving)),
+        last_place_(static_cast<std::uint32_t>(entries_.size() - 1)),
+        size_(joinable + leaving),
+        joinable_(joinable) {}
 
   void clear() {
     std::ranges::fill(entries_, Entry{});
@@ -44,7 +47,7 @@ class MergeQueue {
     for (std::uint32_t least_age = 0;;) {
       const std::uint32_t age = static_cast<std::uint16_t>(count_ - number);
       if (age >= size_ || age < least_age) return {};
-      Entry& entry = entries_[number & (entries_.size() - 1)];
+      Entry& entry = entries_[number & last_place_];
       if (entry.key == key)
         return now >= entry.leaves ? Found{} : age < joinable_ ? Found{&entry, false} : Found{nullptr, true};
       number = entry.earlier;
@@ -55,9 +58,9 @@ class MergeQueue {
   void add(std::uint64_t line, bool write, SectorMask sectors, Ticks leaves) {
     if (size_ == 0) return;
     const std::uint64_t key = key_of(line, write);
-    Entry& entry = entries_[++count_ & (entries_.size() - 1)];
-    entry = {key, 0, std::exchange(latest_[hash_of(key)], count_), 0};
-    join(entry, sectors, leaves);
+    Entry& entry = entries_[++count_ & last_place_];
+    entry = {key, leaves, std::exchange(latest_[hash_of(key)], count_), sectors};
+    last_leaves_ = std::max(last_leaves_, leaves);
   }
 
   void join(Entry& entry, SectorMask sectors, Ticks leaves) {
@@ -71,6 +74,7 @@ class MergeQueue {
   static std::size_t hash_of(std::uint64_t key) { return (key * kGoldenRatio) >> 57U; }
 
   std::vector<Entry> entries_;  // a ring, by number
+  std::uint32_t last_place_;
   std::uint32_t size_;
   std::uint32_t joinable_;
   std::uint16_t count_ = 0;

@@ -14,9 +14,6 @@ constexpr unsigned kLocalSmShift = 40;
 // No GPU's shared memory holds more than this.
 constexpr Bytes kLargestBulkCopy = 16 * kMiB;
 
-// From this many lines on, asking the host for their tags ahead of time pays.
-constexpr std::uint32_t kPreloadFrom = 3;
-
 }  // namespace
 
 PipelinePlan::PipelinePlan(const Config& its_config, Bytes l1_size)
@@ -45,10 +42,10 @@ Pipeline::Pipeline(const PipelinePlan& plan, std::uint32_t sm, Shard& shard, Are
 
 void Pipeline::start_kernel(std::uint32_t warps_per_sm, bool is_observed) {
   port_.restart();
-  l1_.clear();
-  if (read_only_) read_only_->clear();
   start_window();
   log_.is_on = is_observed;
+  l1_.clear();
+  if (read_only_) read_only_->clear();
   is_stalled_ = false;
   stage_ = {};
   waits_ = {};
@@ -57,7 +54,7 @@ void Pipeline::start_kernel(std::uint32_t warps_per_sm, bool is_observed) {
 }
 
 void Pipeline::collect() {
-  waits_[static_cast<std::size_t>(Limit::L1)] += port_.collect();
+  waits_[static_cast<std::size_t>(Limit::L1)] += port_.collect(log_.is_on);
   if (std::exchange(is_stalled_, false)) stage_.free_at = std::max(stage_.free_at, port_.full_until());
 }
 
@@ -70,12 +67,12 @@ void Pipeline::start_window() {
 }
 
 void Pipeline::flush(Ticks now) {
-  l1_.flush(own_request(), {now, now});
+  l1_.flush(own_request(), SideTrip(now, now));
   if (log_.is_on) log_.add(now);
 }
 
 void Pipeline::invalidate_l1(Ticks now) {
-  l1_.invalidate_global(own_request(), {now, now});
+  l1_.invalidate_global(own_request(), SideTrip(now, now));
   if (log_.is_on) log_.add(now, EventLog::Invalidation{});
 }
 
@@ -84,13 +81,8 @@ Ticks Pipeline::access(const Operation& operation, const Record& record, const C
   Job job{operation,
           account,
           now,
-          {.account = account.id,
-           .site = record.site,
-           .sm = sm_,
-           .cluster = cluster_,
-           .fetch_size = operation.l2_fetch,
-           .warp = static_cast<std::uint8_t>(warp),
-           .priority = operation.priority}};
+          {.from = {account.id, record.site, sm_, cluster_, operation.l2_fetch, static_cast<std::uint8_t>(warp),
+                    operation.priority}}};
   if (is_bulk(operation.kind)) return access_bulk(job, record);
   if (operation.space == Space::Shared) return access_shared(job, record, chunk);
   if (operation.space != Space::Global && operation.space != Space::Local) {
@@ -98,9 +90,9 @@ Ticks Pipeline::access(const Operation& operation, const Record& record, const C
     return now + plan_.l1.latency;
   }
 
-  if (operation.level == CacheLevel::Uncached) job.request.priority = Priority::EvictFirst;
+  if (operation.level == CacheLevel::Uncached) job.request.from.priority = Priority::EvictFirst;
   // No-allocate speaks of L1 alone.
-  if (operation.priority == Priority::NoAllocate) job.request.priority = Priority::Normal;
+  if (operation.priority == Priority::NoAllocate) job.request.from.priority = Priority::Normal;
   const bool is_atomic = operation.kind == Kind::Atomic || operation.kind == Kind::Reduction;
   const Coalesced lines =
       operation.space == Space::Global
@@ -113,7 +105,7 @@ Ticks Pipeline::access(const Operation& operation, const Record& record, const C
   return operation.kind == Kind::Prefetch ? prefetch(job, lines) : load(job, lines);
 }
 
-Ticks Pipeline::access_shared(const Job& job, const Record& record, const Chunk& chunk) {
+[[gnu::noinline]] Ticks Pipeline::access_shared(const Job& job, const Record& record, const Chunk& chunk) {
   const Operation& operation = job.operation;
   Counters& counters = job.account.counters;
   if (operation.kind == Kind::Prefetch) {
@@ -139,74 +131,79 @@ Ticks Pipeline::access_shared(const Job& job, const Record& record, const Chunk&
   return stage_.book(job.now, time) + time - plan_.request_time + plan_.shared_latency;
 }
 
+[[gnu::noinline]] void Pipeline::log_transaction(const Job& job, Ticks start, const Waits& waits, Arrival arrival,
+                                                 std::size_t first_sent) {
+  const LineRequest& request = job.request;
+  TransactionEvent event{sm_,
+                         request.from.site,
+                         request.line << plan_.l1.line_shift,
+                         request.sectors,
+                         request.kind != AccessKind::Read,
+                         Level::L1,
+                         false,
+                         0,
+                         cycles(start)};
+  std::ranges::transform(waits, event.waits.begin(), cycles);
+  log_.add(job.now, EventLog::Transaction{event, arrival, {first_sent, port_.sent().size()}});
+  add_waits(waits_, waits);
+}
+
 // One line's trip, which `visit` makes. Returns the known part of its arrival.
 template <typename Visit>
 [[gnu::always_inline]] inline Ticks Pipeline::transact(const Job& job, Ticks start, Visit visit) {
-  Trip trip{job.now, start};
-  const std::size_t first_sent = port_.sent().size();
-  const Arrival arrival = visit(trip);
-  if (arrival.ticket != kNoTicket) awaited_.push_back(arrival.ticket);
-  for (const Limit limit : {Limit::L1, Limit::Crossbar})
-    waits_[static_cast<std::size_t>(limit)] += trip.waits[static_cast<std::size_t>(limit)];
-  ++transactions_;
-  if (log_.is_on) {
-    const LineRequest& request = job.request;
-    TransactionEvent event{sm_,
-                           request.site,
-                           request.line << plan_.l1.line_shift,
-                           request.sectors,
-                           request.kind != AccessKind::Read,
-                           Level::L1,
-                           false,
-                           0,
-                           cycles(start)};
-    std::ranges::transform(trip.waits, event.waits.begin(), cycles);
-    log_.add(job.now, EventLog::Transaction{event, arrival, {first_sent, port_.sent().size()}});
+  Trip trip{job.now, start, &waits_};
+  Waits own;
+  std::size_t first_sent = 0;
+  if (log_.is_on) [[unlikely]] {
+    trip.charged = &(own = {});
+    first_sent = port_.sent().size();
   }
+  const Arrival arrival = visit(trip);
+  if (arrival.ticket != kNoTicket) awaited_.add() = arrival.ticket;
+  if (log_.is_on) [[unlikely]]
+    log_transaction(job, start, own, arrival, first_sent);
   return arrival.time;
 }
 
 template <typename Visit>
-Ticks Pipeline::for_each_line(Job& job, const Coalesced& lines, Visit visit) {
+[[gnu::always_inline]] inline Ticks Pipeline::for_each_line(Job& job, const Coalesced& lines, const L1Cache* cache,
+                                                            Visit visit) {
   const Footprint& footprint = lines.footprint;
+  const std::uint32_t count = footprint.count;
   const unsigned line_shift = plan_.l1.line_shift;
   const std::uint64_t line_numbers = ~Address{0} >> line_shift;
-  if (footprint.count >= kPreloadFrom) {
-    std::array<std::uint32_t, kMaxLanes> sets;
-    const std::uint32_t count = std::min(footprint.count, kMaxLanes);
-    for (std::uint32_t index = 0; index < count; ++index)
-      sets[index] = l1_.preload_set(lines.first_line + footprint.lines[index].line);
-    for (std::uint32_t index = 0; index < count; ++index)
-      l1_.preload_line(sets[index], lines.first_line + footprint.lines[index].line,
-                       job.request.kind == AccessKind::Write);
+  const LineAccess* const accesses = footprint.lines.data();
+  if (shard_.sets.size() < count) [[unlikely]]
+    shard_.sets.resize(count);
+  std::uint32_t* const sets = shard_.sets.data();
+  LineRequest& request = job.request;
+  for (std::uint32_t index = 0; index < count && cache != nullptr; ++index) {
+    sets[index] = cache->set_of((lines.first_line + accesses[index].line) & line_numbers);
+    cache->preload(sets[index], request.kind == AccessKind::Write);
   }
   const Ticks start = std::max(job.now, stage_.free_at);
   Ticks held = 0;
-  std::uint32_t sectors = 0;
   Ticks done = start;
-  std::uint64_t lowest = line_numbers;
-  std::uint64_t highest = 0;
-  LineRequest& request = job.request;
-  for (std::uint32_t index = 0; index < footprint.count; ++index) {
-    const LineAccess& access = footprint.lines[index];
+  for (std::uint32_t index = 0; index < count; ++index) {
+    const LineAccess& access = accesses[index];
     request.line = (lines.first_line + access.line) & line_numbers;
-    request.bytes = footprint.bytes[index].data();
+    request.bytes = access.bytes.data();
     request.sectors = access.sectors;
-    request.whole = request.kind == AccessKind::Write ? access.whole : 0;
+    if (request.kind == AccessKind::Write) request.whole = access.whole;
     request.part = static_cast<std::uint8_t>(index);
-    lowest = std::min(lowest, request.line);
-    highest = std::max(highest, request.line);
-    done = std::max(done, transact(job, start + held, visit));
+    done = std::max(done, transact(job, start + held, [&](Trip& trip) { return visit(trip, sets[index]); }));
     held += plan_.line_time;
-    sectors += count_sectors(access.sectors);
   }
+  transactions_ += count;
   // Tags and data are stages of one pipeline, and the slower sets its pace.
   const Ticks data_time =
-      footprint.bank_passes > 0 ? footprint.bank_passes * plan_.request_time : sectors * plan_.sector_time;
+      footprint.bank_passes > 0 ? footprint.bank_passes * plan_.request_time : footprint.sectors * plan_.sector_time;
   held = std::max({held, data_time, plan_.request_time});
   stage_.book(job.now, held);
   stage_.free_at = std::max(stage_.free_at, port_.full_until());
   is_stalled_ = port_.is_gated();
+  const auto [lowest, highest] = std::minmax(
+      {(lines.first_line + footprint.lowest) & line_numbers, (lines.first_line + footprint.highest) & line_numbers});
   job.account.lowest = std::min(job.account.lowest, lowest << line_shift);
   job.account.highest = std::max(job.account.highest, ((highest + 1) << line_shift) - 1);
   return std::max(done, start + held - plan_.request_time + plan_.l1.latency);
@@ -229,16 +226,17 @@ L1Cache* Pipeline::cache_for_load(const Operation& operation) {
   }
 }
 
-Ticks Pipeline::load(Job& job, const Coalesced& lines) {
+[[gnu::noinline, gnu::flatten]] Ticks Pipeline::load(Job& job, const Coalesced& lines) {
   const Operation& operation = job.operation;
   const Footprint& footprint = lines.footprint;
   L1Cache* cache = cache_for_load(operation);
-  std::uint32_t sectors = 0;
+  std::uint32_t sectors = footprint.sectors;
   std::uint32_t misses = 0;
-  const Ticks done = for_each_line(job, lines, [&](Trip& trip) {
-    const LoadOutcome outcome = cache != nullptr ? cache->load(job.request, trip) : l1_.load_past(job.request, trip);
-    sectors += count_sectors(outcome.moved);
-    misses += count_sectors(outcome.missing);
+  const Ticks done = for_each_line(job, lines, cache, [&](Trip& trip, std::uint32_t set) {
+    const LoadOutcome outcome =
+        cache != nullptr ? cache->load(job.request, set, trip) : l1_.load_past(job.request, trip);
+    if (outcome.moved != job.request.sectors) sectors += count_sectors(outcome.moved & ~job.request.sectors);
+    if (outcome.missing != 0) misses += count_sectors(outcome.missing);
     return outcome.arrival;
   });
   Counters& counters = job.account.counters;
@@ -252,7 +250,7 @@ Ticks Pipeline::load(Job& job, const Coalesced& lines) {
   return done;
 }
 
-Ticks Pipeline::store(Job& job, const Coalesced& lines) {
+[[gnu::noinline, gnu::flatten]] Ticks Pipeline::store(Job& job, const Coalesced& lines) {
   const Operation& operation = job.operation;
   const Footprint& footprint = lines.footprint;
   const bool global = operation.space == Space::Global;
@@ -266,41 +264,38 @@ Ticks Pipeline::store(Job& job, const Coalesced& lines) {
     // The other operators ask only that the store reaches L2.
     policy = L1WritePolicy::Through;
   }
-  std::uint32_t sectors = 0;
   std::uint32_t hits = 0;
   job.request.kind = AccessKind::Write;
-  const Ticks done = for_each_line(job, lines, [&](Trip& trip) {
-    const StoreOutcome outcome = l1_.store(job.request, trip, policy);
-    sectors += count_sectors(job.request.sectors);
+  const Ticks done = for_each_line(job, lines, &l1_, [&](Trip& trip, std::uint32_t set) {
+    const StoreOutcome outcome = l1_.store(job.request, set, trip, policy);
     hits += outcome.hit ? count_sectors(job.request.sectors) : 0;
     return outcome.arrival;
   });
   Counters& counters = job.account.counters;
   ++(global ? counters.store_requests : counters.local_store_requests);
   (global ? counters.store_lines : counters.local_store_lines) += footprint.count;
-  (global ? counters.store_sectors : counters.local_store_sectors) += sectors;
+  (global ? counters.store_sectors : counters.local_store_sectors) += footprint.sectors;
   (global ? counters.store_hits : counters.local_store_hits) += hits;
   (global ? counters.store_bytes_asked : counters.local_store_bytes_asked) += footprint.bytes_asked;
   (global ? counters.store_bytes_used : counters.local_store_bytes_used) += footprint.bytes_used;
   return done;
 }
 
-Ticks Pipeline::atomic(Job& job, const Coalesced& lines) {
+[[gnu::noinline]] Ticks Pipeline::atomic(Job& job, const Coalesced& lines) {
   const bool returns = job.operation.kind == Kind::Atomic;
   Counters& counters = job.account.counters;
   ++(returns ? counters.atomic_requests : counters.reduction_requests);
   counters.atomic_bytes_used += lines.footprint.bytes_used;
   job.request.kind = AccessKind::Atomic;
-  return for_each_line(job, lines, [&](Trip& trip) {
-    (returns ? counters.atomic_sectors : counters.reduction_sectors) += count_sectors(job.request.sectors);
-    return l1_.atomic(job.request, trip, returns);
-  });
+  (returns ? counters.atomic_sectors : counters.reduction_sectors) += lines.footprint.sectors;
+  return for_each_line(job, lines, &l1_,
+                       [&](Trip& trip, std::uint32_t set) { return l1_.atomic(job.request, set, trip, returns); });
 }
 
-Ticks Pipeline::prefetch(Job& job, const Coalesced& lines) {
+[[gnu::noinline]] Ticks Pipeline::prefetch(Job& job, const Coalesced& lines) {
   ++job.account.counters.prefetch_requests;
   job.request.purpose = Purpose::Prefetch;
-  for_each_line(job, lines, [&](Trip& trip) {
+  for_each_line(job, lines, nullptr, [&](Trip& trip, std::uint32_t /*set*/) {
     LineRequest whole_line = job.request;
     whole_line.sectors = sectors_of_line(plan_.l1.keys.line_size);
     if (job.operation.level == CacheLevel::L2Only || job.operation.priority == Priority::NoAllocate) {
@@ -314,7 +309,7 @@ Ticks Pipeline::prefetch(Job& job, const Coalesced& lines) {
 }
 
 // A copy engine walks the range, past L1 and its pipeline.
-Ticks Pipeline::access_bulk(Job& job, const Record& record) {
+[[gnu::noinline]] Ticks Pipeline::access_bulk(Job& job, const Record& record) {
   if (record.operand > kLargestBulkCopy) {
     fail("a bulk copy of {} bytes is past the limit of {}; check the trace with 'warpline info'", record.operand,
          format_size(kLargestBulkCopy));
@@ -335,6 +330,7 @@ Ticks Pipeline::access_bulk(Job& job, const Record& record) {
     request.line = address >> plan_.l1.line_shift;
     request.sectors = request.whole = sectors_of_line(round_up(offset + part, kSectorBytes)) & ~sectors_of_line(offset);
     transact(job, job.now, [&](Trip& trip) { return Arrival{0, port_.send(request, trip, {.returns_data = !write})}; });
+    ++transactions_;
     account.counters.bulk_sectors += count_sectors(request.sectors);
     address += part;
     left -= part;

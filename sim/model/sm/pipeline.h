@@ -55,7 +55,7 @@ class Pipeline {
   // Reads the replies to the last window's requests. Their tickets stay until `start_window`.
   void collect();
   void start_window();
-  std::span<const Ticket> awaited() const { return awaited_; }
+  std::span<const Ticket> awaited() const { return {awaited_.begin(), awaited_.end()}; }
 
   unsigned line_shift() const { return plan_.l1.line_shift; }
   const Port& port() const { return port_; }
@@ -76,7 +76,7 @@ class Pipeline {
     LineRequest request;  // for the line in hand
   };
 
-  LineRequest own_request() const { return {.sm = sm_, .cluster = cluster_}; }
+  LineRequest own_request() const { return {.from = {.sm = sm_, .cluster = cluster_}}; }
   Ticks access_shared(const Job& job, const Record& record, const Chunk& chunk);
   Ticks access_bulk(Job& job, const Record& record);
   Ticks load(Job& job, const Coalesced& lines);
@@ -84,11 +84,13 @@ class Pipeline {
   Ticks atomic(Job& job, const Coalesced& lines);
   Ticks prefetch(Job& job, const Coalesced& lines);
 
-  // Holds the pipeline for the instruction, and calls visit(trip) as each line leaves the tag stage.
+  // Holds the pipeline for the instruction, and calls visit(trip, set) as each line leaves the tag stage. The sets are
+  // those of `cache`, if there is one.
   template <typename Visit>
-  Ticks for_each_line(Job& job, const Coalesced& lines, Visit visit);
+  Ticks for_each_line(Job& job, const Coalesced& lines, const L1Cache* cache, Visit visit);
   template <typename Visit>
   Ticks transact(const Job& job, Ticks start, Visit visit);
+  void log_transaction(const Job& job, Ticks start, const Waits& waits, Arrival arrival, std::size_t first_sent);
   L1Cache* cache_for_load(const Operation& operation);
 
   const PipelinePlan& plan_;
@@ -97,7 +99,7 @@ class Pipeline {
   std::uint16_t cluster_;
   bool is_stalled_ = false;
   Resource stage_;
-  std::vector<Ticket> awaited_;
+  Batch<Ticket> awaited_;
   std::uint64_t transactions_ = 0;
   Waits waits_{};
   Bytes local_row_bytes_ = 0;

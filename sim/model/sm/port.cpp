@@ -11,8 +11,9 @@ Port::Port(const Config& config, const Slicing& slicing, const CacheMap& l2, std
       slicing_(slicing),
       l2_(l2),
       side_(group_of(config, Scope::Partition, cluster)),
-      crossing_(static_cast<std::uint16_t>(
-          config.l2.on() ? std::min<double>(config.l2.far_latency / 2, Window::kLongest) : 0)),
+      crossing_(static_cast<std::uint16_t>(config.l2.on() && config.l2.partitions > 1
+                                               ? std::min<double>(config.l2.far_latency / 2, Window::kLongest)
+                                               : 0)),
       queue_mask_(static_cast<std::uint32_t>(shard.mailboxes.size() - 1)),
       l1_shift_(log2_of(config.l1.line_size)),
       l2_shift_(log2_of(config.l2.line_size)),
@@ -25,24 +26,25 @@ void Port::restart() {
   constexpr std::size_t kFirstRing = 16;
   up_ = down_ = {};
   done_.assign(kFirstRing, 0);
+  last_slot_ = kFirstRing - 1;
   sent_.clear();
   next_ = first_open_ = oldest_ = first_needed_ = 1;
   in_flight_ = 0;
   full_until_ = 0;
-  store_backlogs_ = {};
   is_gated_ = false;
 }
 
-void Port::grow() {
+[[gnu::noinline]] void Port::grow() {
   std::vector<Ticks> larger(2 * done_.size());
   for (Ticket ticket = next_ - done_.size(); ticket < next_; ++ticket)
     larger[ticket & (larger.size() - 1)] = slot_of(ticket);
   done_ = std::move(larger);
+  last_slot_ = done_.size() - 1;
 }
 
-// Returns the request that must come back first, if its time is not yet known.
+// Returns the request that must come back first, if its time is not yet known, and else the next ticket.
 inline Ticket Port::take_room(Trip& trip) {
-  Ticket gate = kNoTicket;
+  Ticket gate = next_;
   if (in_flight_ < outstanding_) {
     ++in_flight_;
   } else {
@@ -53,33 +55,35 @@ inline Ticket Port::take_room(Trip& trip) {
     } else {
       full_until_ = std::max(full_until_, slot_of(oldest_));
     }
-    ++oldest_;
+    host_prefetch(&slot_of(++oldest_ + kHostLine / sizeof(Ticks)));
   }
   trip.wait_until(full_until_, Limit::L1);
   return gate;
 }
 
-[[gnu::always_inline]] inline void Port::post(const LineRequest& request, const Trip& trip, bool is_awaited,
-                                              const Sent& sent) {
-  const auto slice = static_cast<std::uint16_t>(slicing_.slice_of(request.line));
-  const auto queue = static_cast<std::uint16_t>(slice & queue_mask_);
-  std::vector<Posted>& requests = shard_.mailboxes[queue].requests;
-  sent_.push_back({sent.ticket, sent.follows, sent.gate, 0, sent.store_left, slice, queue,
-                   static_cast<std::uint32_t>(requests.size())});
-  const auto cycle = static_cast<std::uint16_t>(trip.now / kCycle - shard_.window.start);
-  const auto arrival = static_cast<std::uint16_t>(cycle + (l2_.home(request.line, side_) != side_ ? crossing_ : 0));
-  Posted& posted = requests.emplace_back();
-  posted.request = request;
-  posted.at = trip.at;
-  posted.cycle = cycle;
-  posted.arrival = arrival;
-  posted.is_awaited = is_awaited;
-  host_prefetch(&posted + 4);
-  ++shard_.posted;
+// Takes a place in the mailbox of one of L2's lines.
+inline Posted& Port::post(std::uint64_t line) {
+  const std::uint32_t queue = slicing_.slice_of(line) & queue_mask_;
+  Batch<Posted>& requests = shard_.mailboxes[queue].requests;
+  Sent& sent = sent_.add();
+  sent.index = static_cast<std::uint32_t>(requests.size());
+  sent.queue = queue;
+  Posted& posted = requests.add();
+  host_prefetch_ahead(&posted, 4);
+  return posted;
 }
 
-// For lines of different sizes, and for writes whose bytes must outlast the instruction.
-void Port::post_parts(const LineRequest& request, const Trip& trip, bool is_awaited, const Sent& sent) {
+inline void Port::stamp(Posted& posted, const Trip& trip, bool is_awaited) const {
+  const auto cycle = static_cast<std::uint16_t>(trip.now / kCycle - shard_.window.start);
+  posted.at = trip.at;
+  posted.cycle = cycle;
+  posted.arrival = static_cast<std::uint16_t>(cycle + (l2_.home(posted.request.line, side_) ^ side_) * crossing_);
+  posted.is_awaited = is_awaited;
+}
+
+// For lines of different sizes.
+[[gnu::noinline]] void Port::post_parts(const Trip& trip, bool is_awaited, const Sent& tickets) {
+  const LineRequest& request = draft_->request;
   const std::uint64_t first_sector = request.line << (l1_shift_ - kSectorShift);
   const unsigned part_shift = l2_shift_ - kSectorShift;
   for (unsigned left = request.sectors; left != 0;) {
@@ -99,54 +103,83 @@ void Port::post_parts(const LineRequest& request, const Trip& trip, bool is_awai
                     [&](unsigned sector) { bytes[sector] = request.bytes[static_cast<int>(sector) + shift]; });
       part.bytes = bytes;
     }
-    post(part, trip, is_awaited, sent);
+    Posted& posted = post(part.line);
+    posted.request = part;
+    stamp(posted, trip, is_awaited);
+    Sent& sent = sent_.end()[-1];
+    sent = {tickets.ticket, tickets.follows, tickets.gate, sent.index, sent.queue};
     left &= ~(shift < 0 ? part.sectors >> -shift : part.sectors << shift);
   }
 }
 
-Ticket Port::send(const LineRequest& request, Trip& trip, const Options& options) {
-  const unsigned count = count_sectors(request.sectors & ~request.merged);
-  const bool is_read = request.kind == AccessKind::Read;
-  Counters& counters = shard_.tally.counters_of(request.account);
-  if (request.purpose == Purpose::Demand) (is_read ? counters.l1_fill_sectors : counters.l1_write_sectors) += count;
-  Sent sent{next_, options.follows.ticket, request.is_joined ? kNoTicket : take_room(trip)};
-  trip.pass(up_, std::max(is_read ? 0 : count * up_sector_time_, request.is_joined ? 0 : request_time_),
-            Limit::Crossbar);
-  if (options.returns_data) trip.pass(down_, count * down_sector_time_, Limit::Crossbar);
-
-  if (request.kind == AccessKind::Write) sent.store_left = trip.at;
-  if (next_ - first_needed_ >= done_.size()) grow();
-  slot_of(next_) = (options.follows.time & ~kIsJoined) | (request.is_joined ? kIsJoined : 0);
-  if (l1_shift_ != l2_shift_ || (request.kind == AccessKind::Write && request.whole != request.sectors)) {
-    post_parts(request, trip, options.is_awaited, sent);
-  } else {
-    post(request, trip, options.is_awaited, sent);
-  }
-  return next_++;
+LineRequest& Port::draft(const LineRequest& request) {
+  draft_ = l1_shift_ == l2_shift_ ? &post(request.line) : &shard_.uncut;
+  return draft_->request = request;
 }
 
-Ticks Port::collect() {
+Ticket Port::send_draft(Trip& trip, const Options& options) {
+  Posted& posted = *draft_;
+  LineRequest& request = posted.request;
+  const unsigned count = count_sectors(request.sectors & ~request.merged);
+  const bool is_read = request.kind == AccessKind::Read;
+  const bool is_write = request.kind == AccessKind::Write;
+  const bool is_joined = request.is_joined;
+  Counters& counters = shard_.tally.counters_of(request.from.account);
+  if (request.purpose == Purpose::Demand) (is_read ? counters.l1_fill_sectors : counters.l1_write_sectors) += count;
+  const Ticket ticket = next_;
+  const Ticket gate = is_joined ? ticket : take_room(trip);
+  trip.pass(up_, std::max(is_read ? 0 : count * up_sector_time_, is_joined ? 0 : request_time_), Limit::Crossbar);
+  if (options.returns_data) trip.pass(down_, count * down_sector_time_, Limit::Crossbar);
+
+  if (ticket - first_needed_ > last_slot_) [[unlikely]]
+    grow();
+  slot_of(ticket) = (options.follows.time & ~kIsJoined) | (is_joined ? kIsJoined : 0);
+  next_ = ticket + 1;
+  const auto note_tickets = [&](Sent& sent) {
+    sent.ticket = static_cast<std::uint32_t>(ticket);
+    sent.follows = static_cast<std::uint32_t>(options.follows.ticket != kNoTicket ? options.follows.ticket : ticket);
+    sent.gate = static_cast<std::uint32_t>(gate);
+  };
+  if (l1_shift_ != l2_shift_) [[unlikely]] {
+    Sent tickets;
+    note_tickets(tickets);
+    post_parts(trip, options.is_awaited, tickets);
+    return ticket;
+  }
+  note_tickets(sent_.end()[-1]);
+  stamp(posted, trip, options.is_awaited);
+  if (is_write && request.whole != request.sectors) {
+    // Its bytes must outlast the instruction.
+    const std::uint32_t* const bytes = request.bytes;
+    std::uint32_t* const kept = shard_.new_masks(std::size_t{1} << (l2_shift_ - kSectorShift));
+    for_each_lane(request.sectors & ~request.whole, [&](unsigned sector) { kept[sector] = bytes[sector]; });
+    request.bytes = kept;
+  }
+  return ticket;
+}
+
+[[gnu::noinline, gnu::flatten]] Ticket Port::send(const LineRequest& request, Trip& trip, const Options& options) {
+  draft(request);
+  return send_draft(trip, options);
+}
+
+Ticks Port::collect(bool is_observed) {
   Ticks all_held = 0;
   Ticks opens = 0;
-  std::array<Ticks, Slicing::kMost> backlogs{};
-  std::array<std::uint32_t, Slicing::kMost> stores{};
-  for (Sent& sent : sent_) {
-    const Reply& reply = shard_.mailboxes[sent.queue].replies[sent.index];
-    if (sent.gate != kNoTicket) opens = std::max(opens, done_of(sent.gate));
-    sent.held = opens - std::min(opens, reply.at);
-    all_held += sent.held;
-    if (sent.store_left != 0) {
-      backlogs[sent.slice] += reply.at - sent.store_left;
-      ++stores[sent.slice];
-    }
-    const Ticks done = std::max(reply.done + sent.held, sent.follows != kNoTicket ? done_of(sent.follows) : 0);
+  Mailbox* const mailboxes = shard_.mailboxes.data();
+  for (const Sent& sent : sent_) {
+    Mailbox& mailbox = mailboxes[sent.queue];
+    const Reply reply = mailbox.replies[sent.index];
+    host_prefetch_ahead(&mailbox.replies[sent.index], 8);
+    if (sent.gate != sent.ticket) opens = std::max(opens, done_of(sent.gate));
+    const Ticks held = opens - std::min(opens, reply.at);
+    all_held += held;
+    if (is_observed) mailbox.witnessed[sent.index].waits[static_cast<std::size_t>(Limit::L1)] += held;
+    const Ticks done = std::max(reply.done + held, done_of(sent.follows));
     Ticks& slot = slot_of(sent.ticket);
     slot = std::max(slot, (done & ~kIsJoined) | (slot & kIsJoined));
   }
   full_until_ = std::max(full_until_, opens);
-  for (std::size_t slice = 0; slice < stores.size(); ++slice) {
-    if (stores[slice] > 0) store_backlogs_[slice] = backlogs[slice] / stores[slice];
-  }
   is_gated_ = false;
   first_open_ = next_;
   first_needed_ = oldest_;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <span>
 #include <vector>
 
@@ -24,16 +23,13 @@ struct Arrival {
 // cut or placed to fit L2's, and gives a ticket for each.
 class Port {
  public:
-  // One request in a mailbox.
+  // One request in a mailbox. Of tickets it has the low bits, and its own where there is no other.
   struct Sent {
-    Ticket ticket = kNoTicket;
-    Ticket follows = kNoTicket;  // it arrives no sooner than this one
-    Ticket gate = kNoTicket;     // it leaves only when this one is back
-    Ticks held = 0;              // by that, once the replies are collected
-    Ticks store_left = 0;        // when a store left the SM; 0 for any other request
-    std::uint16_t slice = 0;
-    std::uint16_t queue = 0;
+    std::uint32_t ticket = 0;
+    std::uint32_t follows = 0;  // it arrives no sooner than this one
+    std::uint32_t gate = 0;     // it leaves only when this one is back
     std::uint32_t index = 0;
+    std::uint32_t queue = 0;
   };
 
   struct Options {
@@ -48,10 +44,14 @@ class Port {
 
   Ticket send(const LineRequest& request, Trip& trip, const Options& options);
 
+  // The same in two steps, between which the copy can be changed in all but its line.
+  LineRequest& draft(const LineRequest& request);
+  Ticket send_draft(Trip& trip, const Options& options);
+
   // A recent ticket from its low bits. An old one has arrived long since.
   Arrival arrival_of(std::uint32_t low_bits) const {
     const std::uint32_t age = static_cast<std::uint32_t>(next_) - low_bits;
-    if (age - 1 >= std::min<std::uint64_t>(next_ - 1, done_.size())) return {};
+    if (age - 1 >= std::min(next_ - 1, last_slot_ + 1)) return {};
     const Ticket ticket = next_ - age;
     return ticket >= first_open_ ? Arrival{0, ticket} : Arrival{done_of(ticket)};
   }
@@ -60,23 +60,23 @@ class Port {
   Ticks full_until() const { return full_until_; }
   bool is_gated() const { return is_gated_; }
 
-  // A full queue beyond the SM holds a store back here. The reply to the one just sent comes too late, so it
-  // fares as the last ones did that went to its slice.
-  Ticks store_backlog() const { return store_backlogs_[sent_.back().slice]; }
+  // A full queue beyond the SM holds a store back here. The reply to the one just sent comes too late, so it fares as
+  // the latest stores did that any SM sent to its slice.
+  Ticks store_backlog() const { return shard_.mailboxes[sent_.end()[-1].queue].store_backlog; }
 
   // Reads the replies to the last window's requests, and returns how long those waited at gates.
-  Ticks collect();
-  Ticks done_of(Ticket ticket) const { return done_[ticket & (done_.size() - 1)] & ~kIsJoined; }
+  Ticks collect(bool is_observed);
+  Ticks done_of(Ticket ticket) const { return done_[ticket & last_slot_] & ~kIsJoined; }
 
   // The last window's, until `forget_sent`.
-  std::span<const Sent> sent() const { return sent_; }
+  std::span<const Sent> sent() const { return {sent_.begin(), sent_.end()}; }
   void forget_sent() { sent_.clear(); }
 
   void preload() const {
-    host_prefetch_all(std::span(sent_));
-    host_prefetch(&done_[first_open_ & (done_.size() - 1)]);
-    host_prefetch(&done_[next_ & (done_.size() - 1)]);
-    host_prefetch(&done_[oldest_ & (done_.size() - 1)]);
+    host_prefetch_all(sent());
+    host_prefetch(&done_[first_open_ & last_slot_]);
+    host_prefetch(&done_[next_ & last_slot_]);
+    host_prefetch(&done_[oldest_ & last_slot_]);
   }
   Ticks busiest() const { return std::max(up_.busy, down_.busy); }
 
@@ -84,11 +84,12 @@ class Port {
   // In the lowest bit of a time, which is too fine to matter.
   static constexpr Ticks kIsJoined = 1;
 
-  Ticks& slot_of(Ticket ticket) { return done_[ticket & (done_.size() - 1)]; }
+  Ticks& slot_of(Ticket ticket) { return done_[ticket & last_slot_]; }
   Ticket take_room(Trip& trip);
   void grow();
-  void post(const LineRequest& request, const Trip& trip, bool is_awaited, const Sent& sent);
-  void post_parts(const LineRequest& request, const Trip& trip, bool is_awaited, const Sent& sent);
+  Posted& post(std::uint64_t line);
+  void stamp(Posted& posted, const Trip& trip, bool is_awaited) const;
+  void post_parts(const Trip& trip, bool is_awaited, const Sent& tickets);
 
   Shard& shard_;
   Slicing slicing_;
@@ -105,14 +106,15 @@ class Port {
   Resource up_;
   Resource down_;
   std::vector<Ticks> done_;  // a ring, by ticket
-  std::vector<Sent> sent_;
+  Ticket last_slot_ = 0;
+  Batch<Sent> sent_;
+  Posted* draft_ = nullptr;
   Ticket next_ = 1;
   Ticket first_open_ = 1;  // that has no reply yet
   Ticket oldest_ = 1;      // that still counts against the limit
   Ticket first_needed_ = 1;
   std::uint32_t in_flight_ = 0;
   Ticks full_until_ = 0;
-  std::array<Ticks, Slicing::kMost> store_backlogs_{};
   bool is_gated_ = false;
 };
 

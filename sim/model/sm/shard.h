@@ -26,8 +26,15 @@ struct alignas(64) Shard {
   void open(Window next) {
     window = next;
     for (Mailbox& mailbox : mailboxes) mailbox.requests.clear();
-    masks_used = posted = 0;
+    masks_used = 0;
     next_cycle = kNever;
+  }
+
+  // In this window.
+  std::uint64_t posted() const {
+    std::uint64_t count = 0;
+    for (const Mailbox& mailbox : mailboxes) count += mailbox.requests.size();
+    return count;
   }
 
   // Room that lasts until the next window. `count` is a power of two, and always the same.
@@ -39,18 +46,19 @@ struct alignas(64) Shard {
 
   static constexpr std::size_t kMasksInPage = 4096;
 
+  Posted uncut;  // the draft of a request that must be cut or placed to fit L2's lines
   Coalescer coalescer;
   SharedBanks shared_banks;
   Tally tally;
   TimingWheel wheel;
-  std::vector<std::uint32_t> due_warps;
+  Batch<std::uint32_t> sets;  // in L1, of the lines of the instruction in hand
+  Batch<std::uint32_t> due_warps;
   std::vector<std::uint32_t> released_warps;
   std::vector<Mailbox> mailboxes;  // by queue of the memory side
   std::vector<std::vector<std::uint32_t>> masks;
   std::size_t masks_used = 0;
   std::vector<Offer> offers;
   Window window;
-  std::uint64_t posted = 0;           // in this window
   std::uint64_t next_cycle = kNever;  // at which one of its SMs has work
   std::uint64_t records = 0;          // in this kernel
   std::uint64_t blocks_done = 0;

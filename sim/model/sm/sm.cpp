@@ -33,6 +33,7 @@ void Sm::start_kernel(const KernelPlan& plan, std::span<const std::uint32_t> pla
     warp.port = static_cast<std::uint8_t>(id % plan.keys.schedulers);
     places_[warp.place].number = places[warp.place];
   }
+  waiting_.restart(warps_.size());
   alarms_.assign(warps_.size() + 1, kNever);
   issue_ports_.assign(plan.keys.schedulers, {});
   warp_starts_ = {};
@@ -44,10 +45,11 @@ void Sm::finish_kernel() { places_.clear(); }
 void Sm::preload() const { host_prefetch_all(std::span(this, 1)); }
 
 void Sm::preload_lists() const {
-  host_prefetch_all(std::span(open_accesses_));
+  host_prefetch_all(std::span(open_accesses_.begin(), open_accesses_.end()));
   host_prefetch_all(std::span(alarms_));
   host_prefetch_all(pipeline_.awaited());
   host_prefetch(awaiting_data_.data());
+  waiting_.preload();
   host_prefetch(issue_ports_.data());
   pipeline_.port().preload();
 }
@@ -60,11 +62,10 @@ void Sm::sleep(std::uint32_t sleeper, Ticks until) {
   next_cycle_ = std::min(next_cycle_, cycle);
 }
 
-// The warps and their tags are far larger than the host's cache. Asking for all that are due lets its misses overlap.
 void Sm::fill_wheel() {
   const Window window = shard_.window;
-  std::vector<std::uint32_t>& due = shard_.due_warps;
-  due.resize(alarms_.size());
+  if (shard_.due_warps.size() < alarms_.size()) shard_.due_warps.resize(alarms_.size());
+  std::span<std::uint32_t> due(shard_.due_warps.data(), alarms_.size());
   std::size_t count = 0;
   std::uint64_t next_cycle = kNever;
   for (std::uint32_t sleeper = 0; sleeper < alarms_.size(); ++sleeper) {
@@ -74,10 +75,10 @@ void Sm::fill_wheel() {
     next_cycle = std::min(next_cycle, is_due ? kNever : alarms_[sleeper]);
   }
   next_cycle_ = next_cycle;
-  due.resize(count);
+  due = due.first(count);
   shard_.wheel.start(alarms_.size() + starts_.size());
   for (const std::uint32_t sleeper : due) {
-    if (sleeper < warps_.size()) host_prefetch(&warps_[sleeper]);
+    if (sleeper < warps_.size()) preload_warp(sleeper);
     shard_.wheel.add(sleeper, static_cast<std::uint32_t>(
                                   std::max(std::exchange(alarms_[sleeper], kNever), window.start) - window.start));
   }
@@ -85,20 +86,9 @@ void Sm::fill_wheel() {
     shard_.wheel.add(static_cast<std::uint32_t>(alarms_.size()) + index,
                      static_cast<std::uint32_t>(std::max(starts_[index].cycle, window.start) - window.start));
   }
-  if (!due.empty() && due.back() == pipeline_sleeper()) due.pop_back();
-  const unsigned line_shift = pipeline_.line_shift();
-  for (const std::uint32_t id : due) {
-    Warp& warp = warps_[id];
-    host_prefetch(warp.record);
-    if (warp.record != warp.end) host_prefetch(warp.record + 1);
-    host_prefetch(&warp.loads);
-    if (warp.is_global) warp.l1_set = pipeline_.l1().preload_set(warp.address >> line_shift);
-  }
-  for (const std::uint32_t id : due) {
-    const Warp& warp = warps_[id];
-    warp.loads.preload();
-    if (warp.is_global) pipeline_.l1().preload_line(warp.l1_set, warp.address >> line_shift, false);
-  }
+  if (!due.empty() && due.back() == pipeline_sleeper()) due = due.first(count - 1);
+  for (std::uint32_t turn = 0; turn < std::min(waiting_.size(), kWarpsAhead); ++turn) preload_warp(waiting_[turn]);
+  for (const std::uint32_t id : due) preload_record(id);
 }
 
 std::uint64_t Sm::run_window() {
@@ -152,7 +142,7 @@ void Sm::start_block(const BlockStart& start) {
   }
 }
 
-void Sm::end_warp(std::uint32_t id) {
+[[gnu::noinline]] void Sm::end_warp(std::uint32_t id) {
   const Warp& warp = warps_[id];
   Place& place = places_[warp.place];
   // Its registers stay taken until its loads are back.
@@ -191,10 +181,7 @@ inline void Sm::close(const OpenAccess& access, Ticks done) {
 
 void Sm::collect() {
   if (!std::exchange(has_replies_, false)) return;
-  for (const OpenAccess& access : open_accesses_) {
-    host_prefetch(&warps_[access.warp]);
-    host_prefetch(&warps_[access.warp].loads);
-  }
+  for (const OpenAccess& access : open_accesses_) preload_warp(access.warp);
   const bool was_stalled = pipeline_.is_stalled();
   pipeline_.collect();
   const std::span<const Ticket> tickets = pipeline_.awaited();
@@ -209,11 +196,11 @@ void Sm::collect() {
   for (const std::uint32_t id : awaiting_data_) {
     Warp& warp = warps_[id];
     warp.awaits_data = false;
-    warp.ready = std::max(warp.ready, data_ready(warp));
+    warp.ready = std::max(warp.ready, warp.loads.arrival(warp.wait_memory) + warp.after_data);
     alarms_[id] = warp.ready / kCycle;
   }
   awaiting_data_.clear();
-  if (was_stalled && first_waiting_ != kNobody) alarms_[pipeline_sleeper()] = pipeline_.free_at() / kCycle;
+  if (was_stalled && !waiting_.empty()) alarms_[pipeline_sleeper()] = pipeline_.free_at() / kCycle;
 
   for (const std::uint32_t id : open_ends_) {
     Place& place = places_[warps_[id].place];

@@ -6,6 +6,7 @@
 #include "sim/model/sm/barriers.h"
 #include "sim/model/sm/pipeline.h"
 #include "sim/model/sm/scoreboard.h"
+#include "sim/model/sm/warp_queue.h"
 
 namespace warpline {
 
@@ -72,24 +73,26 @@ class Sm {
 
  private:
   static constexpr std::uint32_t kNobody = TimingWheel::kNobody;
+  static constexpr std::uint32_t kWarpsAhead = 3;  // in the queue, that the host is asked for
 
   struct alignas(64) Warp {
     const Record* record = nullptr;  // the next to issue; null once there is none
     const Record* end = nullptr;
     Ticks ready = 0;
-    Address address = 0;  // of the record's first active lane
-    Ticks writes_done = 0;
-    std::uint32_t behind = kNobody;  // in the queue for the pipeline
-    std::uint32_t l1_set = 0;        // of `address`, while the host fetches it
+    Address address = 0;              // of the record's first active lane
+    const Address* listed = nullptr;  // the record's addresses, if it lists them
+    Ticks after_data = 0;             // from the arrival of what the record waits for to its issue
     std::uint16_t place = 0;
     std::uint8_t port = 0;
-    bool is_access = false;  // whether the record needs the pipeline
+    std::uint8_t wait_memory = 0;  // the record's
+    bool is_access = false;        // whether the record needs the pipeline
     bool is_global = false;
     bool awaits_data = false;  // `ready` lacks a reply's time
     bool has_open_writes = false;
     bool has_open_copies = false;  // that no group holds yet
-    Ticks copies_done = 0;         // of those
+    Ticks writes_done = 0;
     Scoreboard<32> loads;
+    Ticks copies_done = 0;  // of those that no group holds
     Chunk chunk;
     Scoreboard<8> shared_loads;
     Scoreboard<8> copy_groups;
@@ -128,20 +131,21 @@ class Sm {
   void serve_queue();
   void issue(std::uint32_t id);
   void access_memory(std::uint32_t id, const Operation& operation);
+  void log_access(std::uint32_t id, Ticks start, Ticks done, std::size_t first_ticket);
   void synchronize(std::uint32_t id, const Operation& operation);
   void end_warp(std::uint32_t id);
   void end_block(std::uint32_t place);
   void release_warps();
   void prepare(std::uint32_t id, Ticks earliest);
   void refill(std::uint32_t id);
-  Ticks data_ready(const Warp& warp) const;
+  void preload_warp(std::uint32_t id) const;
+  void preload_record(std::uint32_t id) const;
   void close(const OpenAccess& access, Ticks done);
 
   const KernelPlan* plan_ = nullptr;
   Shard& shard_;
   std::uint32_t number_;
-  std::uint32_t first_waiting_ = kNobody;
-  std::uint32_t last_waiting_ = kNobody;
+  WarpQueue waiting_;  // for the pipeline
   bool has_replies_ = false;
   Ticks now_ = 0;
   Ticks end_ = 0;
@@ -150,14 +154,32 @@ class Sm {
   std::uint64_t accesses_ = 0;
   std::vector<Warp> warps_;
   std::vector<std::uint64_t> alarms_;  // for each warp and then the pipeline, its cycle beyond this window
-  std::vector<OpenAccess> open_accesses_;
-  std::vector<std::uint32_t> awaiting_data_;  // warps
-  std::vector<std::uint32_t> open_ends_;      // warps
+  Batch<OpenAccess> open_accesses_;
+  Batch<std::uint32_t> awaiting_data_;    // warps
+  std::vector<std::uint32_t> open_ends_;  // warps
   std::vector<BlockStart> starts_;
   std::vector<Resource> issue_ports_;
   Pipeline pipeline_;
   std::vector<Place> places_;
   Resource warp_starts_;
 };
+
+// The warps and their tags are far larger than the host's cache. These ask the host for what a warp's next record will
+// need, in two steps with other work between them. They change nothing.
+inline void Sm::preload_warp(std::uint32_t id) const {
+  host_prefetch(&warps_[id]);
+  host_prefetch(&warps_[id].loads);
+}
+
+inline void Sm::preload_record(std::uint32_t id) const {
+  constexpr std::size_t kRecordsAhead = 2;
+  constexpr std::size_t kUsualLanes = 32;
+  const Warp& warp = warps_[id];
+  host_prefetch_bytes<(1 + kRecordsAhead) * sizeof(Record)>(warp.record);
+  warp.loads.preload();
+  if (!warp.is_global) return;
+  pipeline_.l1().preload(pipeline_.l1().set_of(warp.address >> pipeline_.line_shift()), false);
+  if (warp.listed != nullptr) host_prefetch_bytes<(kUsualLanes + 1) * sizeof(Address)>(warp.listed);
+}
 
 }  // namespace warpline

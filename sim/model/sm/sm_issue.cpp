@@ -5,8 +5,15 @@
 #include "sim/model/sm/sm.h"
 
 namespace warpline {
+namespace {
 
-void Sm::refill(std::uint32_t id) {
+[[noreturn, gnu::noinline]] void fail_on_site(std::uint32_t site) {
+  fail("a record names site {}, which its kernel does not have", site);
+}
+
+}  // namespace
+
+[[gnu::noinline]] void Sm::refill(std::uint32_t id) {
   Warp& warp = warps_[id];
   if (!places_[warp.place].cursor->next(id - warp.place * plan_->warps_per_block, warp.chunk) ||
       warp.chunk.records.empty()) {
@@ -17,14 +24,6 @@ void Sm::refill(std::uint32_t id) {
   warp.end = warp.record + warp.chunk.records.size();
 }
 
-// A latency runs from issue to use, so it covers the first instruction after the wait.
-Ticks Sm::data_ready(const Warp& warp) const {
-  const Record& record = *warp.record;
-  const Ticks shared = record.wait_shared != 0 ? warp.shared_loads.arrival(record.wait_shared) : 0;
-  return std::max(warp.loads.arrival(record.wait_memory), shared) +
-         (std::max(record.after, 1U) - 1) * plan_->instruction_time;
-}
-
 // Works out when the warp's next record can issue, given that it may run from `earliest`.
 void Sm::prepare(std::uint32_t id, Ticks earliest) {
   Warp& warp = warps_[id];
@@ -33,26 +32,34 @@ void Sm::prepare(std::uint32_t id, Ticks earliest) {
   warp.is_access = warp.is_global = false;
   if (warp.record == nullptr) return;
   const Record& record = *warp.record;
-  if (record.site >= plan_->operations.size())
-    fail("a record names site {}, which its kernel does not have", record.site);
+  host_prefetch_ahead(&record, 3);
+  if (record.site >= plan_->operations.size()) fail_on_site(record.site);
   const Operation& operation = plan_->operations[record.site];
   warp.is_access = operation.kind <= Kind::BulkStore;
   warp.is_global = has_lanes(operation.kind) && operation.space == Space::Global && record.mask != 0;
-  warp.address = !warp.is_global                   ? record.base
-                 : record.layout == Layout::Listed ? warp.chunk.addresses[record.operand]
-                                                   : record.affine_address(std::countr_zero(record.mask));
+  warp.listed = record.layout == Layout::Listed ? warp.chunk.addresses.data() + record.operand : nullptr;
+  warp.address = !warp.is_global          ? record.base
+                 : warp.listed != nullptr ? *warp.listed
+                                          : record.affine_address(std::countr_zero(record.mask));
   if (record.continues) return;
 
   const std::uint64_t instructions = std::uint64_t{record.before} + record.after + 1;
   Resource& port = issue_ports_[warp.port];
   port.book(now_, instructions * plan_->issue_time);
   warp.ready = std::max(earliest + (instructions - 1) * plan_->instruction_time + plan_->issue_time, port.free_at);
+  if ((record.wait_memory | record.wait_shared | record.after) == 0) return;
+  // A latency runs from issue to use, so it covers the first instruction after the wait.
+  warp.after_data = (std::max(record.after, 1U) - 1) * plan_->instruction_time;
+  warp.wait_memory = record.wait_memory;
   warp.awaits_data = warp.loads.is_open(record.wait_memory);
-  if (!warp.awaits_data) warp.ready = std::max(warp.ready, data_ready(warp));
+  const Ticks from_memory = warp.awaits_data ? 0 : warp.loads.arrival(record.wait_memory);
+  const Ticks from_shared = record.wait_shared != 0 ? warp.shared_loads.arrival(record.wait_shared) : 0;
+  warp.ready = std::max(warp.ready, std::max(from_memory, from_shared) + warp.after_data);
 }
 
 void Sm::sleep_until_ready(std::uint32_t id) {
-  warps_[id].awaits_data ? awaiting_data_.push_back(id) : sleep(id, warps_[id].ready);
+  if (!warps_[id].awaits_data) return sleep(id, warps_[id].ready);
+  awaiting_data_.add() = id;
 }
 
 bool Sm::can_take_access() const {
@@ -62,29 +69,23 @@ bool Sm::can_take_access() const {
 }
 
 void Sm::wake(std::uint32_t id) {
-  Warp& warp = warps_[id];
-  if (!warp.is_access || (first_waiting_ == kNobody && can_take_access())) return issue(id);
-  warp.behind = kNobody;
-  if (first_waiting_ == kNobody) {
-    first_waiting_ = id;
-    if (!pipeline_.is_stalled()) sleep(pipeline_sleeper(), pipeline_.free_at());
-  } else {
-    warps_[last_waiting_].behind = id;
-  }
-  last_waiting_ = id;
+  if (!warps_[id].is_access || (waiting_.empty() && can_take_access())) return issue(id);
+  if (waiting_.empty() && !pipeline_.is_stalled()) sleep(pipeline_sleeper(), pipeline_.free_at());
+  waiting_.push(id);
 }
 
 void Sm::serve_queue() {
-  while (first_waiting_ != kNobody && can_take_access()) {
-    const std::uint32_t id = first_waiting_;
-    first_waiting_ = warps_[id].behind;
-    if (first_waiting_ != kNobody) host_prefetch(warps_[first_waiting_].record);
-    issue(id);
+  while (!waiting_.empty() && can_take_access()) {
+    if (waiting_.size() > kWarpsAhead) {
+      preload_warp(waiting_[kWarpsAhead]);
+      preload_record(waiting_[1]);
+    }
+    issue(waiting_.pop());
   }
-  if (first_waiting_ != kNobody && !pipeline_.is_stalled()) sleep(pipeline_sleeper(), pipeline_.free_at());
+  if (!waiting_.empty() && !pipeline_.is_stalled()) sleep(pipeline_sleeper(), pipeline_.free_at());
 }
 
-void Sm::issue(std::uint32_t id) {
+[[gnu::flatten]] void Sm::issue(std::uint32_t id) {
   Warp& warp = warps_[id];
   if (warp.record == nullptr) return end_warp(id);
   if (!warp.is_access) return synchronize(id, plan_->operations[warp.record->site]);
@@ -98,6 +99,19 @@ void Sm::issue(std::uint32_t id) {
     if (!warp.record->continues && burst >= longest) break;
   }
   sleep_until_ready(id);
+}
+
+[[gnu::noinline]] void Sm::log_access(std::uint32_t id, Ticks start, Ticks done, std::size_t first_ticket) {
+  const Warp& warp = warps_[id];
+  EventLog& log = pipeline_.log();
+  log.add(now_, EventLog::Instruction{places_[warp.place].block,
+                                      id % plan_->warps_per_block,
+                                      log.chunk.records.size(),
+                                      std::min(start, warp.ready),
+                                      start,
+                                      done,
+                                      {first_ticket, pipeline_.awaited().size()}});
+  log.chunk.add_copy(*warp.record, warp.chunk);
 }
 
 void Sm::access_memory(std::uint32_t id, const Operation& operation) {
@@ -114,16 +128,8 @@ void Sm::access_memory(std::uint32_t id, const Operation& operation) {
     pipeline_waits_ += start - std::min(start, warp.ready);
     ++accesses_;
     done = pipeline_.access(operation, record, warp.chunk, id, account, now_);
-    if (EventLog& log = pipeline_.log(); log.is_on) {
-      log.add(now_, EventLog::Instruction{places_[warp.place].block,
-                                          id % plan_->warps_per_block,
-                                          log.chunk.records.size(),
-                                          std::min(start, warp.ready),
-                                          start,
-                                          done,
-                                          {first_ticket, pipeline_.awaited().size()}});
-      log.chunk.add_copy(record, warp.chunk);
-    }
+    if (pipeline_.log().is_on) [[unlikely]]
+      log_access(id, start, done, first_ticket);
   }
   if (returns_data(operation.kind) && operation.space == Space::Shared) return warp.shared_loads.add(done);
 
@@ -151,11 +157,14 @@ void Sm::access_memory(std::uint32_t id, const Operation& operation) {
     warp.has_open_writes |= is_open;
   }
   end_ = std::max(end_, done);
-  if (is_open) return open_accesses_.push_back(open);
+  if (is_open) {
+    open_accesses_.add() = open;
+    return;
+  }
   if (is_timed) account.counters.latency_cycles += (done - now_) / kCycle;
 }
 
-void Sm::synchronize(std::uint32_t id, const Operation& operation) {
+[[gnu::noinline]] void Sm::synchronize(std::uint32_t id, const Operation& operation) {
   Warp& warp = warps_[id];
   const Record& record = *warp.record;
   // A barrier also waits for the copies that no group holds.

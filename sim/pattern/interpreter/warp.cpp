@@ -55,9 +55,7 @@ inline bool Warp::affine_access(const Instruction& in, const Bounds& bounds, Chu
       ((offset.base | offset.stride | offset.row_stride) & bounds.misaligned) != 0) {
     return false;
   }
-  static constexpr Record kBlank;
-  chunk.records.push_back(kBlank);
-  Record& record = chunk.records.back();
+  Record& record = chunk.records.emplace_back();
   begin_record(record, in.detail);
   record.base = bounds.origin + offset.base;
   record.stride = static_cast<std::int32_t>(exact.stride);
