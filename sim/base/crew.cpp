@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "sim/base/huge_pages.h"
 #include "sim/base/parallel.h"
 
 namespace warpline {
@@ -27,56 +28,76 @@ bool comes_soon(Condition condition) {
 
 Crew::~Crew() {
   is_dismissed_ = true;
-  ++batch_;
-  batch_.notify_all();
+  ++bell_;
+  bell_.notify_all();
+}
+
+void Crew::call_up() {
+  while (helpers_.size() + 1 < ranges_.size()) {
+    helpers_.push_back(start_thread([this, member = static_cast<unsigned>(helpers_.size() + 1)] { help(member); }));
+  }
 }
 
 void Crew::help(unsigned member) {
+  put_heap_on_huge_pages();
   for (std::uint32_t seen = 0;;) {
-    if (!comes_soon([&] { return batch_.load(std::memory_order_acquire) != seen; })) batch_.wait(seen);
-    seen = batch_;
+    if (!comes_soon([&] { return bell_.load(std::memory_order_acquire) != seen; })) bell_.wait(seen);
+    seen = bell_;
     if (is_dismissed_) return;
-    take_tasks(member, count_);
+    take_tasks(orders_, member);
   }
 }
 
-// Its own tasks first, then backwards through those of the others, which they would reach last.
-void Crew::take_tasks(unsigned member, std::size_t count) {
-  const std::size_t first = member * count / threads_;
-  const std::size_t own = (member + 1) * count / threads_ - first;
-  for (std::size_t step = 0; step < count; ++step) {
-    const std::size_t index = (first + (step < own ? step : count - 1 - (step - own))) % count;
-    Task& task = tasks_[index];
-    if (!task.is_open.load(std::memory_order_relaxed) || !task.is_open.exchange(false)) continue;
-    try {
-      (*work_)(index);
-    } catch (...) {
-      task.failure = std::current_exception();
+std::optional<std::size_t> Crew::claim(Orders orders, unsigned owner, bool from_front) {
+  const std::size_t first = std::size_t{owner} * orders.count / ranges_.size();
+  const std::size_t end = std::size_t{owner + 1} * orders.count / ranges_.size();
+  std::atomic<Taken>& shared = ranges_[owner].taken;
+  for (Taken seen = shared; first < end;) {
+    // A thread that comes late may hold the orders of a batch that is over.
+    if (seen.batch != orders.batch && orders_.load().batch != orders.batch) break;
+    Taken taken = seen.batch == orders.batch ? seen : Taken{orders.batch};
+    if (first + taken.from_front + taken.from_back == end) break;
+    const std::size_t task = from_front ? first + taken.from_front++ : end - ++taken.from_back;
+    if (shared.compare_exchange_weak(seen, taken)) return task;
+  }
+  return std::nullopt;
+}
+
+void Crew::take_tasks(Orders orders, unsigned member) {
+  const auto threads = static_cast<unsigned>(ranges_.size());
+  for (unsigned step = 0; step < threads; ++step) {
+    std::size_t done = 0;
+    while (const std::optional<std::size_t> task = claim(orders, (member + threads - step) % threads, step == 0)) {
+      try {
+        (*work_)(*task, member);
+      } catch (...) {
+        const std::scoped_lock lock(failure_mutex_);
+        if (!failure_ || *task < failed_task_) {
+          failure_ = std::current_exception();
+          failed_task_ = *task;
+        }
+      }
+      ++done;
     }
-    --unfinished_;
+    if (done > 0) finished_ += done;
   }
 }
 
-void Crew::run(std::size_t count, bool is_shared, const std::function<void(std::size_t)>& work) {
-  if (!is_shared || threads_ < 2 || count < 2) {
-    for (std::size_t index = 0; index < count; ++index) work(index);
+void Crew::run(std::size_t count, bool is_shared, const Work& work) {
+  if (!is_shared || ranges_.size() < 2 || count < 2 || count > kMostTasks) {
+    for (std::size_t task = 0; task < count; ++task) work(task, 0);
     return;
   }
-  while (helpers_.size() + 1 < threads_) {
-    helpers_.push_back(start_thread([this, member = static_cast<unsigned>(helpers_.size() + 1)] { help(member); }));
-  }
+  call_up();
+  const Orders orders{orders_.load().batch + 1, static_cast<std::uint32_t>(count)};
   work_ = &work;
-  count_ = unfinished_ = count;
-  for (std::size_t index = 0; index < count; ++index) tasks_[index].is_open.store(true, std::memory_order_release);
-  ++batch_;
-  batch_.notify_all();
-  take_tasks(0, count);
-  while (!comes_soon([&] { return unfinished_.load(std::memory_order_acquire) == 0; })) continue;
-  std::exception_ptr first_failure;
-  for (std::size_t index = count; index-- > 0;) {
-    if (tasks_[index].failure) first_failure = std::exchange(tasks_[index].failure, nullptr);
-  }
-  if (first_failure) std::rethrow_exception(first_failure);
+  given_ += count;
+  orders_.store(orders, std::memory_order_release);
+  ++bell_;
+  bell_.notify_all();
+  take_tasks(orders, 0);
+  while (!comes_soon([&] { return finished_.load(std::memory_order_acquire) == given_; })) continue;
+  if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
 }
 
 }  // namespace warpline

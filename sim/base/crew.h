@@ -5,40 +5,63 @@
 #include <cstdint>
 #include <exception>
 #include <functional>
+#include <mutex>
+#include <optional>
 #include <thread>
 #include <vector>
 
 namespace warpline {
 
-// Threads that share out a batch of tasks thousands of times a second. Each tends to get the same tasks every time, so
-// their data stays in its core's cache, but a batch never waits for a thread that has not begun on it.
+// Threads that share out a batch of tasks thousands of times a second. Each has its own range of the tasks, so their
+// data stays in its core's cache. One that is done takes tasks from the ends of the others' ranges, so a batch never
+// waits for a thread that has not begun on it.
 class Crew {
  public:
-  // The caller is one of the `threads`. The others start with the first batch that is shared.
-  Crew(unsigned threads, std::size_t most_tasks) : threads_(threads), tasks_(most_tasks) {}
+  using Work = std::function<void(std::size_t task, unsigned member)>;
+
+  static constexpr std::size_t kMostTasks = 0xffff;
+
+  // The caller is member 0 of the `threads`.
+  explicit Crew(unsigned threads) : ranges_(threads) {}
   Crew(const Crew&) = delete;
   Crew& operator=(const Crew&) = delete;
   ~Crew();
 
-  // Calls work(0) to work(count - 1), alone unless `is_shared`. The lowest-numbered failure is rethrown.
-  void run(std::size_t count, bool is_shared, const std::function<void(std::size_t)>& work);
+  // Starts the other threads, which otherwise start with the first batch that is shared.
+  void call_up();
+
+  // Does tasks 0 to count - 1, alone unless `is_shared`. The lowest-numbered failure is rethrown.
+  void run(std::size_t count, bool is_shared, const Work& work);
 
  private:
-  struct alignas(64) Task {
-    std::atomic<bool> is_open = false;
-    std::exception_ptr failure;
+  // These two are read and changed whole.
+  struct alignas(8) Orders {
+    std::uint32_t batch = 0;
+    std::uint32_t count = 0;
+  };
+  struct alignas(8) Taken {
+    std::uint32_t batch = 0;  // if it is an earlier one, nothing is taken yet
+    std::uint16_t from_front = 0;
+    std::uint16_t from_back = 0;
+  };
+  struct alignas(64) Range {
+    std::atomic<Taken> taken;
   };
 
   void help(unsigned member);
-  void take_tasks(unsigned member, std::size_t count);
+  std::optional<std::size_t> claim(Orders orders, unsigned owner, bool from_front);
+  void take_tasks(Orders orders, unsigned member);
 
-  unsigned threads_;
-  std::vector<Task> tasks_;
-  const std::function<void(std::size_t)>* work_ = nullptr;
-  std::atomic<std::size_t> count_ = 0;
+  std::vector<Range> ranges_;
+  alignas(64) std::atomic<std::uint32_t> bell_ = 0;
+  std::atomic<Orders> orders_;
   std::atomic<bool> is_dismissed_ = false;
-  alignas(64) std::atomic<std::uint32_t> batch_ = 0;
-  alignas(64) std::atomic<std::size_t> unfinished_ = 0;
+  const Work* work_ = nullptr;
+  alignas(64) std::atomic<std::size_t> finished_ = 0;  // in all batches
+  alignas(64) std::size_t given_ = 0;
+  std::mutex failure_mutex_;
+  std::exception_ptr failure_;
+  std::size_t failed_task_ = 0;
   std::vector<std::jthread> helpers_;
 };
 

@@ -3,18 +3,11 @@
 #include <algorithm>
 
 namespace warpline {
-namespace {
 
-const Witnessed& witnessed(const Shard& shard, const Port::Sent& sent) {
-  return shard.mailboxes[sent.queue].witnessed[sent.index];
-}
-
-}  // namespace
-
-void Announcer::add(std::uint32_t sm, const Pipeline& pipeline, const Shard& shard) {
+void Announcer::add(std::uint32_t sm, const Pipeline& pipeline) {
   std::size_t first_sent = 0;
   for (const EventLog::Entry& entry : pipeline.log().entries)
-    due_.push_back({&entry, &pipeline, &shard, sm, std::exchange(first_sent, entry.sent_before)});
+    due_.push_back({&entry, &pipeline, sm, std::exchange(first_sent, entry.sent_before)});
 }
 
 void Announcer::announce_added() {
@@ -22,7 +15,7 @@ void Announcer::announce_added() {
   for (const Due& due : due_) {
     for (const Port::Sent& sent :
          due.pipeline->port().sent().subspan(due.first_sent, due.entry->sent_before - due.first_sent)) {
-      const Witnessed& seen = witnessed(*due.shard, sent);
+      const Witnessed& seen = due.pipeline->port().witnessed(sent);
       announce(memory_.events(sent.queue).subspan(seen.first_event, seen.last_event - seen.first_event));
     }
     std::visit([&](const auto& what) { announce(due, what); }, due.entry->what);
@@ -59,7 +52,7 @@ void Announcer::announce(const Due& due, const EventLog::Transaction& transactio
     if (ticket != kNoTicket && sent.ticket == static_cast<std::uint32_t>(ticket)) own = &sent;
   }
   if (own != nullptr) {
-    const Witnessed& seen = witnessed(*due.shard, *own);
+    const Witnessed& seen = due.pipeline->port().witnessed(*own);
     event.served_by = seen.outcome.served_by;
     event.added_level = seen.outcome.added_level;
     event.crossed_fabric = seen.outcome.crossed_fabric;

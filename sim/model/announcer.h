@@ -15,7 +15,7 @@ class Announcer {
   Announcer(const Observers& observers, const MemorySide& memory) : observers_(observers), memory_(memory) {}
 
   // In order of SM, once each has collected its replies.
-  void add(std::uint32_t sm, const Pipeline& pipeline, const Shard& shard);
+  void add(std::uint32_t sm, const Pipeline& pipeline);
   void announce_added();
 
   void announce(std::span<const SliceEvent> events) const;
@@ -24,7 +24,6 @@ class Announcer {
   struct Due {
     const EventLog::Entry* entry = nullptr;
     const Pipeline* pipeline = nullptr;
-    const Shard* shard = nullptr;
     std::uint32_t sm = 0;
     std::size_t first_sent = 0;
   };

@@ -1,12 +1,9 @@
 #include "sim/model/arena.h"
 
-#ifdef __linux__
-#include <sys/mman.h>
-#endif
-
 #include <algorithm>
 #include <new>
 
+#include "sim/base/huge_pages.h"
 #include "sim/base/units.h"
 #include "sim/model/host_prefetch.h"
 
@@ -22,9 +19,7 @@ void* Arena::take_bytes(std::size_t bytes, Use use) {
     room = {blocks_.emplace_back(std::calloc(wanted + kHugePage, 1)).get(), wanted + kHugePage};
     if (room.next == nullptr) throw std::bad_alloc();
     std::align(kHugePage, wanted, room.next, room.bytes);
-#ifdef __linux__
-    madvise(room.next, wanted, MADV_HUGEPAGE);
-#endif
+    ask_for_huge_pages(room.next, wanted);
   }
   void* const taken = room.next;
   room = {static_cast<std::byte*>(taken) + bytes, room.bytes - bytes};

@@ -19,6 +19,7 @@ class Dispatcher {
   // An SM's places, numbered among those of the GPU.
   std::span<const std::uint32_t> places_of(std::uint32_t sm) const { return places_of_[sm]; }
 
+  std::size_t place_count() const { return places_.size(); }
   Ticks code_ready() const { return code_ready_; }
   Ticks busy() const { return starts_.busy; }
 

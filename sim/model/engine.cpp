@@ -14,9 +14,6 @@ constexpr std::uint64_t kRecordsBetweenProgress = 1U << 15U;
 // With fewer records or requests than this, a step is done before other threads could have joined in.
 constexpr std::uint64_t kLeastSharedWork = 48;
 
-// More teams than threads let a thread that is done early help another.
-constexpr unsigned kTeamsPerThread = 2;
-
 }  // namespace
 
 Engine::Engine(const Config& config, Ledger& ledger, const Observers& observers)
@@ -25,121 +22,151 @@ Engine::Engine(const Config& config, Ledger& ledger, const Observers& observers)
       observers_(observers),
       window_length_(window_length(config)),
       memory_(config),
-      announcer_(observers, memory_) {}
+      announcer_(observers, memory_) {
+  use_threads(1);
+}
 
 void Engine::use_threads(unsigned jobs) {
-  jobs_ = std::clamp(jobs, 1U, config_.sm.count);
-  pipeline_plan_.reset();
+  workers_.resize(std::clamp(jobs, 1U, config_.sm.count));
+  crew_.emplace(workers_.size());
 }
 
 void Engine::seat_sms(const KernelPlan& plan, const Dispatcher& dispatcher, Bytes l1_size) {
+  is_wide_ = dispatcher.place_count() >= kLeastSharedWork;
+  if (is_wide_) crew_->call_up();
   if (!pipeline_plan_ || pipeline_plan_->l1.size != l1_size) {
-    seats_ = std::vector<Seat>(config_.sm.count);
+    sms_ = std::vector<std::unique_ptr<Sm>>(config_.sm.count);
     arena_ = {};
     pipeline_plan_.emplace(config_, l1_size);
-    teams_ = std::vector<Team>(jobs_ == 1 ? 1 : std::min(jobs_ * kTeamsPerThread, config_.sm.count));
-    crew_.emplace(jobs_, std::max<std::size_t>(teams_.size(), memory_.queue_count()));
   }
-  for (Team& team : teams_) team.numbers.clear();
-  for (std::uint32_t number = 0; number < seats_.size(); ++number) {
+  seats_.clear();
+  seat_of_.resize(sms_.size());
+  for (std::uint32_t number = 0; number < sms_.size(); ++number) {
     if (dispatcher.places_of(number).empty()) continue;
-    Seat& seat = seats_[number];
-    seat.team = static_cast<std::uint32_t>(number * teams_.size() / seats_.size());
-    Team& team = teams_[seat.team];
-    if (!team.shard) team.shard = std::make_unique<Shard>(config_, memory_.queue_count());
-    if (!seat.sm) seat.sm = std::make_unique<Sm>(*pipeline_plan_, number, *team.shard, arena_);
-    seat.member = static_cast<std::uint32_t>(team.numbers.size());
-    team.numbers.push_back(number);
+    if (!sms_[number]) sms_[number] = std::make_unique<Sm>(*pipeline_plan_, number, arena_);
+    seat_of_[number] = static_cast<std::uint32_t>(seats_.size());
+    seats_.push_back({sms_[number].get(), number});
   }
-  mailboxes_.assign(memory_.queue_count(), {});
-  std::uint64_t places = 0;
-  for (Team& team : teams_) {
-    for (const std::uint32_t number : team.numbers) places += dispatcher.places_of(number).size();
-    for (std::size_t queue = 0; queue < mailboxes_.size() && !team.numbers.empty(); ++queue)
-      mailboxes_[queue].push_back(&team.shard->mailboxes[queue]);
-  }
-  crew_->run(teams_.size(), places >= kLeastSharedWork, [&](std::size_t index) {
-    Team& team = teams_[index];
-    if (team.numbers.empty()) return;
-    team.shard->tally.open(ledger_);
-    for (Mailbox& mailbox : team.shard->mailboxes) mailbox.store_backlog = 0;
-    team.shard->records = team.shard->blocks_done = 0;
-    team.next_cycles.assign(team.numbers.size(), kNever);
-    for (const std::uint32_t number : team.numbers) seats_[number].sm->start_kernel(plan, dispatcher.places_of(number));
+  next_cycles_.assign(seats_.size(), kNever);
+  for_each_worker([](Worker& worker) { worker.is_in_kernel = false; });
+  crew_->run(seats_.size(), is_wide_, [&](std::size_t seat, unsigned /*member*/) {
+    seats_[seat].sm->start_kernel(plan, dispatcher.places_of(seats_[seat].number));
   });
 }
 
-void Engine::run_team(Team& team, Window window) {
-  if (team.numbers.empty()) return;
-  Shard& shard = *team.shard;
-  shard.open(window);
-  const auto is_due = [&](std::size_t member) {
-    return member < team.numbers.size() && team.next_cycles[member] < window.end;
-  };
-  for (std::size_t member = 0; member < team.numbers.size(); ++member) {
-    std::uint64_t& next_cycle = team.next_cycles[member];
-    if (is_due(member + 2)) seats_[team.numbers[member + 2]].sm->preload();
-    if (is_due(member + 1)) seats_[team.numbers[member + 1]].sm->preload_lists();
-    if (next_cycle < window.end) next_cycle = seats_[team.numbers[member]].sm->run_window();
-    shard.next_cycle = std::min(shard.next_cycle, next_cycle);
+inline Worker& Engine::worker_in_window(unsigned member) {
+  std::unique_ptr<Worker>& worker = workers_[member];
+  if (!worker) worker = std::make_unique<Worker>(config_, memory_.store_backlogs());
+  if (!worker->is_in_kernel) {
+    worker->is_in_kernel = true;
+    worker->tally.open(ledger_);
+    worker->records = worker->blocks_done = 0;
+    worker->offers.clear();
+    worker->open(window_);
+  }
+  if (worker->window.end != window_.end) worker->open(window_);
+  return *worker;
+}
+
+inline void Engine::run_seat(std::size_t seat, Worker& worker) {
+  std::uint64_t& next_cycle = next_cycles_[seat];
+  if (next_cycle < window_.end) {
+    if (worker.delivery == nullptr) worker.start_delivery(seats_[seat].number);
+    next_cycle = seats_[seat].sm->run_window(worker);
+  }
+  worker.next_cycle = std::min(worker.next_cycle, next_cycle);
+}
+
+void Engine::run_seats_alone() {
+  Worker& worker = worker_in_window(0);
+  const auto is_due = [&](std::size_t seat) { return seat < seats_.size() && next_cycles_[seat] < window_.end; };
+  for (std::size_t seat = 0; seat < seats_.size(); ++seat) {
+    if (is_due(seat + 2)) seats_[seat + 2].sm->preload();
+    if (is_due(seat + 1)) seats_[seat + 1].sm->preload_lists();
+    run_seat(seat, worker);
   }
 }
 
-void Engine::serve(Window window, std::uint64_t posted) {
-  if (posted > 0) {
-    crew_->run(mailboxes_.size(), posted >= kLeastSharedWork,
-               [&](std::size_t queue) { memory_.serve(static_cast<std::uint32_t>(queue), mailboxes_[queue], window); });
-  }
-  if (observers_.empty()) return;
-  for_each_sm([&](Sm& sm, std::uint32_t number, const Team& team) {
-    const std::vector<EventLog::Entry>& entries = sm.pipeline().log().entries;
-    if (entries.empty() || entries.front().now < window.start * kCycle) return;
-    sm.collect();
-    announcer_.add(number, sm.pipeline(), *team.shard);
+// After a quiet time, such as the wait for a kernel's code, only the number of SMs that wake tells of the work to come.
+bool Engine::is_worth_sharing(std::uint64_t work) const {
+  if (workers_.size() == 1) return false;
+  const auto is_due = [&](std::uint64_t cycle) { return cycle < window_.end; };
+  return work >= kLeastSharedWork || work + std::ranges::count_if(next_cycles_, is_due) >= kLeastSharedWork;
+}
+
+// Returns how many requests there were.
+std::uint64_t Engine::serve() {
+  std::uint64_t posted = 0;
+  deliveries_.clear();
+  for_each_worker([&](Worker& worker) {
+    if (worker.window.end != window_.end) return;
+    for (Delivery& delivery : std::span(worker.deliveries).first(worker.deliveries_used)) {
+      posted += delivery.posted;
+      if (delivery.posted > 0) deliveries_.push_back(&delivery);
+    }
   });
+  std::ranges::sort(deliveries_, {}, &Delivery::first_sm);
+  mailboxes_.clear();
+  for (Delivery* delivery : deliveries_) mailboxes_.push_back(delivery->mailboxes.data());
+  crew_->run(posted > 0 ? memory_.queue_count() : 0, posted >= kLeastSharedWork,
+             [this](std::size_t queue, unsigned /*member*/) {
+               memory_.serve(static_cast<std::uint32_t>(queue), mailboxes_, window_);
+             });
+  if (observers_.empty()) return posted;
+  for (const auto& [sm, number] : seats_) {
+    const std::vector<EventLog::Entry>& entries = sm->pipeline().log().entries;
+    if (entries.empty() || entries.front().now < window_.start * kCycle) continue;
+    sm->collect(worker_in_window(0));
+    announcer_.add(number, sm->pipeline());
+  }
   announcer_.announce_added();
+  return posted;
 }
 
 void Engine::run_windows(const Kernel& kernel, Dispatcher& dispatcher, std::uint64_t first_cycle,
                          const ProgressCallback& progress) {
   std::uint64_t started = 0;
   const Dispatcher::Start start_block = [&](std::uint32_t number, const BlockStart& start) {
-    const Seat& seat = seats_[number];
-    seat.sm->add_block(start);
-    teams_[seat.team].next_cycles[seat.member] = 0;
+    sms_[number]->add_block(start);
+    next_cycles_[seat_of_[number]] = 0;
     started += kernel.launch().warps_per_block();
   };
+  const Crew::Work run_shared = [this](std::size_t seat, unsigned member) {
+    Worker& worker = worker_in_window(member);
+    if (std::exchange(worker.next_seat, seat + 1) != seat) worker.delivery = nullptr;
+    if (next_cycles_[seat] < window_.end) seats_[seat].sm->preload_lists();
+    run_seat(seat, worker);
+  };
   dispatcher.fill_all_places(first_cycle, start_block);
-  Window window{first_cycle, first_cycle};
-  const std::function<void(std::size_t)> run_one = [&](std::size_t team) { run_team(teams_[team], window); };
+  window_ = {first_cycle, first_cycle};
   std::uint64_t records = 0;
   std::uint64_t last_work = 0;
   std::uint64_t next_progress = kRecordsBetweenProgress;
   for (std::uint64_t next = first_cycle; next != kNever;) {
-    const std::uint64_t start = std::max(next, window.end);
-    if (start * kCycle / kSettleInterval != window.start * kCycle / kSettleInterval) memory_.settle(start * kCycle);
-    window = {start, start + window_length_};
-    dispatcher.run_until(window.end, start_block);
-    crew_->run(teams_.size(), last_work + std::exchange(started, 0) >= kLeastSharedWork, run_one);
+    const std::uint64_t start = std::max(next, window_.end);
+    if (start * kCycle / kSettleInterval != window_.start * kCycle / kSettleInterval) memory_.settle(start * kCycle);
+    window_ = {start, start + window_length_};
+    dispatcher.run_until(window_.end, start_block);
+    if (is_worth_sharing(last_work + std::exchange(started, 0))) {
+      crew_->run(seats_.size(), true, run_shared);
+    } else {
+      run_seats_alone();
+    }
 
     const std::uint64_t records_before = std::exchange(records, 0);
-    std::uint64_t posted = 0;
     std::uint64_t blocks_done = 0;
     next = kNever;
-    for (const Team& team : teams_) {
-      if (team.numbers.empty()) continue;
-      Shard& shard = *team.shard;
-      for (const Offer& offer : shard.offers) dispatcher.offer(offer);
-      shard.offers.clear();
-      next = std::min(next, shard.next_cycle);
-      posted += shard.posted();
-      records += shard.records;
-      blocks_done += shard.blocks_done;
-    }
+    for_each_worker([&](Worker& worker) {
+      for (const Offer& offer : worker.offers) dispatcher.offer(offer);
+      if (!worker.offers.empty()) worker.offers.clear();
+      if (worker.window.end == window_.end) next = std::min(next, worker.next_cycle);
+      records += worker.records;
+      blocks_done += worker.blocks_done;
+    });
     next = std::min(next, dispatcher.next_round());
+    const std::uint64_t posted = serve();
     // Warps often work in step, with quiet windows between the busy ones.
     last_work = std::max(records - records_before + posted, last_work / 2);
-    serve(window, posted);
     if (records < next_progress || !progress) continue;
     next_progress = records + kRecordsBetweenProgress;
     progress({kernel.launch(), blocks_done, kernel.block_count(), records, kernel});
@@ -148,20 +175,17 @@ void Engine::run_windows(const Kernel& kernel, Dispatcher& dispatcher, std::uint
 
 // Returns when the last of the kernel's data has reached a cache that keeps it.
 Ticks Engine::drain(Ticks end) {
-  const Window window{divide_rounding_up(end, kCycle), divide_rounding_up(end, kCycle) + 1};
-  std::uint64_t posted = 0;
-  for (Team& team : teams_) {
-    if (team.numbers.empty()) continue;
-    team.shard->open(window);
-    for (const std::uint32_t number : team.numbers) seats_[number].sm->flush();
-    posted += team.shard->posted();
+  window_ = {divide_rounding_up(end, kCycle), divide_rounding_up(end, kCycle) + 1};
+  Worker& worker = worker_in_window(0);
+  for_each_worker([&](Worker& each) { each.open(window_); });
+  worker.start_delivery(0);
+  for (const Seat& seat : seats_) seat.sm->flush(worker);
+  serve();
+  for (const Seat& seat : seats_) {
+    seat.sm->collect(worker);
+    const Port& port = seat.sm->pipeline().port();
+    for (const Port::Sent& sent : port.sent()) end = std::max(end, port.done_of(sent.ticket));
   }
-  serve(window, posted);
-  for_each_sm([&](Sm& sm, auto&&...) {
-    sm.collect();
-    for (const Port::Sent& sent : sm.pipeline().port().sent())
-      end = std::max(end, sm.pipeline().port().done_of(sent.ticket));
-  });
   end = memory_.flush(end);
   for (std::uint32_t queue = 0; queue < memory_.queue_count(); ++queue) announcer_.announce(memory_.events(queue));
   return end;
@@ -170,10 +194,8 @@ Ticks Engine::drain(Ticks end) {
 void Engine::summarize(const Dispatcher& dispatcher, Ticks active, KernelResult& result) {
   Sm::Statistics all;
   all.busiest[static_cast<std::size_t>(Limit::BlockRate)] = dispatcher.busy();
-  for_each_sm([&](const Sm& sm, auto&&...) { sm.add_to(all); });
-  for (const Team& team : teams_) {
-    if (!team.numbers.empty()) ledger_.add(team.shard->tally);
-  }
+  for (const Seat& seat : seats_) seat.sm->add_to(all);
+  for_each_worker([&](const Worker& worker) { ledger_.add(worker.tally); });
   memory_.finish_kernel(ledger_, result, all.busiest, all.waits, active);
   const auto mean = [](Ticks total, std::uint64_t count) {
     return count == 0 ? 0 : cycles(total) / static_cast<double>(count);
@@ -200,14 +222,15 @@ Ticks Engine::run(const Kernel& kernel, Ticks start, const Allocation& persistin
     seat_sms(plan, dispatcher, result.occupancy.l1_size);
     run_windows(kernel, dispatcher, start / kCycle, progress);
     Ticks end = dispatcher.code_ready();
-    for_each_sm([&](const Sm& sm, auto&&...) { end = std::max(end, sm.end()); });
+    for (const Seat& seat : seats_) end = std::max(end, seat.sm->end());
     const Ticks active = drain(end) - dispatcher.code_ready();
     summarize(dispatcher, active, result);
-    for_each_sm([](Sm& sm, auto&&...) { sm.finish_kernel(); });
+    crew_->run(seats_.size(), is_wide_,
+               [&](std::size_t seat, unsigned /*member*/) { seats_[seat].sm->finish_kernel(); });
     return active;
   } catch (...) {
     // The SMs stand in the middle of a window, and their cursors must not outlive the kernel.
-    seats_.clear();
+    sms_.clear();
     pipeline_plan_.reset();
     throw;
   }

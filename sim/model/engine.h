@@ -25,30 +25,28 @@ class Engine {
             KernelResult& result);
 
  private:
-  // The SMs that one shard runs.
-  struct Team {
-    std::unique_ptr<Shard> shard;
-    std::vector<std::uint32_t> numbers;      // of those that the kernel uses
-    std::vector<std::uint64_t> next_cycles;  // at which each has work
-  };
+  // An SM that the kernel uses.
   struct Seat {
-    std::unique_ptr<Sm> sm;
-    std::uint32_t team = 0;
-    std::uint32_t member = 0;
+    Sm* sm = nullptr;
+    std::uint32_t number = 0;
   };
 
   void seat_sms(const KernelPlan& plan, const Dispatcher& dispatcher, Bytes l1_size);
+  Worker& worker_in_window(unsigned member);
+  void run_seat(std::size_t seat, Worker& worker);
+  void run_seats_alone();
+  bool is_worth_sharing(std::uint64_t work) const;
   void run_windows(const Kernel& kernel, Dispatcher& dispatcher, std::uint64_t first_cycle,
                    const ProgressCallback& progress);
-  void run_team(Team& team, Window window);
-  void serve(Window window, std::uint64_t posted);
+  std::uint64_t serve();
   Ticks drain(Ticks end);
   void summarize(const Dispatcher& dispatcher, Ticks active, KernelResult& result);
 
+  // Those that have taken part in this kernel.
   template <typename Visit>
-  void for_each_sm(Visit visit) {
-    for (Team& team : teams_) {
-      for (const std::uint32_t number : team.numbers) visit(*seats_[number].sm, number, team);
+  void for_each_worker(Visit visit) {
+    for (const std::unique_ptr<Worker>& worker : workers_) {
+      if (worker && worker->is_in_kernel) visit(*worker);
     }
   }
 
@@ -58,13 +56,18 @@ class Engine {
   const std::uint32_t window_length_;
   MemorySide memory_;
   Announcer announcer_;
-  unsigned jobs_ = 1;
-  std::optional<Crew> crew_;
+  bool is_wide_ = false;  // the kernel has enough blocks at once to share even their setting up among threads
   std::optional<PipelinePlan> pipeline_plan_;
   Arena arena_;
-  std::vector<Team> teams_;
+  std::vector<std::unique_ptr<Sm>> sms_;  // null until a kernel uses it
   std::vector<Seat> seats_;
-  std::vector<std::vector<Mailbox*>> mailboxes_;  // by queue, then by team
+  std::vector<std::uint32_t> seat_of_;            // by SM
+  std::vector<std::uint64_t> next_cycles_;        // by seat, at which it has work
+  std::vector<std::unique_ptr<Worker>> workers_;  // by member of the crew; null until that has work
+  std::optional<Crew> crew_;
+  alignas(64) Window window_;
+  std::vector<Delivery*> deliveries_;
+  std::vector<Mailbox*> mailboxes_;  // each delivery's first, in the order of their SMs
 };
 
 }  // namespace warpline

@@ -40,7 +40,6 @@ struct Mailbox {
   alignas(64) Batch<Posted> requests;
   alignas(64) Batch<Reply> replies;
   std::vector<Witnessed> witnessed;  // only while there are observers
-  Ticks store_backlog = 0;           // how long the queue held the stores of the last window that had any, on average
 };
 
 // No reply is due in the window of its request. Both are cycles.

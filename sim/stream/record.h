@@ -65,10 +65,12 @@ using LaneAddresses = std::array<Address, kMaxLanes>;
 
 // A bounded run of one warp's records. Every resident warp holds one, so producers stop when it is full().
 struct Chunk {
+  static constexpr std::size_t kFullRecords = 32;
+
   std::vector<Record> records;
   std::vector<Address> addresses;
 
-  bool full() const { return records.size() >= 32 || addresses.size() >= 128; }
+  bool full() const { return records.size() >= kFullRecords || addresses.size() >= 128; }
 
   void clear() {
     records.clear();

@@ -1,7 +1,7 @@
 // Each part of the memory side, between fake neighbours.
 #include <gmock/gmock.h>
 
-#include "sim/model/slice/slice.h"
+#include "sim/model/slice/memory_side.h"
 #include "tests/model/script.h"
 
 namespace warpline::test {
@@ -176,6 +176,51 @@ TEST_F(Parts, AtomicsOnOneSectorWaitForEachOthersResults) {
     return ask(l2, 0, {.sectors = sectors, .kind = AccessKind::Atomic}) - 200;
   };
   EXPECT_THAT((std::vector{update(1), update(2), update(2), update(2)}), ElementsAre(0, 5, 10, 50));
+}
+
+// The few requests of one size are compared, and the many of the other are counted.
+TEST(Turns, GoByArrivalThenMailboxThenPostingInTheCyclesOfPosting) {
+  for (const std::uint16_t each : {4, 40}) {
+    std::array<Mailbox, 2> mailboxes;
+    std::vector<std::tuple<int, std::uint32_t, std::uint32_t>> expected;
+    for (std::uint32_t mailbox = 0; mailbox < mailboxes.size(); ++mailbox) {
+      for (std::uint16_t cycle = 0; cycle < each; ++cycle) {
+        const auto arrival = static_cast<std::uint16_t>(cycle + (cycle % 3 == 0 ? 2 : 0));
+        mailboxes[mailbox].requests.add() = {.cycle = cycle, .arrival = arrival};
+        expected.emplace_back(arrival, mailbox, cycle);
+      }
+    }
+    std::ranges::sort(expected);
+    Turns turns;
+    turns.sort(std::array{&mailboxes.front(), &mailboxes.back()});
+    ASSERT_EQ(turns.size(), expected.size());
+    for (std::size_t turn = 0; turn < turns.size(); ++turn) {
+      EXPECT_EQ(turns.mailbox(turn), std::get<1>(expected[turn]));
+      EXPECT_EQ(turns.request(turn), std::get<2>(expected[turn]));
+      EXPECT_EQ(turns.cycle(turn), turn / 2);
+    }
+  }
+}
+
+TEST_F(Parts, AQueuesStoreBacklogIsTheMeanWaitOfItsLastStores) {
+  const Config config = plain_gpu("l2.banks=1 l2.request_interval=2 l2.write_bytes_per_cycle=64");
+  MemorySide memory(config);
+  ASSERT_EQ(memory.queue_count(), 1);
+  memory.start_kernel(ledger_, false, {});
+  const auto backlog_after = [&](std::uint64_t cycle, AccessKind kind, std::uint64_t lines) {
+    Mailbox mailbox;
+    for (std::uint64_t line = 0; line < lines; ++line) {
+      LineRequest request{.line = line, .sectors = 15, .whole = 15, .kind = kind};
+      request.from.account = account_;
+      mailbox.requests.add() = {.request = request, .at = cycle * kCycle};
+    }
+    memory.serve(0, std::array{&mailbox}, {cycle, cycle + 100});
+    return cycles(memory.store_backlogs()[0]);
+  };
+  // A line takes the bank four cycles, so eleven wait from 0 to 40.
+  EXPECT_NEAR(backlog_after(1000, AccessKind::Write, 11), 20, 0.1);
+  EXPECT_NEAR(backlog_after(2000, AccessKind::Read, 30), 20, 0.1);
+  EXPECT_EQ(backlog_after(3000, AccessKind::Write, 1), 0);
 }
 
 TEST(Slicing, GivesEachSliceEveryOneOfItsSetsInTurn) {

@@ -7,6 +7,7 @@
 
 #include "sim/base/error.h"
 #include "sim/base/files.h"
+#include "sim/base/huge_pages.h"
 #include "sim/base/text.h"
 #include "sim/base/version.h"
 #include "sim/output/output_file.h"
@@ -83,6 +84,8 @@ void handle_signals() {
 
 int main(int argc, char** argv) {
   using namespace warpline::cli;
+  warpline::keep_heaps_whole();
+  warpline::put_heap_on_huge_pages();
   try {
     spdlog::set_default_logger(spdlog::stderr_logger_mt("warpline"));
     spdlog::set_pattern("%n: %v");

@@ -24,6 +24,7 @@ MemorySide::MemorySide(const Config& config)
     if (slice == 0 || std::ranges::none_of(plans_, prefetches)) queues_.push_back(std::make_unique<Queue>());
     slices_.push_back(std::make_unique<Slice>(config, plans_, maps_, slice, queues_.back()->books, arena_));
   }
+  store_backlogs_.resize(queues_.size());
 }
 
 // Calls visit(cache, level, slice, instance), from the SMs on.
@@ -61,6 +62,7 @@ void MemorySide::start_kernel(Ledger& ledger, bool is_observed, const Allocation
     queue->books.is_observed = is_observed;
     queue->waits = {};
   }
+  std::ranges::fill(store_backlogs_, 0);
   for (const auto& slice : slices_) slice->restart();
   for_each_cache([&](Cache& cache, std::size_t level, auto...) {
     if (level == l2_) cache.persist(persisting.base, persisting.size);
@@ -124,20 +126,25 @@ inline void MemorySide::serve_turns(std::uint32_t number, std::span<Mailbox* con
   }
 }
 
-void MemorySide::serve(std::uint32_t number, std::span<Mailbox* const> mailboxes, Window window) {
+void MemorySide::serve(std::uint32_t number, std::span<Mailbox* const> deliveries, Window window) {
   Queue& queue = *queues_[number];
   queue.books.events.clear();
-  if (std::ranges::all_of(mailboxes, [](const Mailbox* mailbox) { return mailbox->requests.empty(); })) return;
-  for (Mailbox* mailbox : mailboxes) {
-    mailbox->replies.resize(mailbox->requests.size());
-    if (queue.books.is_observed) mailbox->witnessed.resize(mailbox->requests.size());
+  std::vector<Mailbox*>& mailboxes = queue.mailboxes;
+  mailboxes.clear();
+  for (Mailbox* delivery : deliveries) host_prefetch(&delivery[number]);
+  for (Mailbox* delivery : deliveries) {
+    Mailbox& mailbox = delivery[number];
+    if (mailbox.requests.empty()) continue;
+    host_prefetch(mailbox.requests.data());
+    mailbox.replies.resize(mailbox.requests.size());
+    if (queue.books.is_observed) mailbox.witnessed.resize(mailbox.requests.size());
+    mailboxes.push_back(&mailbox);
   }
   queue.turns.sort(mailboxes);
   for (std::size_t first = 0; first < queue.turns.size(); first += kTurnsAtOnce)
     serve_turns(number, mailboxes, window, first);
   if (queue.stores == 0) return;
-  const Ticks backlog = std::exchange(queue.store_waits, 0) / std::exchange(queue.stores, 0);
-  for (Mailbox* mailbox : mailboxes) mailbox->store_backlog = backlog;
+  store_backlogs_[number] = std::exchange(queue.store_waits, 0) / std::exchange(queue.stores, 0);
 }
 
 Ticks MemorySide::flush(Ticks now) {

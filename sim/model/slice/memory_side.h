@@ -19,9 +19,13 @@ class MemorySide {
 
   void start_kernel(Ledger& ledger, bool is_observed, const Allocation& persisting);
 
-  // Replies to a window's requests, in the order of Turns.
-  void serve(std::uint32_t queue, std::span<Mailbox* const> mailboxes, Window window);
+  // Replies to a window's requests, in the order of Turns. Each of `deliveries` is an array with a mailbox for every
+  // queue.
+  void serve(std::uint32_t queue, std::span<Mailbox* const> deliveries, Window window);
   std::span<const SliceEvent> events(std::uint32_t queue) const { return queues_[queue]->books.events; }
+
+  // How long each queue held the stores of the last window that had any, on average.
+  std::span<const Ticks> store_backlogs() const { return store_backlogs_; }
 
   // Writes back the caches that hold nothing between kernels, and returns when that is done. It leaves new events.
   Ticks flush(Ticks now);
@@ -39,7 +43,8 @@ class MemorySide {
   struct alignas(64) Queue {
     Books books;
     Waits waits{};
-    Waits unawaited{};  // count nowhere
+    Waits unawaited{};                // count nowhere
+    std::vector<Mailbox*> mailboxes;  // that have requests in this window
     Turns turns;
     Ticks store_waits = 0;  // in this window
     std::uint64_t stores = 0;
@@ -57,6 +62,7 @@ class MemorySide {
   std::size_t l2_;  // among the plans; past them if it is off
   Arena arena_;
   std::vector<std::unique_ptr<Queue>> queues_;
+  std::vector<Ticks> store_backlogs_;
   std::vector<std::unique_ptr<Slice>> slices_;
   std::vector<std::unique_ptr<Prefetcher>> prefetchers_;
 };

@@ -52,10 +52,9 @@ L1Plan::L1Plan(const Config& config, Bytes its_size, bool read_only)
       preload_step(sweep_step * kPreloadedSweeps % sets),
       index(keys.set_index, sets) {}
 
-L1Cache::L1Cache(const L1Plan& plan, std::uint32_t sm, Port& port, Tally& tally, EventLog& log, Arena& arena)
+L1Cache::L1Cache(const L1Plan& plan, std::uint32_t sm, Port& port, EventLog& log, Arena& arena)
     : plan_(plan),
       port_(port),
-      tally_(tally),
       log_(log),
       shape_{plan.sets, plan.ways, plan.seed + (std::uint64_t{sm} << 32U), plan.keys.line_size},
       tags_(shape_, plan.keys.replacement, arena),
@@ -260,13 +259,13 @@ void L1Cache::prefetch(const LineRequest& request, Trip& trip, bool is_awaited) 
   if ((marks & kDirty) == 0) rare.account = request.from.account;
   tags_.mark(set, way, kPrefetched);
   has_extras_ = true;
-  tally_.counters_of(request.from.account).l1_prefetch_sectors += count_sectors(missing);
+  port_.tally().counters_of(request.from.account).l1_prefetch_sectors += count_sectors(missing);
 }
 
 bool L1Cache::use_prefetched(std::uint32_t set, std::uint32_t way, SectorMask sectors) {
   Rare& rare = rare_[tags_.slot(set, way)];
   const SectorMask used = rare.prefetched & sectors;
-  tally_.counters_of(rare.account).l1_prefetch_useful += count_sectors(used);
+  port_.tally().counters_of(rare.account).l1_prefetch_useful += count_sectors(used);
   rare.prefetched &= ~used;
   return used != 0;
 }

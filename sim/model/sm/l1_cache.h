@@ -51,7 +51,7 @@ struct StoreOutcome {
 // One SM's cache. Its tags change when a request is made, and a line holds the ticket of its latest fill.
 class L1Cache {
  public:
-  L1Cache(const L1Plan& plan, std::uint32_t sm, Port& port, Tally& tally, EventLog& log, Arena& arena);
+  L1Cache(const L1Plan& plan, std::uint32_t sm, Port& port, EventLog& log, Arena& arena);
 
   // Before each kernel, once the log is on or off.
   void clear();
@@ -87,7 +87,7 @@ class L1Cache {
   };
 
   CacheAccess described(const LineRequest& request, const Trip& trip) const {
-    return request.described(plan_.line_shift, tally_.sites(), trip.now);
+    return request.described(plan_.line_shift, port_.tally().sites(), trip.now);
   }
   bool admits(const LineRequest& request, const Trip& trip, bool present) const {
     return !admission_ || present || admission_->admits(described(request, trip));
@@ -115,7 +115,6 @@ class L1Cache {
 
   const L1Plan& plan_;
   Port& port_;
-  Tally& tally_;
   EventLog& log_;
   CacheShape shape_;
   TagArray tags_;

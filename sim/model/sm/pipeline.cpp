@@ -29,20 +29,19 @@ PipelinePlan::PipelinePlan(const Config& its_config, Bytes l1_size)
   if (config.readonly.size > 0) read_only.emplace(config, config.readonly.size, true);
 }
 
-Pipeline::Pipeline(const PipelinePlan& plan, std::uint32_t sm, Shard& shard, Arena& arena)
+Pipeline::Pipeline(const PipelinePlan& plan, std::uint32_t sm, Arena& arena)
     : plan_(plan),
-      shard_(shard),
       sm_(static_cast<std::uint16_t>(sm)),
       cluster_(static_cast<std::uint16_t>(cluster_of(plan.config, sm))),
-      port_(plan.config, plan.slicing, plan.l2, cluster_, shard),
+      port_(plan.config, plan.slicing, plan.l2, cluster_),
       log_(port_),
-      l1_(plan.l1, sm, port_, shard.tally, log_, arena) {
-  if (plan.read_only) read_only_.emplace(*plan.read_only, sm, port_, shard.tally, log_, arena);
+      l1_(plan.l1, sm, port_, log_, arena) {
+  if (plan.read_only) read_only_.emplace(*plan.read_only, sm, port_, log_, arena);
 }
 
 void Pipeline::start_kernel(std::uint32_t warps_per_sm, bool is_observed) {
   port_.restart();
-  start_window();
+  log_.entries.clear();
   log_.is_on = is_observed;
   l1_.clear();
   if (read_only_) read_only_->clear();
@@ -58,8 +57,9 @@ void Pipeline::collect() {
   if (std::exchange(is_stalled_, false)) stage_.free_at = std::max(stage_.free_at, port_.full_until());
 }
 
-void Pipeline::start_window() {
-  port_.forget_sent();
+void Pipeline::start_window(Worker& worker) {
+  worker_ = &worker;
+  port_.start_window(worker);
   awaited_.clear();
   if (!log_.is_on) return;
   log_.entries.clear();
@@ -96,10 +96,10 @@ Ticks Pipeline::access(const Operation& operation, const Record& record, const C
   const bool is_atomic = operation.kind == Kind::Atomic || operation.kind == Kind::Reduction;
   const Coalesced lines =
       operation.space == Space::Global
-          ? shard_.coalescer.global(record, chunk, operation.width, is_atomic)
-          : shard_.coalescer.local(record, chunk, operation.width,
-                                   kLocalBase + (Address{sm_} << kLocalSmShift) + warp * plan_.local_warp_bytes,
-                                   local_row_bytes_);
+          ? worker_->coalescer.global(record, chunk, operation.width, is_atomic)
+          : worker_->coalescer.local(record, chunk, operation.width,
+                                     kLocalBase + (Address{sm_} << kLocalSmShift) + warp * plan_.local_warp_bytes,
+                                     local_row_bytes_);
   if (is_atomic) return atomic(job, lines);
   if (operation.kind == Kind::Store) return store(job, lines);
   return operation.kind == Kind::Prefetch ? prefetch(job, lines) : load(job, lines);
@@ -112,7 +112,7 @@ Ticks Pipeline::access(const Operation& operation, const Record& record, const C
     ++counters.prefetch_requests;
     return job.now;
   }
-  const BankCost cost = shard_.shared_banks.cost(record, chunk, operation.width, operation.kind);
+  const BankCost cost = worker_->shared_banks.cost(record, chunk, operation.width, operation.kind);
   const auto count = [&cost](std::uint64_t& requests, std::uint64_t& passes, std::uint64_t& conflicts) {
     ++requests;
     passes += cost.passes;
@@ -173,9 +173,9 @@ template <typename Visit>
   const unsigned line_shift = plan_.l1.line_shift;
   const std::uint64_t line_numbers = ~Address{0} >> line_shift;
   const LineAccess* const accesses = footprint.lines.data();
-  if (shard_.sets.size() < count) [[unlikely]]
-    shard_.sets.resize(count);
-  std::uint32_t* const sets = shard_.sets.data();
+  if (worker_->sets.size() < count) [[unlikely]]
+    worker_->sets.resize(count);
+  std::uint32_t* const sets = worker_->sets.data();
   LineRequest& request = job.request;
   for (std::uint32_t index = 0; index < count && cache != nullptr; ++index) {
     sets[index] = cache->set_of((lines.first_line + accesses[index].line) & line_numbers);

@@ -37,7 +37,7 @@ struct PipelinePlan {
 // An SM's load-store pipeline, with its caches and its port. It takes one warp instruction at a time, in order of time.
 class Pipeline {
  public:
-  Pipeline(const PipelinePlan& plan, std::uint32_t sm, Shard& shard, Arena& arena);
+  Pipeline(const PipelinePlan& plan, std::uint32_t sm, Arena& arena);
 
   void start_kernel(std::uint32_t warps_per_sm, bool is_observed);
 
@@ -54,7 +54,7 @@ class Pipeline {
 
   // Reads the replies to the last window's requests. Their tickets stay until `start_window`.
   void collect();
-  void start_window();
+  void start_window(Worker& worker);
   std::span<const Ticket> awaited() const { return {awaited_.begin(), awaited_.end()}; }
 
   unsigned line_shift() const { return plan_.l1.line_shift; }
@@ -94,7 +94,7 @@ class Pipeline {
   L1Cache* cache_for_load(const Operation& operation);
 
   const PipelinePlan& plan_;
-  Shard& shard_;
+  Worker* worker_ = nullptr;
   std::uint16_t sm_;
   std::uint16_t cluster_;
   bool is_stalled_ = false;

@@ -6,15 +6,13 @@
 
 namespace warpline {
 
-Port::Port(const Config& config, const Slicing& slicing, const CacheMap& l2, std::uint32_t cluster, Shard& shard)
-    : shard_(shard),
-      slicing_(slicing),
+Port::Port(const Config& config, const Slicing& slicing, const CacheMap& l2, std::uint32_t cluster)
+    : slicing_(slicing),
       l2_(l2),
       side_(group_of(config, Scope::Partition, cluster)),
       crossing_(static_cast<std::uint16_t>(config.l2.on() && config.l2.partitions > 1
                                                ? std::min<double>(config.l2.far_latency / 2, Window::kLongest)
                                                : 0)),
-      queue_mask_(static_cast<std::uint32_t>(shard.mailboxes.size() - 1)),
       l1_shift_(log2_of(config.l1.line_size)),
       l2_shift_(log2_of(config.l2.line_size)),
       outstanding_(config.l1.outstanding),
@@ -64,7 +62,7 @@ inline Ticket Port::take_room(Trip& trip) {
 // Takes a place in the mailbox of one of L2's lines.
 inline Posted& Port::post(std::uint64_t line) {
   const std::uint32_t queue = slicing_.slice_of(line) & queue_mask_;
-  Batch<Posted>& requests = shard_.mailboxes[queue].requests;
+  Batch<Posted>& requests = mailboxes_[queue].requests;
   Sent& sent = sent_.add();
   sent.index = static_cast<std::uint32_t>(requests.size());
   sent.queue = queue;
@@ -74,7 +72,7 @@ inline Posted& Port::post(std::uint64_t line) {
 }
 
 inline void Port::stamp(Posted& posted, const Trip& trip, bool is_awaited) const {
-  const auto cycle = static_cast<std::uint16_t>(trip.now / kCycle - shard_.window.start);
+  const auto cycle = static_cast<std::uint16_t>(trip.now / kCycle - worker_->window.start);
   posted.at = trip.at;
   posted.cycle = cycle;
   posted.arrival = static_cast<std::uint16_t>(cycle + (l2_.home(posted.request.line, side_) ^ side_) * crossing_);
@@ -98,7 +96,7 @@ inline void Port::stamp(Posted& posted, const Trip& trip, bool is_awaited) const
     part.whole = moved(request.whole);
     part.merged = moved(request.merged);
     if (request.kind == AccessKind::Write && part.whole != part.sectors) {
-      std::uint32_t* const bytes = shard_.new_masks(std::size_t{1} << part_shift);
+      std::uint32_t* const bytes = worker_->new_masks(std::size_t{1} << part_shift);
       for_each_lane(part.sectors & ~part.whole,
                     [&](unsigned sector) { bytes[sector] = request.bytes[static_cast<int>(sector) + shift]; });
       part.bytes = bytes;
@@ -113,7 +111,7 @@ inline void Port::stamp(Posted& posted, const Trip& trip, bool is_awaited) const
 }
 
 LineRequest& Port::draft(const LineRequest& request) {
-  draft_ = l1_shift_ == l2_shift_ ? &post(request.line) : &shard_.uncut;
+  draft_ = l1_shift_ == l2_shift_ ? &post(request.line) : &worker_->uncut;
   return draft_->request = request;
 }
 
@@ -124,7 +122,7 @@ Ticket Port::send_draft(Trip& trip, const Options& options) {
   const bool is_read = request.kind == AccessKind::Read;
   const bool is_write = request.kind == AccessKind::Write;
   const bool is_joined = request.is_joined;
-  Counters& counters = shard_.tally.counters_of(request.from.account);
+  Counters& counters = worker_->tally.counters_of(request.from.account);
   if (request.purpose == Purpose::Demand) (is_read ? counters.l1_fill_sectors : counters.l1_write_sectors) += count;
   const Ticket ticket = next_;
   const Ticket gate = is_joined ? ticket : take_room(trip);
@@ -151,7 +149,7 @@ Ticket Port::send_draft(Trip& trip, const Options& options) {
   if (is_write && request.whole != request.sectors) {
     // Its bytes must outlast the instruction.
     const std::uint32_t* const bytes = request.bytes;
-    std::uint32_t* const kept = shard_.new_masks(std::size_t{1} << (l2_shift_ - kSectorShift));
+    std::uint32_t* const kept = worker_->new_masks(std::size_t{1} << (l2_shift_ - kSectorShift));
     for_each_lane(request.sectors & ~request.whole, [&](unsigned sector) { kept[sector] = bytes[sector]; });
     request.bytes = kept;
   }
@@ -166,7 +164,7 @@ Ticket Port::send_draft(Trip& trip, const Options& options) {
 Ticks Port::collect(bool is_observed) {
   Ticks all_held = 0;
   Ticks opens = 0;
-  Mailbox* const mailboxes = shard_.mailboxes.data();
+  Mailbox* const mailboxes = mailboxes_;
   for (const Sent& sent : sent_) {
     Mailbox& mailbox = mailboxes[sent.queue];
     const Reply reply = mailbox.replies[sent.index];

@@ -5,7 +5,7 @@
 
 #include "sim/model/cache_map.h"
 #include "sim/model/host_prefetch.h"
-#include "sim/model/sm/shard.h"
+#include "sim/model/sm/worker.h"
 
 namespace warpline {
 
@@ -38,9 +38,18 @@ class Port {
     Arrival follows;
   };
 
-  Port(const Config& config, const Slicing& slicing, const CacheMap& l2, std::uint32_t cluster, Shard& shard);
+  Port(const Config& config, const Slicing& slicing, const CacheMap& l2, std::uint32_t cluster);
 
   void restart();
+
+  // After the last window's replies were collected.
+  void start_window(Worker& worker) {
+    worker_ = &worker;
+    mailboxes_ = worker.delivery->mailboxes.data();
+    queue_mask_ = static_cast<std::uint32_t>(worker.store_backlogs.size() - 1);
+    sent_.clear();
+  }
+  Tally& tally() const { return worker_->tally; }
 
   Ticket send(const LineRequest& request, Trip& trip, const Options& options);
 
@@ -62,15 +71,15 @@ class Port {
 
   // A full queue beyond the SM holds a store back here. The reply to the one just sent comes too late, so it fares as
   // the latest stores did that any SM sent to its slice.
-  Ticks store_backlog() const { return shard_.mailboxes[sent_.end()[-1].queue].store_backlog; }
+  Ticks store_backlog() const { return worker_->store_backlogs[sent_.end()[-1].queue]; }
 
   // Reads the replies to the last window's requests, and returns how long those waited at gates.
   Ticks collect(bool is_observed);
   Ticks done_of(Ticket ticket) const { return done_[ticket & last_slot_] & ~kIsJoined; }
 
-  // The last window's, until `forget_sent`.
+  // The last window's, until `start_window`.
   std::span<const Sent> sent() const { return {sent_.begin(), sent_.end()}; }
-  void forget_sent() { sent_.clear(); }
+  const Witnessed& witnessed(const Sent& sent) const { return mailboxes_[sent.queue].witnessed[sent.index]; }
 
   void preload() const {
     host_prefetch_all(sent());
@@ -91,12 +100,13 @@ class Port {
   void stamp(Posted& posted, const Trip& trip, bool is_awaited) const;
   void post_parts(const Trip& trip, bool is_awaited, const Sent& tickets);
 
-  Shard& shard_;
+  Worker* worker_ = nullptr;
+  Mailbox* mailboxes_ = nullptr;
   Slicing slicing_;
   const CacheMap& l2_;
   std::uint32_t side_;
   std::uint16_t crossing_;  // cycles
-  std::uint32_t queue_mask_;
+  std::uint32_t queue_mask_ = 0;
   unsigned l1_shift_;
   unsigned l2_shift_;
   std::uint32_t outstanding_;

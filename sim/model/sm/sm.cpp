@@ -19,8 +19,8 @@ KernelPlan::KernelPlan(const Kernel& its_kernel, const Config& config, const Occ
   }
 }
 
-Sm::Sm(const PipelinePlan& plan, std::uint32_t number, Shard& shard, Arena& arena)
-    : shard_(shard), number_(number), pipeline_(plan, number, shard, arena) {}
+Sm::Sm(const PipelinePlan& plan, std::uint32_t number, Arena& arena)
+    : number_(number), pipeline_(plan, number, arena) {}
 
 void Sm::start_kernel(const KernelPlan& plan, std::span<const std::uint32_t> places) {
   plan_ = &plan;
@@ -40,7 +40,10 @@ void Sm::start_kernel(const KernelPlan& plan, std::span<const std::uint32_t> pla
   end_ = pipeline_waits_ = accesses_ = 0;
 }
 
-void Sm::finish_kernel() { places_.clear(); }
+void Sm::finish_kernel() {
+  places_.clear();
+  warps_.clear();
+}
 
 void Sm::preload() const { host_prefetch_all(std::span(this, 1)); }
 
@@ -56,16 +59,16 @@ void Sm::preload_lists() const {
 
 void Sm::sleep(std::uint32_t sleeper, Ticks until) {
   const std::uint64_t cycle = std::max(until, now_) / kCycle;
-  if (cycle < shard_.window.end)
-    return shard_.wheel.add(sleeper, static_cast<std::uint32_t>(cycle - shard_.window.start));
+  if (cycle < worker_->window.end)
+    return worker_->wheel.add(sleeper, static_cast<std::uint32_t>(cycle - worker_->window.start));
   alarms_[sleeper] = cycle;
   next_cycle_ = std::min(next_cycle_, cycle);
 }
 
 void Sm::fill_wheel() {
-  const Window window = shard_.window;
-  if (shard_.due_warps.size() < alarms_.size()) shard_.due_warps.resize(alarms_.size());
-  std::span<std::uint32_t> due(shard_.due_warps.data(), alarms_.size());
+  const Window window = worker_->window;
+  if (worker_->due_warps.size() < alarms_.size()) worker_->due_warps.resize(alarms_.size());
+  std::span<std::uint32_t> due(worker_->due_warps.data(), alarms_.size());
   std::size_t count = 0;
   std::uint64_t next_cycle = kNever;
   for (std::uint32_t sleeper = 0; sleeper < alarms_.size(); ++sleeper) {
@@ -76,28 +79,28 @@ void Sm::fill_wheel() {
   }
   next_cycle_ = next_cycle;
   due = due.first(count);
-  shard_.wheel.start(alarms_.size() + starts_.size());
+  worker_->wheel.start(alarms_.size() + starts_.size());
   for (const std::uint32_t sleeper : due) {
     if (sleeper < warps_.size()) preload_warp(sleeper);
-    shard_.wheel.add(sleeper, static_cast<std::uint32_t>(
-                                  std::max(std::exchange(alarms_[sleeper], kNever), window.start) - window.start));
+    worker_->wheel.add(sleeper, static_cast<std::uint32_t>(
+                                    std::max(std::exchange(alarms_[sleeper], kNever), window.start) - window.start));
   }
   for (std::uint32_t index = 0; index < starts_.size(); ++index) {
-    shard_.wheel.add(static_cast<std::uint32_t>(alarms_.size()) + index,
-                     static_cast<std::uint32_t>(std::max(starts_[index].cycle, window.start) - window.start));
+    worker_->wheel.add(static_cast<std::uint32_t>(alarms_.size()) + index,
+                       static_cast<std::uint32_t>(std::max(starts_[index].cycle, window.start) - window.start));
   }
   if (!due.empty() && due.back() == pipeline_sleeper()) due = due.first(count - 1);
   for (std::uint32_t turn = 0; turn < std::min(waiting_.size(), kWarpsAhead); ++turn) preload_warp(waiting_[turn]);
   for (const std::uint32_t id : due) preload_record(id);
 }
 
-std::uint64_t Sm::run_window() {
-  collect();
-  pipeline_.start_window();
+std::uint64_t Sm::run_window(Worker& worker) {
+  collect(worker);
+  pipeline_.start_window(worker);
   fill_wheel();
-  TimingWheel& wheel = shard_.wheel;
+  TimingWheel& wheel = worker_->wheel;
   for (std::uint32_t sleeper = wheel.pop(); sleeper != kNobody; sleeper = wheel.pop()) {
-    now_ = (shard_.window.start + wheel.cycle()) * kCycle;
+    now_ = (worker_->window.start + wheel.cycle()) * kCycle;
     if (sleeper < pipeline_sleeper()) {
       wake(sleeper);
     } else if (sleeper == pipeline_sleeper()) {
@@ -107,13 +110,16 @@ std::uint64_t Sm::run_window() {
     }
   }
   starts_.clear();
+  worker.delivery->posted += pipeline_.port().sent().size();
   has_replies_ = !pipeline_.port().sent().empty();
   return has_replies_ ? 0 : next_cycle_;
 }
 
-void Sm::flush() {
-  pipeline_.start_window();
-  pipeline_.flush(shard_.window.start * kCycle);
+void Sm::flush(Worker& worker) {
+  worker_ = &worker;
+  pipeline_.start_window(worker);
+  pipeline_.flush(worker_->window.start * kCycle);
+  worker.delivery->posted += pipeline_.port().sent().size();
   has_replies_ = !pipeline_.port().sent().empty();
 }
 
@@ -152,21 +158,21 @@ void Sm::start_block(const BlockStart& start) {
     open_ends_.push_back(id);
     place.has_open_warps = true;
   }
-  place.barriers.leave(id, shard_.released_warps);
+  place.barriers.leave(id, worker_->released_warps);
   release_warps();
   if (place.barriers.running() == 0 && !place.has_open_warps) end_block(warp.place);
 }
 
 void Sm::end_block(std::uint32_t place) {
-  ++shard_.blocks_done;
-  ++shard_.records;
-  shard_.offers.push_back({(places_[place].finished + ticks(plan_->keys.block_latency)) / kCycle, number_, place});
+  ++worker_->blocks_done;
+  ++worker_->records;
+  worker_->offers.push_back({(places_[place].finished + ticks(plan_->keys.block_latency)) / kCycle, number_, place});
 }
 
 inline void Sm::close(const OpenAccess& access, Ticks done) {
   Warp& warp = warps_[access.warp];
   end_ = std::max(end_, done);
-  if (access.counters != nullptr) access.counters->latency_cycles += (done - access.issued) / kCycle;
+  if (access.is_timed) worker_->tally.counters_of(access.account).latency_cycles += (done - access.issued) / kCycle;
   if (access.target == OpenAccess::Target::Loads) return warp.loads.close(access.number, done);
   if (access.target == OpenAccess::Target::Writes) {
     warp.writes_done = std::max(warp.writes_done, done);
@@ -179,7 +185,8 @@ inline void Sm::close(const OpenAccess& access, Ticks done) {
   }
 }
 
-void Sm::collect() {
+void Sm::collect(Worker& worker) {
+  worker_ = &worker;
   if (!std::exchange(has_replies_, false)) return;
   for (const OpenAccess& access : open_accesses_) preload_warp(access.warp);
   const bool was_stalled = pipeline_.is_stalled();

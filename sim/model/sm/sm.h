@@ -34,7 +34,7 @@ struct BlockStart {
 // Runs one SM's warps, a window at a time. A warp that needs a reply sleeps until the next window brings its time.
 class Sm {
  public:
-  Sm(const PipelinePlan& plan, std::uint32_t number, Shard& shard, Arena& arena);
+  Sm(const PipelinePlan& plan, std::uint32_t number, Arena& arena);
 
   // `places` numbers its places among those of the GPU.
   void start_kernel(const KernelPlan& plan, std::span<const std::uint32_t> places);
@@ -44,13 +44,13 @@ class Sm {
   void add_block(const BlockStart& start) { starts_.push_back(start); }
 
   // Returns the next cycle in which it has work, or 0 if it waits for replies.
-  std::uint64_t run_window();
+  std::uint64_t run_window(Worker& worker);
 
   // Takes in the last window's replies, if it has not yet.
-  void collect();
+  void collect(Worker& worker);
 
   // Sends L1's dirty lines to L2, in a window of their own.
-  void flush();
+  void flush(Worker& worker);
 
   // When its last warp ended and its last store was acknowledged.
   Ticks end() const { return end_; }
@@ -114,11 +114,12 @@ class Sm {
 
     Ticks done = 0;  // without them
     Ticks issued = 0;
-    std::uint64_t number = 0;       // in its scoreboard
-    Counters* counters = nullptr;   // null if its latency is not counted
+    std::uint64_t number = 0;  // in its scoreboard
+    std::uint32_t account = 0;
     std::uint32_t last_ticket = 0;  // in the pipeline's awaited()
     std::uint16_t warp = 0;
     Target target = Target::Loads;
+    bool is_timed = false;  // its latency is counted
   };
 
   std::uint32_t pipeline_sleeper() const { return static_cast<std::uint32_t>(warps_.size()); }
@@ -143,7 +144,7 @@ class Sm {
   void close(const OpenAccess& access, Ticks done);
 
   const KernelPlan* plan_ = nullptr;
-  Shard& shard_;
+  Worker* worker_ = nullptr;  // that runs it in this window
   std::uint32_t number_;
   WarpQueue waiting_;  // for the pipeline
   bool has_replies_ = false;

@@ -117,8 +117,8 @@ void Sm::serve_queue() {
 void Sm::access_memory(std::uint32_t id, const Operation& operation) {
   Warp& warp = warps_[id];
   const Record& record = *warp.record;
-  ++shard_.records;
-  Account& account = shard_.tally.account(record.site, warp.address);
+  ++worker_->records;
+  Account& account = worker_->tally.account(record.site, warp.address);
   account.counters.instructions += std::uint64_t{record.before} + record.after + (record.continues ? 0 : 1);
 
   Ticks done = now_;
@@ -139,9 +139,11 @@ void Sm::access_memory(std::uint32_t id, const Operation& operation) {
   OpenAccess open{done,
                   now_,
                   0,
-                  is_timed ? &account.counters : nullptr,
+                  account.id,
                   static_cast<std::uint32_t>(pipeline_.awaited().size()),
-                  static_cast<std::uint16_t>(id)};
+                  static_cast<std::uint16_t>(id),
+                  OpenAccess::Target::Loads,
+                  is_timed};
   if (returns_data(operation.kind)) {
     open.number = warp.loads.count();
     if (is_open) warp.loads.open_next();
@@ -172,11 +174,11 @@ void Sm::access_memory(std::uint32_t id, const Operation& operation) {
       operation.kind == Kind::Barrier || (operation.kind == Kind::WaitCopies && record.operand == 0);
   if ((needs_copies && warp.has_open_copies) || (operation.kind == Kind::Fence && warp.has_open_writes) ||
       (operation.kind == Kind::WaitCopies && warp.copy_groups.is_open(std::uint64_t{record.operand} + 1))) {
-    return sleep(id, shard_.window.end * kCycle);
+    return sleep(id, worker_->window.end * kCycle);
   }
   if (operation.kind == Kind::Barrier && warp.copies_done > now_) return sleep(id, std::exchange(warp.copies_done, 0));
-  ++shard_.records;
-  Counters& counters = shard_.tally.account(record.site, 0).counters;
+  ++worker_->records;
+  Counters& counters = worker_->tally.account(record.site, 0).counters;
   counters.instructions += std::uint64_t{record.before} + record.after + 1;
   ++warp.record;
 
@@ -199,7 +201,7 @@ void Sm::access_memory(std::uint32_t id, const Operation& operation) {
     case Kind::Barrier:
     case Kind::BarrierArrive:
       places_[warp.place].barriers.arrive(id, record.base, divide_rounding_up(record.operand, plan_->keys.warp_size),
-                                          operation.kind == Kind::Barrier, shard_.released_warps);
+                                          operation.kind == Kind::Barrier, worker_->released_warps);
       release_warps();
       if (operation.kind == Kind::Barrier) return;
       break;
@@ -216,11 +218,11 @@ void Sm::access_memory(std::uint32_t id, const Operation& operation) {
 }
 
 void Sm::release_warps() {
-  for (const std::uint32_t id : shard_.released_warps) {
+  for (const std::uint32_t id : worker_->released_warps) {
     prepare(id, now_ + ticks(plan_->keys.barrier_latency));
     sleep_until_ready(id);
   }
-  shard_.released_warps.clear();
+  worker_->released_warps.clear();
 }
 
 }  // namespace warpline

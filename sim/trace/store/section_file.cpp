@@ -33,6 +33,9 @@ std::string make_section(std::string_view tag, std::string_view content, int zst
   return section.bytes + payload;
 }
 
+SectionFile::SectionFile(File file)
+    : file_(std::move(file)), frames_([this](Bytes offset) { return read_frame(offset); }, kFrameCacheBudget) {}
+
 SectionHeader SectionFile::header(Bytes offset) const {
   const std::string stored = file_.read_at(offset, kSectionHeaderSize);
   ByteReader bytes(stored);
@@ -53,27 +56,12 @@ std::string SectionFile::content(Bytes offset, std::string_view tag) const {
   return zstd_decompress(payload, largest_content(tag));
 }
 
-std::shared_ptr<const Frame> SectionFile::frame(Bytes offset) {
-  std::unique_lock lock(mutex_);
-  if (const auto found = cached_.find(offset); found != cached_.end()) {
-    recent_.splice(recent_.begin(), recent_, found->second);
-    return found->second->second;
-  }
-  lock.unlock();
-  std::shared_ptr<const Frame> loaded;
+Frame SectionFile::read_frame(Bytes offset) const {
   try {
-    loaded = std::make_shared<const Frame>(decode_frame(content(offset, kFrameTag)));
+    return decode_frame(content(offset, kFrameTag));
   } catch (const ParseError& error) {
     fail_at(offset, error.what());
   }
-  lock.lock();
-  if (cached_.contains(offset)) return loaded;
-  cached_[offset] = recent_.emplace(recent_.begin(), offset, loaded);
-  for (cached_memory_ += loaded->memory(); cached_memory_ > kFrameCacheBudget; recent_.pop_back()) {
-    cached_memory_ -= recent_.back().second->memory();
-    cached_.erase(recent_.back().first);
-  }
-  return loaded;
 }
 
 void SectionFile::fail_at(Bytes offset, std::string_view fault) const {

@@ -1,15 +1,11 @@
 #pragma once
 
 #include <cstdint>
-#include <list>
-#include <memory>
-#include <mutex>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 
 #include "sim/trace/io/file.h"
-#include "sim/trace/store/frame.h"
+#include "sim/trace/store/frame_cache.h"
 
 namespace warpline {
 
@@ -28,7 +24,7 @@ struct SectionHeader {
 // A file of sections, with a cache of the frames among them. May be read from several threads.
 class SectionFile {
  public:
-  explicit SectionFile(File file) : file_(std::move(file)) {}
+  explicit SectionFile(File file);
 
   File& file() { return file_; }
 
@@ -36,18 +32,15 @@ class SectionFile {
   SectionHeader header(Bytes offset) const;
   std::string content(Bytes offset, std::string_view tag) const;
 
-  std::shared_ptr<const Frame> frame(Bytes offset);
+  FrameCache& frames() { return frames_; }
 
   [[noreturn]] void fail_at(Bytes offset, std::string_view fault) const;
 
  private:
-  using Cached = std::pair<Bytes, std::shared_ptr<const Frame>>;
+  Frame read_frame(Bytes offset) const;
 
   File file_;
-  std::mutex mutex_;
-  std::list<Cached> recent_;  // the latest first
-  std::unordered_map<Bytes, std::list<Cached>::iterator> cached_;
-  Bytes cached_memory_ = 0;
+  FrameCache frames_;
 };
 
 }  // namespace warpline

@@ -26,6 +26,7 @@ class StoredKernel::Cursor : public BlockCursor {
 
   bool next(std::uint32_t index, Chunk& chunk) override {
     chunk.clear();
+    chunk.records.reserve(Chunk::kFullRecords);
     Warp& warp = warps_[index];
     const LaneMask lanes = first_lanes(kernel_.launch_.warp_size);
     try {
@@ -47,7 +48,17 @@ class StoredKernel::Cursor : public BlockCursor {
     std::string piece;  // a copy, so that a slow warp does not keep a whole frame in memory
   };
 
-  bool fetch_piece(Warp& warp, WarpKey key) const {
+  // A block's warps mostly need one frame, and then need not wait for other threads at the cache.
+  std::shared_ptr<const Frame> stored_frame(std::uint32_t number) {
+    std::shared_ptr<const Frame> frame = number == last_number_ ? last_frame_.lock() : nullptr;
+    if (frame) return frame;
+    frame = kernel_.file_->frames().get(kernel_.frames_[number].offset, std::span(kernel_.frames_).subspan(number + 1));
+    last_number_ = number;
+    last_frame_ = frame;
+    return frame;
+  }
+
+  bool fetch_piece(Warp& warp, WarpKey key) {
     while (warp.unread.done() && warp.next_pass < end_pass_) {
       const std::span<const WarpRun> pass = kernel_.passes_[warp.next_pass++];
       const auto run = std::ranges::lower_bound(pass, key, {}, &WarpRun::last);
@@ -57,7 +68,7 @@ class StoredKernel::Cursor : public BlockCursor {
         warp.unread = ByteReader(place.resident->records_of(key));
       } else {
         warp.frame_offset = place.offset;
-        const std::shared_ptr<const Frame> frame = kernel_.file_->frame(place.offset);
+        const std::shared_ptr<const Frame> frame = stored_frame(run->frame);
         warp.piece = frame->records_of(key);
         // Otherwise a small file could claim more blocks than could ever be visited.
         if (warp.piece.empty() && !frame->has_block(block_id_))
@@ -72,6 +83,8 @@ class StoredKernel::Cursor : public BlockCursor {
   std::vector<Warp> warps_;
   std::uint64_t block_id_ = 0;
   std::size_t end_pass_ = 0;
+  std::uint32_t last_number_ = 0;
+  std::weak_ptr<const Frame> last_frame_;
 };
 
 StoredKernel::StoredKernel(Launch launch, std::vector<Site> sites, std::vector<WarpRun> runs,

@@ -9,12 +9,6 @@
 
 namespace warpline {
 
-// A frame is either in memory or at an offset of the kernel's file.
-struct FramePlace {
-  Bytes offset = 0;
-  std::shared_ptr<const Frame> resident;
-};
-
 // A kernel whose records lie in frames, which its cursors fetch as they come to them.
 class StoredKernel : public Kernel {
  public:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -18,23 +19,32 @@ struct Offer {
   std::uint32_t place = 0;  // among its SM's
 };
 
-// What a run of SMs share because one thread takes them in turn. No result depends on which SMs those are.
-struct alignas(64) Shard {
-  Shard(const Config& config, std::uint32_t queues)
-      : coalescer(config.l1), shared_banks(config.shared), mailboxes(queues) {}
+// The requests of SMs with consecutive numbers, in one window.
+struct Delivery {
+  std::uint32_t first_sm = 0;
+  std::uint64_t posted = 0;
+  std::vector<Mailbox> mailboxes;  // by queue of the memory side
+};
+
+// What one thread lends to each SM that it runs. No result depends on which SMs those are.
+struct alignas(64) Worker {
+  Worker(const Config& config, std::span<const Ticks> its_store_backlogs)
+      : coalescer(config.l1), shared_banks(config.shared), store_backlogs(its_store_backlogs) {}
 
   void open(Window next) {
     window = next;
-    for (Mailbox& mailbox : mailboxes) mailbox.requests.clear();
-    masks_used = 0;
+    masks_used = deliveries_used = 0;
+    delivery = nullptr;
     next_cycle = kNever;
   }
 
-  // In this window.
-  std::uint64_t posted() const {
-    std::uint64_t count = 0;
-    for (const Mailbox& mailbox : mailboxes) count += mailbox.requests.size();
-    return count;
+  // The last window's replies stay in it, as another thread may not have collected them yet.
+  void start_delivery(std::uint32_t first_sm) {
+    if (deliveries_used == deliveries.size()) deliveries.push_back({0, 0, std::vector<Mailbox>(store_backlogs.size())});
+    delivery = &deliveries[deliveries_used++];
+    delivery->first_sm = first_sm;
+    delivery->posted = 0;
+    for (Mailbox& mailbox : delivery->mailboxes) mailbox.requests.clear();
   }
 
   // Room that lasts until the next window. `count` is a power of two, and always the same.
@@ -54,14 +64,21 @@ struct alignas(64) Shard {
   Batch<std::uint32_t> sets;  // in L1, of the lines of the instruction in hand
   Batch<std::uint32_t> due_warps;
   std::vector<std::uint32_t> released_warps;
-  std::vector<Mailbox> mailboxes;  // by queue of the memory side
+  std::span<const Ticks> store_backlogs;  // by queue of the memory side
   std::vector<std::vector<std::uint32_t>> masks;
   std::size_t masks_used = 0;
-  std::vector<Offer> offers;
-  Window window;
+  Delivery* delivery = nullptr;  // null if the next SM must start one
+  std::size_t next_seat = 0;     // that could add to it
+
+  // The engine reads these after every window.
+  alignas(64) Window window;
   std::uint64_t next_cycle = kNever;  // at which one of its SMs has work
   std::uint64_t records = 0;          // in this kernel
   std::uint64_t blocks_done = 0;
+  std::size_t deliveries_used = 0;
+  bool is_in_kernel = false;
+  std::vector<Delivery> deliveries;
+  std::vector<Offer> offers;
 };
 
 }  // namespace warpline
