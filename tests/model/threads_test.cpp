@@ -27,20 +27,17 @@ kernel again<<<100, 128>>> { table[blockIdx.x * 128 + threadIdx.x] = out[blockId
 
 // Depends on every event, and on their order.
 struct Digest : Observer {
-  void add(double number) { value = scramble(value + static_cast<std::uint64_t>(number * 1024)) + 1; }
-  void add(const LookupEvent& event) {
-    add(static_cast<double>(event.line + event.missing + event.cache + event.bank) + event.cycle);
+  template <typename... Numbers>
+  void add(Numbers... numbers) {
+    ((value = scramble(value + std::hash<Numbers>()(numbers)) + 1), ...);
   }
-  void request(const RequestEvent& event) override {
-    add(event.done + event.sm + static_cast<double>(event.block + event.record.site));
-  }
+  void add(const LookupEvent& event) { add(event.line, event.missing, event.cache, event.bank, event.cycle); }
+  void request(const RequestEvent& event) override { add(event.done, event.sm, event.block, event.record.site); }
   void l1_lookup(const LookupEvent& event) override { add(event); }
   void l2_lookup(const LookupEvent& event) override { add(event); }
   void level_lookup(std::uint32_t /*level*/, const LookupEvent& event) override { add(event); }
-  void transaction(const TransactionEvent& event) override {
-    add(event.done + event.waits[3] + static_cast<double>(event.served_by));
-  }
-  void dram(const DramEvent& event) override { add(event.cycle + event.channel); }
+  void transaction(const TransactionEvent& event) override { add(event.done, event.waits[3], event.served_by); }
+  void dram(const DramEvent& event) override { add(event.cycle, event.channel); }
 
   std::uint64_t value = 0;
 };
