@@ -79,7 +79,7 @@ void Crew::take_tasks(Orders orders, unsigned member) {
       }
       ++done;
     }
-    if (done > 0) finished_ += done;
+    if (done > 0) unfinished_ -= done;
   }
 }
 
@@ -91,12 +91,12 @@ void Crew::run(std::size_t count, bool is_shared, const Work& work) {
   call_up();
   const Orders orders{orders_.load().batch + 1, static_cast<std::uint32_t>(count)};
   work_ = &work;
-  given_ += count;
+  unfinished_ = count;
   orders_.store(orders, std::memory_order_release);
   ++bell_;
   bell_.notify_all();
   take_tasks(orders, 0);
-  while (!comes_soon([&] { return finished_.load(std::memory_order_acquire) == given_; })) continue;
+  while (!comes_soon([&] { return unfinished_.load(std::memory_order_acquire) == 0; })) continue;
   if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
 }
 

@@ -57,9 +57,8 @@ class Crew {
   std::atomic<Orders> orders_;
   std::atomic<bool> is_dismissed_ = false;
   const Work* work_ = nullptr;
-  alignas(64) std::atomic<std::size_t> finished_ = 0;  // in all batches
-  alignas(64) std::size_t given_ = 0;
-  std::mutex failure_mutex_;
+  alignas(64) std::atomic<std::size_t> unfinished_ = 0;
+  alignas(64) std::mutex failure_mutex_;
   std::exception_ptr failure_;
   std::size_t failed_task_ = 0;
   std::vector<std::jthread> helpers_;

@@ -158,7 +158,7 @@ void Engine::run_windows(const Kernel& kernel, Dispatcher& dispatcher, std::uint
     next = kNever;
     for_each_worker([&](Worker& worker) {
       for (const Offer& offer : worker.offers) dispatcher.offer(offer);
-      if (!worker.offers.empty()) worker.offers.clear();
+      if (!worker.offers.empty()) worker.offers.clear();  // a write takes the line from that thread's core
       if (worker.window.end == window_.end) next = std::min(next, worker.next_cycle);
       records += worker.records;
       blocks_done += worker.blocks_done;

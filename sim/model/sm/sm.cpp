@@ -94,6 +94,12 @@ void Sm::fill_wheel() {
   for (const std::uint32_t id : due) preload_record(id);
 }
 
+inline void Sm::end_window() {
+  const std::size_t sent = pipeline_.port().sent().size();
+  worker_->delivery->posted += sent;
+  has_replies_ = sent > 0;
+}
+
 std::uint64_t Sm::run_window(Worker& worker) {
   collect(worker);
   pipeline_.start_window(worker);
@@ -110,8 +116,7 @@ std::uint64_t Sm::run_window(Worker& worker) {
     }
   }
   starts_.clear();
-  worker.delivery->posted += pipeline_.port().sent().size();
-  has_replies_ = !pipeline_.port().sent().empty();
+  end_window();
   return has_replies_ ? 0 : next_cycle_;
 }
 
@@ -119,8 +124,7 @@ void Sm::flush(Worker& worker) {
   worker_ = &worker;
   pipeline_.start_window(worker);
   pipeline_.flush(worker_->window.start * kCycle);
-  worker.delivery->posted += pipeline_.port().sent().size();
-  has_replies_ = !pipeline_.port().sent().empty();
+  end_window();
 }
 
 void Sm::start_block(const BlockStart& start) {

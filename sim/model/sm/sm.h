@@ -126,6 +126,7 @@ class Sm {
   void sleep(std::uint32_t sleeper, Ticks until);
   void sleep_until_ready(std::uint32_t id);
   void fill_wheel();
+  void end_window();
   void start_block(const BlockStart& start);
   void wake(std::uint32_t id);
   bool can_take_access() const;
