@@ -22,6 +22,7 @@ LaunchRecorder::LaunchRecorder(wlt::Writer& writer, Launch launch, std::shared_p
       first_pc_(first_pc),
       rehearsal_(std::move(rehearsal)),
       expected_warps_(launch_.grid.count() * launch_.warps_per_block()) {
+  launch_.code_size = bytes_of(code_->paths().code());
   recent_warps_.resize(std::bit_ceil(std::min(expected_warps_, kMostRecentWarps)));
   if (rehearsal_ && rehearsal_->kernel) held_.emplace(store_);
 }

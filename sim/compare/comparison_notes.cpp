@@ -30,7 +30,8 @@ std::vector<std::string> known_differences(const ComparisonReport& report) {
           "The GPU adds tens of thousands of background sectors, nearly all hits, to the L2 totals of any kernel. They "
           "are not predicted, so these totals and the L2 hit rate of a small kernel differ.");
   note_if(compared("dram__sectors_write.sum") || compared("dram_write_transactions"),
-          "What is still dirty in L2 when a kernel ends is not among its DRAM writes.");
+          "What is still dirty in L2 when a kernel ends is not among its DRAM writes. Up to 75,000 sectors that ncu "
+          "left there may be.");
   note_if(report.has_measured_clock,
           "The config runs at the clocks that ncu measured, which are the GPU's base clocks unless ncu had "
           "--clock-control none.");

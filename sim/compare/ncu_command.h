@@ -19,6 +19,7 @@ struct ProfileOptions {
   std::uint64_t skip = 0;
   std::optional<std::uint64_t> count;
   unsigned runs = 1;
+  std::string decoy;  // a kernel that is launched once, before all of `kernels`
 };
 
 CommandLine ncu_command(const ProfileOptions& options, const std::filesystem::path& csv, const CommandLine& program);

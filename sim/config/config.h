@@ -37,6 +37,9 @@ struct GpuConfig {
   double block_interval = 1.2;
   double dispatch_round = 0;
   std::uint32_t seed = 1;
+  Bytes code_prefetch = 64 * kKiB;
+  double code_bytes_per_cycle = 128;
+  double start_spread = 0;
 };
 
 struct SmConfig {
@@ -59,6 +62,11 @@ struct SmConfig {
   std::uint32_t placement_run = 0;
   std::uint32_t cluster_unit = 1;
   double jump_latency = 7;
+  double barrier_interval = 2;
+  double code_bytes_per_cycle = 5.5;
+  double jump_interval = 1.3;
+  double operand_interval = 0;
+  std::uint32_t loose = 0;
 };
 
 struct SharedConfig {
@@ -89,7 +97,7 @@ struct CopyConfig {
 
 // What an SM's pipes do in a cycle, by Pipe: lanes, but addresses of constant memory and multiply-adds of a product.
 struct PipesConfig {
-  std::array<double, kPipes> rates = {128, 64, 64, 64, 128, 16, 32, 0.5, 1290};
+  std::array<double, kPipes> rates = {128, 64, 64, 64, 128, 16, 32, 0.5, 1365};
 };
 
 struct TensorCoreConfig {
@@ -117,6 +125,8 @@ struct CacheConfig {
   std::string prefetcher_name() const;
 };
 
+constexpr std::uint32_t kMostL1Banks = 8;
+
 struct L1Config : CacheConfig {
   Bytes sector_size = 32;
   Bytes carveout = kAutomatic;
@@ -137,6 +147,9 @@ struct L1Config : CacheConfig {
   double merge_window = 20;
   double read_merge_window = 0;
   bool takes_prefetches = true;
+  std::vector<std::uint64_t> index_masks;
+  std::uint32_t banks = 1;
+  bool guards_hits = false;
 };
 
 struct ReadOnlyConfig {
@@ -152,6 +165,22 @@ struct CrossbarConfig {
   std::uint32_t merge_entries = 0;
   std::uint32_t merge_limit = 4;
   double merge_window = 300;
+};
+
+struct ConstantConfig {
+  Bytes size = 2 * kKiB;
+  Bytes line_size = 64;
+  double latency = 28;
+  double turn_latency = 11;
+  double miss_latency = 66;
+  double miss_interval = 7;
+};
+
+// What an SM keeps of the page tables.
+struct TlbConfig {
+  std::uint32_t entries = 0;
+  Bytes reach = 16 * kMiB;
+  double miss_interval = 5;
 };
 
 struct L2Config : CacheConfig {
@@ -236,6 +265,8 @@ struct Config {
   CopyConfig copy;
   TensorCoreConfig tensor_core;
   PipesConfig pipes;
+  TlbConfig tlb;
+  ConstantConfig constant;
 };
 
 // Oldest NVIDIA GPU first.

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <numeric>
+#include <vector>
 
 #include "sim/config/config.h"
 
@@ -18,6 +20,23 @@ inline std::uint32_t cluster_of(const Config& config, std::uint32_t sm) {
   const std::uint32_t smaller = units / clusters, larger_clusters = units % clusters;
   const std::uint32_t in_larger = larger_clusters * (smaller + 1);
   return sm / unit < in_larger ? sm / unit / (smaller + 1) : larger_clusters + (sm / unit - in_larger) / smaller;
+}
+
+// SMs that the dispatcher does not count as part of their cluster.
+struct LooseSms {
+  std::uint32_t first = 0;
+  std::uint32_t count = 0;
+
+  bool has(std::uint32_t sm) const { return sm - first < count; }
+};
+
+// They begin the first cluster that is no larger than the last, and are at most half of it.
+inline LooseSms loose_sms(const Config& config) {
+  if (config.sm.loose == 0) return {};
+  std::vector<std::uint32_t> sizes(cluster_count(config));
+  for (std::uint32_t sm = 0; sm < config.sm.count; ++sm) ++sizes[cluster_of(config, sm)];
+  return {std::accumulate(sizes.begin(), std::ranges::find(sizes, sizes.back()), 0U),
+          std::min(config.sm.loose, sizes.back() / 2)};
 }
 
 inline std::uint32_t groups_in(const Config& config, Scope scope) {

@@ -1,6 +1,6 @@
 #include "sim/config/key_builder.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -163,6 +163,25 @@ void KeyBuilder::sizes(const char* name, const std::vector<Bytes>& field, Bytes 
   ConfigKey& key = add(name, field, KeyType::Text, meaning, parse, show);
   key.unit = "bytes";
   describe_range(key, fmt::format("sizes up to {}, parted by commas", format_size(most)));
+}
+
+void KeyBuilder::masks(const char* name, const std::vector<std::uint64_t>& field, const char* meaning) {
+  static constexpr std::size_t kMost = 20;
+  const auto parse = [](std::string_view text) -> std::optional<std::vector<std::uint64_t>> {
+    std::vector<std::uint64_t> values;
+    if (to_lower(text) == "none") return values;
+    for (const std::string_view part : split(text, ',')) {
+      const auto value = parse_size(trim(part));
+      if (!value || values.size() == kMost) return std::nullopt;
+      values.push_back(*value);
+    }
+    return values;
+  };
+  const auto show = [](const std::vector<std::uint64_t>& values) {
+    return values.empty() ? std::string("none") : fmt::format("{:#x}", fmt::join(values, ", "));
+  };
+  describe_range(add(name, field, KeyType::Text, meaning, parse, show),
+                 fmt::format("none, or up to {} masks such as 0x2b5, parted by commas", kMost));
 }
 
 void KeyBuilder::text(const char* name, const std::string& field, const char* meaning) {

@@ -26,6 +26,7 @@ class KeyBuilder {
   void number(const char* name, const double& field, const char* unit, double least, double most, const char* meaning);
   void size(const char* name, const Bytes& field, Bytes least, Bytes most, SizeRule rule, const char* meaning);
   void sizes(const char* name, const std::vector<Bytes>& field, Bytes most, const char* meaning);
+  void masks(const char* name, const std::vector<std::uint64_t>& field, const char* meaning);
   void text(const char* name, const std::string& field, const char* meaning);
   void policy(const char* name, const std::string& field, std::vector<std::string> (*names)(), const char* meaning);
   void prefetcher(const char* name, const CacheConfig& cache, const char* meaning);

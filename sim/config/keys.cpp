@@ -29,6 +29,11 @@ void declare_gpu(KeyBuilder& key, const GpuConfig& gpu) {
   key.number("launch_latency", gpu.launch_latency, "cycles", 0, kLongest, "What an empty kernel takes");
   key.number("code_latency", gpu.code_latency, "cycles", 0, kLongest,
              "The part of that in which blocks are placed but wait for their first instruction");
+  key.size("code_prefetch", gpu.code_prefetch, 0, 16 * kMiB, SizeRule::Any,
+           "How much of its code a launch brings along; warps wait for the rest to come from DRAM");
+  key.number("code_bytes_per_cycle", gpu.code_bytes_per_cycle, "bytes", 1, 1e6, "The rate at which it does so");
+  key.number("start_spread", gpu.start_spread, "cycles", 0, kLongest,
+             "Each SM gets its first instruction up to this much later");
   key.number("block_interval", gpu.block_interval, "cycles", 0, kLongest,
              "Between the starts of two blocks, over the whole GPU");
   key.number("dispatch_round", gpu.dispatch_round, "cycles", 0, kLongest,
@@ -52,6 +57,16 @@ void declare_sm(KeyBuilder& key, const SmConfig& sm) {
   key.number("instruction_latency", sm.instruction_latency, "cycles", 0, 1000,
              "Mean time between two instructions of one warp, where no machine code tells it");
   key.number("jump_latency", sm.jump_latency, "cycles", 0, 1000, "What a branch that is taken adds to its warp's time");
+  key.number("code_bytes_per_cycle", sm.code_bytes_per_cycle, "bytes", 0.01, 1e6,
+             "The rate at which an SM fetches code that it has not yet run");
+  key.whole("loose", sm.loose, 0, 1024,
+            "SMs of one cluster that hold no cluster of blocks larger than a cluster_unit, and take the first ones");
+  key.number("jump_interval", sm.jump_interval, "cycles", 0, 1000,
+             "What a branch that is taken adds to its scheduler's time");
+  key.number(
+      "operand_interval", sm.operand_interval, "cycles", 0, 1000,
+      "The same for an instruction on integers, doubles or halves, whose operands wait for the registers' ports");
+  key.number("barrier_interval", sm.barrier_interval, "cycles", 0, 1000, "Between two warps' arrivals at barriers");
   key.number("barrier_latency", sm.barrier_latency, "cycles", 0, kLongest, "From the last arrival to the release");
   key.number("block_latency", sm.block_latency, "cycles", 0, kLongest,
              "From a block's end to the start of the next in its place");
@@ -156,6 +171,13 @@ void declare_l1(KeyBuilder& key, const L1Config& l1) {
   key.size("reserved", l1.reserved, 0, kMiB, SizeRule::Any, "The part of the array that caches nothing");
   key.flag("pooled_data", l1.pooled_data,
            "Whether the sets cover the whole array, and lines take their data from what the carve-out leaves");
+  key.masks("index_masks", l1.index_masks,
+            "For each bit of a polynomial index, the bits of a line's number that are xored; used if they number the "
+            "sets exactly");
+  key.whole(
+      "banks", l1.banks, 1, kMostL1Banks,
+      "Parts with an equal share of the sets, the lookups and the pool; 1 is used if they do not divide the sets");
+  key.flag("guards_hits", l1.guards_hits, "With lru, whether the lines of a set's last two hits leave last");
   key.flag("caches_loads", l1.caches_loads, "Whether plain global loads use L1");
   key.flag("takes_prefetches", l1.takes_prefetches, "Whether a prefetch instruction can fill L1, or only L2");
   key.choice("write_policy", l1.write_policy, kL1WritePolicies,
@@ -196,6 +218,23 @@ void declare_crossbar(KeyBuilder& key, const CrossbarConfig& crossbar) {
   key.whole("merge_limit", crossbar.merge_limit, 2, 1024, "Reads that one answer from L2 can serve");
   key.number("merge_window", crossbar.merge_window, "cycles", 0, kLongest,
              "How long a read that hits in L2 can be joined");
+}
+
+void declare_constant(KeyBuilder& key, const ConstantConfig& constant) {
+  key.section("constant");
+  key.size("size", constant.size, 64, kMiB, SizeRule::Any, "Each SM's cache of constant memory, in sets of four lines");
+  key.size("line_size", constant.line_size, 4, 256, SizeRule::PowerOfTwo, "What a miss brings");
+  key.number("latency", constant.latency, "cycles", 1, kLongest, "A hit on one address, from issue to use");
+  key.number("turn_latency", constant.turn_latency, "cycles", 0, kLongest, "What each further address adds to that");
+  key.number("miss_latency", constant.miss_latency, "cycles", 0, kLongest, "What the misses of a load add to it");
+  key.number("miss_interval", constant.miss_interval, "cycles", 0, 1000, "How long a miss holds up other loads");
+}
+
+void declare_tlb(KeyBuilder& key, const TlbConfig& tlb) {
+  key.section("tlb");
+  key.whole("entries", tlb.entries, 0, 256, "Translations that an SM holds for what leaves L1; 0 makes all free");
+  key.size("reach", tlb.reach, 4 * kKiB, 4 * kGiB, SizeRule::PowerOfTwo, "The addresses that one covers");
+  key.number("miss_interval", tlb.miss_interval, "cycles", 0, 1000, "How long a miss holds up the SM's requests");
 }
 
 void declare_l2(KeyBuilder& key, const L2Config& l2) {
@@ -307,9 +346,11 @@ const std::vector<ConfigKey>& config_keys() {
     declare_shared(key, prototype.shared);
     declare_l1(key, prototype.l1);
     declare_readonly(key, prototype.readonly);
+    declare_constant(key, prototype.constant);
     declare_copy(key, prototype.copy);
     declare_tensor_core(key, prototype.tensor_core);
     declare_crossbar(key, prototype.crossbar);
+    declare_tlb(key, prototype.tlb);
     declare_l2(key, prototype.l2);
     declare_dram(key, prototype.dram);
     return key.finish();

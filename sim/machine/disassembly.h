@@ -36,6 +36,11 @@ struct SassInstruction {
 
 using SassCode = std::vector<SassInstruction>;
 
+inline std::uint32_t bytes_of(const SassCode& code) {
+  constexpr std::uint32_t kInstructionBytes = 16;
+  return code.empty() ? 0 : code.back().offset + kInstructionBytes;
+}
+
 // Whether a file is one of the CUDA toolkit's headers.
 bool is_toolkit_header(std::string_view file);
 

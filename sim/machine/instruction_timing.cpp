@@ -12,8 +12,10 @@ namespace warpline {
 namespace {
 
 // docs/model.md gives the source of each figure.
-constexpr std::uint8_t kPipeLatency = 18;
+constexpr std::uint8_t kPipeLatency = 17;
 constexpr std::uint8_t kLatencyBeyondPipes = 24;  // through the queue that shared memory uses
+constexpr std::uint8_t kConstantLatency = 28;
+constexpr std::uint8_t kReductionLatency = 38;
 constexpr std::uint8_t kJoinCycles = 7;
 
 std::optional<Pipe> pipe_of(std::string_view mnemonic) {
@@ -28,7 +30,7 @@ std::optional<Pipe> pipe_of(std::string_view mnemonic) {
         {Pipe::Double, "DADD DMUL DFMA DSETP DMNMX"},
         {Pipe::Half, "HADD2 HMUL2 HFMA2 HSET2 HSETP2 HMNMX2"},
         {Pipe::Special, "MUFU FCHK F2F F2I I2F FRND POPC FLO BREV"},
-        {Pipe::Shuffle, "SHFL MOVM"},
+        {Pipe::Shuffle, "SHFL MOVM REDUX"},
         {Pipe::Constant, "LDC"},
         {Pipe::Tensor, "HMMA IMMA QMMA BMMA DMMA"}};
     std::map<std::string_view, Pipe> pipes;
@@ -50,14 +52,15 @@ std::uint8_t uses_of_product(std::string_view opcode) {
   unsigned depth = 0;
   std::from_chars(shape.data() + std::min<std::size_t>(rows == 16 ? 3 : 2, shape.size()), shape.data() + shape.size(),
                   depth);
-  // A core's rate goes with the bits of an element, except that doubles are sixteen times as slow as halves.
-  const unsigned bits = opcode.starts_with('D')    ? 256
+  // A core's rate goes with the bits of an element, except that doubles are eleven times as slow as halves.
+  const unsigned bits = opcode.starts_with('D')    ? 172
                         : opcode.starts_with('B')  ? 1
                         : has(".TF32")             ? 32
                         : opcode.starts_with('H')  ? 16
                         : has(".S4") || has(".U4") ? 4
                                                    : 8;
-  return std::clamp(rows * 8 * depth * bits / 16 / kMultiplyAddsOfUse, 1U, 255U);
+  // The smallest shapes do not fill the core.
+  return std::clamp(rows * 8 * depth * bits / 16 / kMultiplyAddsOfUse, opcode.starts_with('D') ? 21U : 5U, 255U);
 }
 
 }  // namespace
@@ -75,11 +78,16 @@ InstructionTiming timing_of(const SassInstruction& instruction) {
   }
   if (pipe == Pipe::Special && (has(".F64") || has(".S64") || has(".U64")))
     timing.second_pipe = static_cast<std::uint8_t>(Pipe::Double);
+  // Pairs of halves take two turns of their pipe, unless the compiler sends them to the tensor core.
+  if (pipe == Pipe::Half) timing.uses = has(".MMA") ? 0 : 2;
   if (pipe == Pipe::Tensor) timing.uses = uses_of_product(instruction.opcode);
 
   if (instruction.raises < kScoreboards && (pipe || !decode_sass_opcode(instruction.opcode))) {
     timing.raises = instruction.raises;
-    timing.latency = pipe && pipe != Pipe::Shuffle && pipe != Pipe::Constant ? kPipeLatency : kLatencyBeyondPipes;
+    timing.latency = mnemonic == "REDUX"             ? kReductionLatency
+                     : pipe == Pipe::Constant        ? kConstantLatency
+                     : pipe && pipe != Pipe::Shuffle ? kPipeLatency
+                                                     : kLatencyBeyondPipes;
   }
   return timing;
 }

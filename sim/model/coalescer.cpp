@@ -14,6 +14,25 @@ constexpr Bytes kDataRowBytes = 128;  // across all banks of the data array
 // Regular requests are laid out from here, far enough from zero for any negative stride.
 constexpr Address kNeutralBase = Address{1} << 48U;
 
+// Lanes that are wider than a bank go in groups that fill one row of the data array, and groups share no pass.
+std::uint32_t passes_of_wide(LaneMask mask, const LaneAddresses& addresses, std::uint32_t width) {
+  constexpr unsigned kMostInGroup = kDataRowBytes / 8;
+  const unsigned shift = log2_of(std::bit_ceil(std::min<Bytes>(width, kDataRowBytes))), lanes = kDataRowBytes >> shift;
+  std::uint32_t passes = 0;
+  for (unsigned first = 0; first < kMaxLanes && (mask >> first) != 0; first += lanes) {
+    std::array<std::array<Address, kMostInGroup>, kMostInGroup> wanted;
+    std::array<std::uint8_t, kMostInGroup> depths{};
+    for_each_lane(mask & (first_lanes(lanes) << first), [&](unsigned lane) {
+      const Address word = addresses[lane] >> shift;
+      Address* const known = wanted[word & (lanes - 1)].data();
+      std::uint8_t& depth = depths[word & (lanes - 1)];
+      if (std::find(known, known + depth, word) == known + depth) known[depth++] = word;
+    });
+    passes += std::ranges::max(depths);
+  }
+  return passes;
+}
+
 }  // namespace
 
 Coalescer::Coalescer(const L1Config& l1)
@@ -140,13 +159,15 @@ class Coalescer::Gatherer {
 template <typename AddressOf>
 void Coalescer::gather(Footprint& footprint, LaneMask mask, std::uint32_t width, bool serialize, AddressOf address_of) {
   Gatherer gatherer(*this, footprint, mask, width, width / kSectorBytes + 2);
+  LaneAddresses addresses;
   const unsigned lanes = group_bytes_ == 0 ? group_lanes_ : std::clamp<Bytes>(group_bytes_ / width, 1, group_lanes_);
   for (unsigned first = 0; first < kMaxLanes && (mask >> first) != 0; first += lanes) {
     gatherer.next_group();
     for (LaneMask left = mask & (first_lanes(lanes) << first); left != 0; left &= left - 1)
-      gatherer.touch(address_of(std::countr_zero(left)), width, serialize);
+      gatherer.touch(addresses[std::countr_zero(left)] = address_of(std::countr_zero(left)), width, serialize);
   }
   gatherer.finish();
+  if (bank_bytes_ != 0 && width > (1U << bank_shift_)) footprint.bank_passes = passes_of_wide(mask, addresses, width);
 }
 
 [[gnu::noinline]] Coalesced Coalescer::listed(const Record& record, const Chunk& chunk, std::uint32_t width,

@@ -46,7 +46,7 @@ namespace warpline {
   COUNTER(bulk_sectors, "Sectors that they move") \
   COUNTER(bulk_bytes_used, "Bytes that they ask for") \
   COUNTER(prefetch_requests, "Prefetch instructions") \
-  COUNTER(constant_requests, "Loads from constant memory: counted, not simulated") \
+  COUNTER(constant_requests, "Loads from constant memory; of a program, only those whose lanes differ") \
   COUNTER(unmodelled_requests, "Other memory instructions that are counted, not simulated") \
   COUNTER(shared_load_requests, "Warp instructions that load from shared memory") \
   COUNTER(shared_load_passes, "Their passes over the banks (wavefronts)") \
@@ -89,7 +89,9 @@ namespace warpline {
   COUNTER(object_waits, "Waits on barrier objects; a spin is one wait") \
   COUNTER(object_wait_cycles, "Cycles that warps spend in them") \
   COUNTER(product_requests, "Warp instructions of warp groups' matrix products") \
-  COUNTER(product_shared_bytes, "Bytes that tensor cores read from shared memory for them")
+  COUNTER(product_shared_bytes, "Bytes that tensor cores read from shared memory for them") \
+  COUNTER(constant_addresses, "Distinct addresses in the loads from constant memory; each takes a turn") \
+  COUNTER(constant_misses, "Of those, misses of the SM's constant cache")
 
 // The same for each level that a config adds.
 #define WARPLINE_LEVEL_COUNTERS(COUNTER) \

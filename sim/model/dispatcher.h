@@ -46,7 +46,7 @@ class Dispatcher {
   void add_place(std::uint32_t sm);
   void fill(const Offer& place, std::uint64_t cycle, const Start& start);
   void fill_gang(std::uint32_t gang, std::uint64_t cycle, const Start& start);
-  Ticks first_instruction(std::uint64_t cycle);
+  Ticks first_instruction(std::uint32_t sm, std::uint64_t cycle);
   std::uint32_t gang_of(const Offer& place) const { return places_of_[place.sm][place.place] / gang_size_; }
 
   BlockOrder order_;
@@ -62,6 +62,8 @@ class Dispatcher {
   Ticks code_ready_;
   Ticks block_interval_;
   std::uint64_t round_;
+  std::uint32_t start_spread_;
+  std::uint32_t sms_in_step_;
 };
 
 }  // namespace warpline

@@ -237,6 +237,7 @@ void Engine::summarize(const Dispatcher& dispatcher, Ticks active, KernelResult&
     result.mean_wait[resource] = mean(all.waits[resource], all.transactions);
   }
   result.mean_wait[static_cast<std::size_t>(Limit::L1)] += mean(all.pipeline_waits, all.accesses);
+  result.code_sectors = all.code_fetched / kSectorBytes;
   result.copy_engine_utilization = share_of_time(all.copy_engine, active);
   for (std::size_t pipe = 0; pipe < kPipes; ++pipe)
     result.pipe_utilization[pipe] = share_of_time(all.pipes[pipe], active);

@@ -9,17 +9,24 @@ namespace warpline {
 namespace {
 
 // SMs are built in pairs, so a group has an even number of them.
-std::vector<std::vector<std::uint32_t>> sms_by_group(const Config& config, std::uint32_t groups) {
+std::vector<std::vector<std::uint32_t>> sms_by_group(const Config& config, std::uint32_t groups, LooseSms loose) {
   std::vector<std::vector<std::uint32_t>> members(groups);
-  for (std::uint32_t sm = 0; sm < config.sm.count; ++sm) members[cluster_of(config, sm / 2 * 2) % groups].push_back(sm);
+  for (std::uint32_t sm = 0; sm < config.sm.count; ++sm) {
+    if (!loose.has(sm)) members[cluster_of(config, sm / 2 * 2) % groups].push_back(sm);
+  }
+  std::ranges::rotate(members, members.begin() + cluster_of(config, loose.first) % groups);
   return members;
 }
 
 // The groups take turns, so that a small grid is spread over them all.
 std::vector<std::uint32_t> form_gangs(const Config& config, std::uint32_t groups, std::uint32_t size,
                                       std::uint32_t blocks_per_sm) {
-  const auto members = sms_by_group(config, groups);
+  const LooseSms loose = groups > 1 ? loose_sms(config) : LooseSms{};
+  const auto members = sms_by_group(config, groups, loose);
   std::vector<std::uint32_t> sms;
+  for (std::uint32_t layer = 0; layer < blocks_per_sm && size <= config.sm.cluster_unit; ++layer) {
+    for (std::uint32_t sm = 0; sm < loose.count / size * size; ++sm) sms.push_back(loose.first + sm);
+  }
   for (std::size_t first = 0; first < std::size_t{config.sm.count} * blocks_per_sm; first += size) {
     for (const std::vector<std::uint32_t>& group : members) {
       if (first + size > group.size() * blocks_per_sm) continue;

@@ -4,6 +4,8 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <span>
+#include <utility>
 #include <vector>
 
 #include "sim/base/hash.h"
@@ -14,12 +16,22 @@ namespace warpline {
 // Spreads numbers below 2^63 over any count of sets, banks or channels.
 class Indexer {
  public:
-  Indexer(Indexing function, std::uint32_t count)
+  // `masks` stand in for the polynomial, if there is one for each bit of the index.
+  Indexer(Indexing function, std::uint32_t count, std::span<const std::uint64_t> masks = {})
       : function_(function),
         count_(count),
         reciprocal_(~std::uint64_t{0} / count),
         is_power_of_two_(std::has_single_bit(count)) {
-    if (function == Indexing::Polynomial) tabulate_remainders();
+    if (function != Indexing::Polynomial) return;
+    if (std::uint64_t{1} << masks.size() == count) {
+      tabulate([masks](unsigned bit) {
+        std::uint32_t column = 0;
+        for (std::size_t row = 0; row < masks.size(); ++row) column |= (masks[row] >> bit & 1U) << row;
+        return column;
+      });
+    } else {
+      tabulate_remainders();
+    }
   }
 
   [[gnu::always_inline]] std::uint32_t operator()(std::uint64_t number) const {
@@ -52,13 +64,19 @@ class Indexer {
     constexpr unsigned kSpareBits = 4;  // keep other counts nearly even
     const unsigned degree = std::bit_width(count_ | 2U) + (is_power_of_two_ ? 0 : kSpareBits + 1) - 1;
     const std::uint64_t polynomial = kGoldenRatio >> (63 - degree) | 1U;
+    tabulate([polynomial, power = std::uint64_t{1}](unsigned /*bit*/) mutable {
+      return std::exchange(power, std::min(power << 1U, (power << 1U) ^ polynomial));
+    });
+  }
+
+  // `column_of` gives what each bit of a number flips in its index, from the lowest bit on.
+  template <typename ColumnOf>
+  void tabulate(ColumnOf column_of) {
     remainders_.resize(kHashedBytes);
-    std::uint64_t power = 1;
-    for (auto& table : remainders_) {
-      for (unsigned bit = 1; bit < table.size(); bit *= 2) {
-        for (unsigned lower = 0; lower < bit; ++lower) table[bit + lower] = table[lower] ^ power;
-        power = std::min(power << 1U, (power << 1U) ^ polynomial);
-      }
+    for (unsigned bit = 0; bit < 8 * kHashedBytes; ++bit) {
+      auto& table = remainders_[bit / 8];
+      const std::uint32_t column = column_of(bit), first = 1U << bit % 8;
+      for (unsigned lower = 0; lower < first; ++lower) table[first + lower] = table[lower] ^ column;
     }
   }
 

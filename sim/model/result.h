@@ -91,6 +91,7 @@ struct KernelResult {
   double copy_engine_utilization = 0;            // as `utilization`
   double tensor_core_utilization = 0;
   std::array<double, kPipes> pipe_utilization{};  // by Pipe; 0 where the input has no mix of instructions
+  std::uint64_t code_sectors = 0;                 // read from DRAM, beside those of `total`
 };
 
 // "l1", "l2", the added levels and "dram", from the SMs on.

@@ -22,9 +22,11 @@ struct BankPlace {
   std::uint32_t row = 0;  // a bank gives one row in a pass
 };
 
-// The kind of access that the banks take a site for. Lanes that are counted share a word as those of a store do.
+// The kind of access that the banks take a site for. Lanes that are counted share a word as those of a store do, and so
+// do those of a swap that a loop repeats until they all have won.
 inline Kind kind_at_banks(const Site& site, bool counts_lanes) {
-  return counts_lanes && site.opcode == kCountingAtomic ? Kind::Store : site.kind;
+  return (counts_lanes && site.opcode == kCountingAtomic) || site.opcode.starts_with("ATOMS.CAST.SPIN") ? Kind::Store
+                                                                                                        : site.kind;
 }
 
 // Counts the passes that a shared-memory access makes over the banks.

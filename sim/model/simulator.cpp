@@ -1,6 +1,7 @@
 #include "sim/model/simulator.h"
 
 #include <algorithm>
+#include <set>
 
 #include "sim/base/error.h"
 #include "sim/base/text.h"
@@ -9,6 +10,9 @@
 
 namespace warpline {
 namespace {
+
+// What a launch reads beside its code: its description, its parameters and page tables.
+constexpr Bytes kLaunchBytes = 2560;
 
 const Config& validated(const Config& config) {
   validate(config);
@@ -40,10 +44,6 @@ void note_what_is_not_modelled(KernelResult& result, const Config& config) {
     result.notes.push_back(fmt::format("The input holds {} of the grid's {} blocks.", format_count(result.blocks),
                                        format_count(result.launch.grid.count())));
   }
-  if (result.total.constant_requests > 0) {
-    result.notes.push_back(fmt::format("{} loads from constant memory are counted, but its caches are not modelled.",
-                                       format_count(result.total.constant_requests)));
-  }
   const auto is_copy = [](const SiteResult& site) { return uses_copy_engine(site.site.kind); };
   if (config.gpu.compute_capability > 0 && config.gpu.compute_capability < 90 &&
       std::ranges::any_of(result.sites, is_copy)) {
@@ -69,12 +69,18 @@ void note_what_is_not_modelled(KernelResult& result, const Config& config) {
 struct Simulator::State {
   explicit State(const Config& its_config) : config(validated(its_config)), engine(config, ledger, observers) {}
 
+  void place(Address base, Bytes size, Placing placing) {
+    engine.memory().place(base, size, placing, clock);
+    for (Observer* observer : observers) observer->l2_filled(base, size);
+  }
+
   const Config config;
   Ledger ledger;
   Observers observers;
   Engine engine;
   ProgressCallback progress;
   Ticks clock = 0;
+  std::set<Bytes> code_in_l2;  // kernels, told apart by the size of their code
 };
 
 Simulator::Simulator(const Config& config) : state_(std::make_unique<State>(config)) {}
@@ -94,8 +100,12 @@ KernelResult Simulator::run(const Kernel& kernel) {
   state.ledger.open(kernel.sites());
   for (Observer* observer : state.observers) observer->kernel_started(kernel, result.occupancy, cycles(state.clock));
 
-  const Ticks launch = ticks(config.gpu.launch_latency);
+  const Bytes code_ahead = std::min(result.launch.code_size, config.gpu.code_prefetch);
+  const Ticks launch =
+      ticks(config.gpu.launch_latency + static_cast<double>(code_ahead) / config.gpu.code_bytes_per_cycle);
   const Ticks active = state.engine.run(kernel, state.clock, window, state.progress, result);
+  const bool is_code_cold = code_ahead > 0 && state.code_in_l2.insert(result.launch.code_size).second;
+  result.code_sectors = is_code_cold ? result.code_sectors + (code_ahead + kLaunchBytes) / kSectorBytes : 0;
   result.cycles = divide_rounding_up(active + launch, kCycle);
   result.seconds = static_cast<double>(result.cycles) / (config.gpu.clock_mhz * 1e6);
   const Ticks next_start = state.clock + result.cycles * kCycle;
@@ -121,16 +131,16 @@ void Simulator::apply(const Free& free) {
 }
 
 void Simulator::apply(const MemoryCopy& copy) {
-  if (copy.direction != Direction::DeviceToHost) apply(MemorySet{copy.destination, copy.size});
+  if (copy.direction == Direction::DeviceToHost) return;
+  state_->place(copy.destination, copy.size,
+                copy.direction == Direction::HostToDevice ? Placing::FromHost : Placing::FromDevice);
 }
 
-void Simulator::apply(const MemorySet& set) {
-  state_->engine.memory().place(set.base, set.size, state_->clock);
-  for (Observer* observer : state_->observers) observer->l2_filled(set.base, set.size);
-}
+void Simulator::apply(const MemorySet& set) { state_->place(set.base, set.size, Placing::FromDevice); }
 
 void Simulator::empty_l2() {
   state_->engine.memory().clear();
+  state_->code_in_l2.clear();
   for (Observer* observer : state_->observers) observer->l2_emptied();
 }
 

@@ -48,6 +48,14 @@ void TagArray::drop(std::uint32_t set, std::uint32_t way) {
   key(set, way) = 0;
 }
 
+void TagArray::demote(std::uint32_t set, std::uint32_t way) {
+  const std::int16_t lowest = rank(set, oldest(set, kDemoted, false));
+  WayVector* set_ranks = ranks(set);
+  for (std::uint32_t vector = 0; vector < vectors_; ++vector) set_ranks[vector] -= set_ranks[vector] >= lowest;
+  rank(set, way) = lowest;
+  mark(set, way, kDemoted);
+}
+
 std::uint32_t TagArray::oldest(std::uint32_t set, Marks mark, bool marked) {
   constexpr std::int16_t kNoRank = std::numeric_limits<std::int16_t>::max();
   const WayVector* set_ranks = ranks(set);

@@ -40,9 +40,11 @@ constexpr Marks kPartial = 2;  // has a partly written sector
 constexpr Marks kEvictFirst = 4;
 constexpr Marks kEvictLast = 8;
 constexpr Marks kPrefetched = 16;
-constexpr Marks kAllMarks = 31;
+constexpr Marks kGuarded = 32;        // by one of its set's last two hits
+constexpr Marks kDemoted = kGuarded;  // no cache has both
+constexpr Marks kAllMarks = 63;
 
-// The sets of one cache, or of one slice of it. For each way a set keeps a key (ten bits of the line's hash,
+// The sets of one cache, or of one slice of it. For each way a set keeps a key (nine bits of the line's hash,
 // then its marks) and a rank (0 if empty, else up to `ways` for the latest used), so that one vector operation searches
 // or reorders eight ways, and sixteen ways fill one cache line of the host.
 class TagArray {
@@ -101,6 +103,26 @@ class TagArray {
     if (policy_) policy_->hit(set, way);
   }
 
+  // These two keep the guarded lines at the top of the ranks. They follow a touch and a fill. A line that loses its
+  // guard is thus the latest used of the rest.
+  [[gnu::always_inline]] void guard(std::uint32_t set, std::uint32_t way, bool had_last_hit) {
+    const auto lowest = static_cast<std::int16_t>(shape_.ways - (had_last_hit ? 0 : 1));
+    WayVector* const set_keys = heads_.data() + set * head_size_;
+    for (std::uint32_t vector = 0; vector < vectors_; ++vector)
+      set_keys[vector] &= ~((ranks(set)[vector] < lowest) & kGuarded);
+    key(set, way) = static_cast<std::int16_t>(key(set, way) | kGuarded);
+  }
+  [[gnu::always_inline]] void rank_below_guarded(std::uint32_t set, std::uint32_t way) {
+    const std::uint32_t guarded = count_marked(set, kGuarded);
+    if (guarded == 0) return;
+    for (std::uint32_t vector = 0; vector < vectors_; ++vector)
+      ranks(set)[vector] -= (keys(set)[vector] & kGuarded) != 0;
+    rank(set, way) = static_cast<std::int16_t>(shape_.ways - guarded);
+  }
+  bool is_latest(std::uint32_t set, std::uint32_t way) {
+    return static_cast<std::uint32_t>(rank(set, way)) == shape_.ways;
+  }
+
   // No policy needs to be told of a change, and no line has had a priority.
   bool is_plain_lru() const { return plain_lru_; }
 
@@ -139,6 +161,9 @@ class TagArray {
   }
 
   void drop(std::uint32_t set, std::uint32_t way);
+
+  // Moves the latest used line below all others, but for those that were so moved and have not been used since.
+  void demote(std::uint32_t set, std::uint32_t way);
 
   // Of a set of at most sixteen ways. Returns false if it has no line.
   [[gnu::always_inline]] bool drop_least_recent(std::uint32_t set) {

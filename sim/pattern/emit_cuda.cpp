@@ -83,7 +83,7 @@ std::string launch_statements(const Module& module, std::size_t index, Address f
                     arrays, fmt::arg("name", kernel.function));
 }
 
-std::string main_function(const Module& module, bool names_arrays) {
+std::string main_function(const Module& module, bool is_for_cpu) {
   Address first = std::numeric_limits<Address>::max();
   Bytes total = 0;
   std::string fills;
@@ -92,7 +92,7 @@ std::string main_function(const Module& module, bool names_arrays) {
     if (array.space != Space::Global) continue;
     first = std::min(first, array.base);
     total = array.base + array.size - first;
-    if (names_arrays)
+    if (is_for_cpu)
       fills += fmt::format("  warpline_name(\"{}\", allocation, memory + {}ULL, {}ULL);\n", array.name,
                            array.base - first, array.size);
     if (!has_known_contents(array)) continue;
@@ -113,6 +113,7 @@ int main() {{
   check(cudaMemset((void*)memory, 0, {0}ULL), "clearing the arrays");
 {2})",
                                  total, pattern::kArrayAlignment, fills);
+  if (!is_for_cpu) text = fmt::format("\n__global__ void {0}() {{}}\n{1}  {0}<<<1, 1>>>();\n", kDecoyKernel, text);
   for (std::size_t i = 0; i < module.kernels.size(); ++i) text += launch_statements(module, i, first);
   return text + "  check(cudaFree(allocation), \"freeing the arrays\");\n}\n";
 }

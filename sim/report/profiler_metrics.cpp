@@ -80,16 +80,17 @@ void add_l2(Metrics& metrics, const Counters& total) {
 
 Metrics ncu_metrics(const KernelResult& kernel) {
   const Counters& total = kernel.total;
+  const std::uint64_t dram_reads = total.dram_read_sectors + kernel.code_sectors;
   Metrics metrics = {{"gpu__time_duration.sum", kernel.seconds * 1e9},
                      {"gpc__cycles_elapsed.max", kernel.cycles},
                      {"sm__cycles_elapsed.max", kernel.cycles},
                      {"smsp__inst_executed.sum", total.instructions},
                      {"launch__shared_mem_config_size", kernel.occupancy.carveout},
-                     {"dram__sectors_read.sum", total.dram_read_sectors},
+                     {"dram__sectors_read.sum", dram_reads},
                      {"dram__sectors_write.sum", total.dram_write_sectors},
-                     {"dram__bytes_read.sum", total.dram_read_sectors * kSectorBytes},
+                     {"dram__bytes_read.sum", dram_reads * kSectorBytes},
                      {"dram__bytes_write.sum", total.dram_write_sectors * kSectorBytes},
-                     {"dram__bytes.sum", total.dram_sectors() * kSectorBytes}};
+                     {"dram__bytes.sum", (total.dram_sectors() + kernel.code_sectors) * kSectorBytes}};
   add_l1(metrics, total);
   add_shared(metrics, total);
   add_l2(metrics, total);

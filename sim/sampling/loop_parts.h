@@ -41,12 +41,17 @@ class LoopHeads : public WrappedKernel {
 // The runs that follow the heads, and nothing else.
 class LoopBodies : public WrappedKernel {
  public:
-  LoopBodies(const Kernel& kernel, const HeadRuns& head_runs) : WrappedKernel(kernel), head_runs_(head_runs) {}
+  LoopBodies(const Kernel& kernel, const HeadRuns& head_runs)
+      : WrappedKernel(kernel), head_runs_(head_runs), launch_(kernel.launch()) {
+    launch_.code_size = 0;  // the heads have fetched it
+  }
 
+  const Launch& launch() const override { return launch_; }
   std::unique_ptr<BlockCursor> cursor() const override;
 
  private:
   const HeadRuns& head_runs_;
+  Launch launch_;
 };
 
 }  // namespace warpline

@@ -23,10 +23,12 @@ constexpr std::uint64_t kMostRecordsToSurvey = 64'000'000;
 // Runs of `length` blocks that start at `firsts`, as a launch of their own. Blocks count cluster by cluster.
 class WindowKernel : public WrappedKernel {
  public:
-  WindowKernel(const Kernel& kernel, std::vector<std::uint64_t> firsts, std::uint64_t length)
+  WindowKernel(const Kernel& kernel, std::vector<std::uint64_t> firsts, std::uint64_t length, bool fetches_code = false)
       : WrappedKernel(kernel), firsts_(std::move(firsts)), length_(length), launch_(kernel.launch()) {
     launch_.grid = {static_cast<std::uint32_t>(firsts_.size() * length_)};
     launch_.cluster = {static_cast<std::uint32_t>(launch_.cluster.count())};
+    // Code is fetched once, so its time must not be scaled up.
+    if (!fetches_code) launch_.code_size = 0;
   }
 
   const Launch& launch() const override { return launch_; }
@@ -82,7 +84,7 @@ KernelResult run_warm_up(const Kernel& kernel, SamplePlan& plan, bool open_ended
   constexpr double kLeastUsefulShare = 1.0 / 16;
   const std::uint64_t round = plan.warm_up;
   const auto run_from = [&](std::uint64_t first) {
-    return run(std::make_shared<WindowKernel>(kernel, std::vector{first}, round));
+    return run(std::make_shared<WindowKernel>(kernel, std::vector{first}, round, first == 0));
   };
   KernelResult sum = run_from(0);
   for (double added = share_of_l2_filled(sum); open_ended && added >= kLeastUsefulShare; plan.warm_up += round) {

@@ -110,6 +110,7 @@ void scale_counts(KernelResult& result, double factor, std::span<const double> o
 
 void add_counts(KernelResult& result, const KernelResult& part) {
   result.total += part.total;
+  result.code_sectors += part.code_sectors;
   merge_rows(result.sites, part.sites, [](const SiteResult& site) { return site.index; });
   merge_rows(result.arrays, part.arrays, [](const ArrayResult& array) { return std::pair(array.name, array.space); });
   for (std::size_t bank = 0; bank < result.bank_sectors.size(); ++bank) {

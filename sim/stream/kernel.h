@@ -37,6 +37,7 @@ struct Launch {
   std::vector<std::string> notes;  // what the input could not see; every report on the kernel repeats them
   std::string origin;              // "file:line:column", to begin errors about this launch
   Dim3 cluster;                    // blocks that start together and can reach each other's shared memory
+  Bytes code_size = 0;             // of its machine code, or 0 if that is not known
 
   std::uint32_t warps_per_block() const { return divide_rounding_up(block.count(), warp_size); }
 };

@@ -31,6 +31,27 @@ CounterFile profile_once(const CommandLine& program, const ProfileOptions& optio
   return parse_counters(log, "ncu");
 }
 
+void require_same_kernels(const CounterFile& one, const CounterFile& other, std::string_view remedy) {
+  if (!std::ranges::equal(one.kernels, other.kernels, {}, &MeasuredKernel::name, &MeasuredKernel::name))
+    fail("the program launches other kernels from run to run; {}", remedy);
+}
+
+// Where ncu replays a kernel, and before the first that it profiles, it leaves lines of its own dirty in L2. The kernel
+// then writes them back. One metric needs no replay, and a decoy can be the first.
+void count_writes_alone(const CommandLine& program, ProfileOptions options, CounterFile& counters) {
+  const std::string writes = "dram__sectors_write.sum";
+  if (options.warm || options.metrics.size() == 1 || std::ranges::count(options.metrics, writes) == 0) return;
+  options.metrics = {writes};
+  if (!options.decoy.empty()) options.kernels.push_back(options.decoy);
+  CounterFile alone = profile_once(program, options);
+  if (!options.decoy.empty() && !alone.kernels.empty()) alone.kernels.erase(alone.kernels.begin());
+  require_same_kernels(counters, alone, "choose some that repeat with --kernel");
+  for (std::size_t kernel = 0; kernel < alone.kernels.size(); ++kernel) {
+    const Metrics& counted = alone.kernels[kernel].metrics;
+    if (counted.contains(writes)) counters.kernels[kernel].metrics[writes] = counted.at(writes);
+  }
+}
+
 }  // namespace
 
 std::string require_cuda_tool(const std::string& name) {
@@ -43,10 +64,7 @@ CounterFile profile_program(const CommandLine& program, const ProfileOptions& op
   std::vector<CounterFile> runs;
   for (unsigned run = 0; run < options.runs; ++run) {
     runs.push_back(profile_once(program, options));
-    if (!std::ranges::equal(runs.back().kernels, runs.front().kernels, {}, &MeasuredKernel::name,
-                            &MeasuredKernel::name)) {
-      fail("the program launches other kernels from run to run; use --runs 1");
-    }
+    require_same_kernels(runs.back(), runs.front(), "use --runs 1");
   }
   CounterFile medians = runs.front();
   for (std::size_t kernel = 0; kernel < medians.kernels.size(); ++kernel) {
@@ -62,6 +80,7 @@ CounterFile profile_program(const CommandLine& program, const ProfileOptions& op
       if (!values.empty()) metrics[name] = values[(values.size() - 1) / 2];
     }
   }
+  count_writes_alone(program, options, medians);
   return medians;
 }
 

@@ -4,6 +4,7 @@
 #include "sim/base/json.h"
 #include "sim/compare/compared_gpu.h"
 #include "sim/compare/suite.h"
+#include "sim/toolkit/profiler.h"
 #include "tests/support/workspace.h"
 
 namespace warpline::test {
@@ -105,6 +106,31 @@ TEST_F(CompareCommand, ReadsCompressedCountersAndHandsEitherKindOfReportToNcu) {
               0)
         << file;
   }
+}
+
+TEST_F(CompareCommand, MeasuresDramWritesInARunOfTheirOwnBehindADecoy) {
+  // It adds lines of its own if it must replay, and to the first kernel that it profiles.
+  workspace_.write("bin/ncu", R"(#!/bin/sh
+all="$*"
+while [ "$1" != --log-file ]; do shift; done
+{
+  echo "ID,Kernel Name,Metric Name,Metric Value"
+  writes=70005
+  case $all in *decoy*) echo "0,decoy,dram__sectors_write.sum,70000"; writes=5;; esac
+  case $all in *dram__sectors_read*) echo "1,dense,dram__sectors_read.sum,9"; writes=70005;; esac
+  echo "1,dense,dram__sectors_write.sum,$writes"
+} >"$2"
+)");
+  workspace_.shell("chmod +x bin/ncu");
+  const char* const before = std::getenv("PATH");
+  const std::string path = before != nullptr ? before : "";
+  setenv("PATH", workspace_.path("bin").c_str(), 1);
+  const ProfileOptions options{
+      .metrics = {"dram__sectors_read.sum", "dram__sectors_write.sum"}, .kernels = {"dense"}, .decoy = "decoy"};
+  const CounterFile counted = profile_program({"program"}, options);
+  setenv("PATH", path.c_str(), 1);
+  ASSERT_EQ(counted.kernels.size(), 1);
+  EXPECT_EQ(counted.kernels[0].metrics, (Metrics{{"dram__sectors_read.sum", 9}, {"dram__sectors_write.sum", 5}}));
 }
 
 TEST_F(CompareCommand, ExitsWithOneOnlyOverATolerance) {

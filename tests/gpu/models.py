@@ -164,6 +164,39 @@ def images() -> None:
     solid(of_type(torch.half, 2, 8, 20, 20, 32).permute(0, 4, 1, 2, 3))
 
 
+def resnet() -> None:
+    import torchvision
+
+    network = torchvision.models.resnet18().half().eval()
+    x = torch.randn(4, 3, 160, 160).half().contiguous(memory_format=torch.channels_last)
+    with torch.no_grad():
+        network.to(memory_format=torch.channels_last).cuda()(x.cuda())
+
+
+def gpt2() -> None:
+    from transformers import GPT2Config, GPT2Model
+
+    network = GPT2Model(GPT2Config(n_layer=1, vocab_size=8000)).half().eval()
+    with torch.no_grad():
+        network.cuda()(torch.randint(0, 8000, (2, 384)).cuda())
+
+
+def llama() -> None:
+    from transformers import LlamaConfig, LlamaForCausalLM
+
+    shape = LlamaConfig(
+        hidden_size=2048,
+        intermediate_size=5632,
+        num_hidden_layers=1,
+        num_attention_heads=16,
+        num_key_value_heads=4,
+        vocab_size=8000,
+    )
+    network = LlamaForCausalLM(shape).bfloat16().eval()
+    with torch.no_grad():
+        network.cuda()(torch.randint(0, 8000, (1, 200)).cuda())
+
+
 MODELS = [
     small,
     prefill,
@@ -175,6 +208,9 @@ MODELS = [
     encoder,
     products,
     images,
+    resnet,
+    gpt2,
+    llama,
 ]
 
 if __name__ == "__main__":

@@ -51,6 +51,18 @@ TEST(Arithmetic, EachJumpAddsItsLatency) {
   EXPECT_NEAR(compute({.before = 99, .cycles_before = 200, .jumps = 10}, 1, "sm.jump_latency=10").cycles, 30000, 100);
 }
 
+TEST(Arithmetic, JumpsAndNarrowPipesTakeMoreOfTheScheduler) {
+  InstructionMix mix{.before = 99, .cycles_before = 100, .jumps = 10};
+  EXPECT_NEAR(compute(mix, 16, "sm.jump_interval=2").cycles, 4 * 12000, 300);
+  mix.uses[static_cast<std::size_t>(Pipe::Integer)] = mix.uses[static_cast<std::size_t>(Pipe::Float)] = 40;
+  EXPECT_NEAR(compute(mix, 16, "sm.jump_interval=2 sm.operand_interval=0.5").cycles, 4 * 14000, 300);
+}
+
+TEST(Arithmetic, ShufflesTakeL1sPipeline) {
+  EXPECT_NEAR(compute(all_on(Pipe::Shuffle), 8).utilization[static_cast<std::size_t>(Limit::L1)], 1, 0.01);
+  EXPECT_EQ(compute(all_on(Pipe::Special), 8).utilization[static_cast<std::size_t>(Limit::L1)], 0);
+}
+
 TEST(Arithmetic, ARecordWithNoMixOrOneThatItsSiteLacksTakesTheMeanLatency) {
   for (const std::uint8_t mix : {0, 2}) {
     const Record record{.before = 1000, .mix = mix};
@@ -113,9 +125,19 @@ TEST(SharedAtomics, LanesThatEachAddOneToAWordAreCountedInOnePass) {
   EXPECT_EQ(passes("a[t] = atomicAdd(&bins[t / 8], 1);", "shared.counts_lanes=true"), 8);
 }
 
+TEST(SharedAtomics, ASwapTakesTwoPassesAndLanesThatWillTryAgainTakeNoTurns) {
+  const auto passes_of = [](const char* opcode) {
+    const Site site = {.kind = Kind::Atomic, .space = Space::Shared, .width = 4, .opcode = opcode};
+    return Script().add(site, {.mask = 0xf}).total().shared_passes();
+  };
+  EXPECT_EQ(passes_of("ATOMS.ADD"), 4);
+  EXPECT_EQ(passes_of("ATOMS.CAS"), 8);
+  EXPECT_EQ(passes_of("ATOMS.CAST.SPIN"), 2);
+}
+
 // Eight rows of 128 bytes, after `earlier` other records.
-KernelResult copy_rows(Address pitch, unsigned earlier = 0) {
-  const Site from{.kind = Kind::AsyncCopy, .space = Space::Global, .width = 16, .level = CacheLevel::L2Only};
+KernelResult copy_rows(Address pitch, unsigned earlier = 0, CacheLevel level = CacheLevel::L2Only) {
+  const Site from{.kind = Kind::AsyncCopy, .space = Space::Global, .width = 16, .level = level};
   const Site to{.kind = Kind::Store, .space = Space::Shared, .width = 16};
   Script script;
   for (unsigned record = 0; record < earlier; ++record) script.add({.kind = Kind::CommitCopies}, {});
@@ -140,6 +162,10 @@ TEST(AsyncCopies, ASectorThatIsBoundForTwoSharedLinesIsReadTwice) {
   EXPECT_EQ(padded.total.load_sectors, 36);
   EXPECT_EQ(padded.total.load_bytes_used, 1024);
   EXPECT_THAT(padded.notes, Contains(HasSubstr("read some sectors twice")));
+}
+
+TEST(AsyncCopies, ThroughL1TheyReadEachSectorOnce) {
+  EXPECT_EQ(copy_rows(144, 0, CacheLevel::AllLevels).total.load_sectors, 32);
 }
 
 TEST(AsyncCopies, TheEndOfAChunkDoesNotPartACopyFromItsSharedSide) {

@@ -56,6 +56,14 @@ TEST(Copies, ThePiecesOfAMulticastHaveALeastSize) {
   EXPECT_EQ(sectors_of_row(-4, 32), 7);
 }
 
+TEST(Copies, AMulticastReadsAllThatItDelivers) {
+  const Counters total =
+      run_rows(
+          ",,launch,,,,,,,,,,,2,32,2\n0,0,tensor_load,0x100000,,,,3,28 0,element=4 sizes=128x8 strides=512 box=4x8\n")
+          .total;
+  EXPECT_EQ(total.l2_read_sectors, 2 * 8);
+}
+
 TEST(Copies, LoadTheirPaddingButDoNotStoreIt) {
   constexpr std::string_view kNarrow = "sizes=12x8 strides=144 box=32x2";
   const Counters loaded = copy_of("load", "0 0", kNarrow);
@@ -64,7 +72,8 @@ TEST(Copies, LoadTheirPaddingButDoNotStoreIt) {
   EXPECT_EQ(copy_of("store", "0 0", kNarrow).bulk_store_sectors, 4);
   const Counters beyond = copy_of("load", "0 8", kNarrow);
   EXPECT_EQ(beyond.bulk_load_sectors, 8);
-  EXPECT_EQ(beyond.dram_read_sectors, 0);
+  EXPECT_EQ(beyond.l2_read_sectors, 8) << "from rows that stand in for them";
+  EXPECT_EQ(beyond.bulk_bytes_used, 0);
   EXPECT_EQ(copy_of("reduction", "0 -2", kNarrow).l2_sectors(), 0);
 }
 
@@ -206,7 +215,7 @@ TEST(Clusters, StartTogetherInOneGroupOfSms) {
   const Config config = load_config("h100");
   EXPECT_EQ(gang_sms({.grid = {264}, .cluster = {2}}, config, 1).size(), 132);
   const std::vector<std::uint32_t> sms = gang_sms({.grid = {264}, .cluster = {8}}, config, 1);
-  EXPECT_EQ(std::set(sms.begin(), sms.end()).size(), 128);
+  EXPECT_EQ(std::set(sms.begin(), sms.end()).size(), 120) << "as on the card, whose loose SMs hold no eight";
   for (std::size_t first = 0; first < sms.size(); first += 8) EXPECT_EQ(sms[first + 7] - sms[first], 7);
   EXPECT_THAT(error_of([] { run_rows(pipeline_rows(1, 1, 1), "sm.max_blocks=1"); }),
               HasSubstr("its clusters have 2 blocks"));

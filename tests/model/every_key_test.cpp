@@ -20,6 +20,7 @@ namespace {
 // A little of everything that the model knows.
 constexpr const char* kMedley = R"(
   float table[1024]; float4 wide[2048]; float big[65536]; float out[16384]; int bins[64];
+  __constant__ float gains[1024];
   kernel medley<<<dim3(6, 4), 64>>> {
     __shared__ float tile[1100];
     __shared__ float4 quads[64];
@@ -34,6 +35,7 @@ constexpr const char* kMedley = R"(
       sum += table[k * 128 + threadIdx.x] + __ldg(&table[hash(t / 8 + k) % 1024]) + tile[threadIdx.x + k];
       out[t * 4 + k] = sum;
     }
+    sum += gains[hash(t) % 1024] + gains[threadIdx.x % 4];
     wide[t] = quad + wide[t + 7];
     out[8192 + t * 5] = spill[t / 32 % 4] + tile[threadIdx.x * 2];
     atomicAdd(&bins[t % 48], 1);
@@ -68,10 +70,14 @@ std::vector<std::pair<Counters, double>> outcome_on(const Config& config) {
   const KernelResult pipeline = Simulator(config).run(*kPipeline);
   outcome.emplace_back(pipeline.total, pipeline.seconds);
   // Nor do they use every pipe.
-  const InstructionMix mix{.before = 99, .uses = {9, 9, 9, 9, 9, 9, 9, 9, 9}, .jumps = 9};
+  const InstructionMix mix{.before = 99, .cycles_before = 100, .uses = {9, 9, 9, 9, 9, 9, 9, 9, 9}, .jumps = 9};
   const KernelResult arithmetic =
       Simulator(config).run(Script().add({.kind = Kind::Exit, .mixes = {mix}}, {.before = 99, .mix = 1}).kernel());
   outcome.emplace_back(arithmetic.total, arithmetic.seconds);
+  // Nor do they know their code.
+  const KernelResult far_code =
+      Simulator(config).run(Script(1, 8 * kKiB).add({.pc = 6 * kKiB, .kind = Kind::Exit}, {.before = 10}).kernel());
+  outcome.emplace_back(far_code.total, far_code.seconds);
   // The medley has no prefetch, since the rules of conservation below leave those of L2 out.
   const KernelResult prefetch =
       Simulator(config).run(Script().then({.kind = Kind::Prefetch, .space = Space::Global, .width = 4}, 0).kernel());
@@ -81,8 +87,8 @@ std::vector<std::pair<Counters, double>> outcome_on(const Config& config) {
 
 // Some are outside the key's range.
 std::vector<std::string> values_to_try(const ConfigKey& key) {
-  static const std::map<std::string, std::vector<std::string>> kTexts = {{"shared.sizes", {"8KiB"}},
-                                                                         {"l2.persist_window", {"table"}}};
+  static const std::map<std::string, std::vector<std::string>> kTexts = {
+      {"shared.sizes", {"8KiB"}}, {"l1.index_masks", {"1,2,4,8,16,32"}}, {"l2.persist_window", {"table"}}};
   if (key.type == KeyType::Switch) return {"true", "false"};
   if (key.type == KeyType::Choice) return key.choices();
   if (key.type == KeyType::Text) return kTexts.contains(key.name) ? kTexts.at(key.name) : std::vector<std::string>{};
@@ -166,6 +172,7 @@ TEST(EveryKey, CanChangeAResult) {
       changed(busy_gpu(),
               "sm.max_blocks=32 sm.registers=4096 shared.headroom=4 shared.headroom_limit=28KiB dram.efficiency=0.8"),
       changed(busy_gpu(), "l2.partitions=1"),
+      changed(busy_gpu(), "l1.set_index=polynomial l1.pooled_data=true tlb.entries=2 tlb.reach=4KiB sm.count=8"),
       changed(busy_gpu(), "l1.merge_entries=1 crossbar.write_bytes_per_cycle=2"),
       changed(busy_gpu(), "l2.atomic_interval=200 l2.bank_index=modulo")};
   std::array<decltype(outcome_on(bases[0])), bases.size()> outcomes;

@@ -97,6 +97,16 @@ TEST(L1, PooledDataHoldsNoMoreThanTheCarveOutLeaves) {
   EXPECT_LE(hits_of_second_round(32), 8);
 }
 
+TEST(L1, EachBankHasItsOwnShareOfThePool) {
+  const auto hits_of_second_round = [](Address apart) {
+    Script script;
+    for (Address step = 0; step < 8; ++step) script.loads({step % 4 * apart * 128});
+    return script.total("shared.in_l1=true l1.size=4KiB l1.carveout=3KiB l1.pooled_data=true l1.banks=4").load_hits;
+  };
+  EXPECT_EQ(hits_of_second_round(1), 4);
+  EXPECT_LE(hits_of_second_round(4), 2);
+}
+
 TEST(L1, StoresInQuickSuccessionLeaveAsOne) {
   Script script;
   script.then(kStore, 0).then(kStore, 4);

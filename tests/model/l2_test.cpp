@@ -142,6 +142,26 @@ TEST(L2, ACopyFromTheHostLeavesItsDataThere) {
   EXPECT_EQ(simulator.run(Script().loads({0x1000, 0x10fc, 0x1100}).kernel()).total.l2_read_hits, 2);
 }
 
+TEST(L2, CopiesFromTheHostLeaveFirstAndInTheirOrder) {
+  const auto is_kept = [](Address address) {
+    Simulator simulator(plain_gpu("l2.size=512 l2.ways=4"));
+    simulator.run(Script().loads({0}).kernel());
+    simulator.apply(MemoryCopy{Direction::HostToDevice, 0x1000, 0, 5 * Bytes{128}});
+    return simulator.run(Script().loads({address}).kernel()).total.l2_read_hits == 1;
+  };
+  for (const Address address : {0, 0x1100, 0x1180, 0x1200}) EXPECT_TRUE(is_kept(address)) << address;
+  for (const Address address : {0x1000, 0x1080}) EXPECT_FALSE(is_kept(address)) << address;
+}
+
+TEST(L2, AMemsetLeavesItsShareOfLinesDirty) {
+  Simulator simulator(plain_gpu("l2.size=512 l2.ways=4 l2.dirty_share=0.5"));
+  simulator.apply(MemorySet{0x1000, 512});
+  const KernelResult result = simulator.run(Script().loads({0x1000, 0, 128, 256, 384}).kernel());
+  EXPECT_EQ(result.total.l2_read_hits, 1);
+  EXPECT_EQ(result.total.dram_write_sectors, 8);
+  EXPECT_EQ(result.all_dirty_sectors, 0);
+}
+
 TEST(L2, SwitchedOffItPassesEverythingOnAndPerfectNothing) {
   Script script;
   script.loads({0, 0}).then(kSectorStore, 0);

@@ -121,7 +121,7 @@ TEST_F(Parts, DramsLatencyVariesWithinItsSpreadAndWithReordering) {
   }
 }
 
-TEST_F(Parts, TheMergerSharesAReadAmongOtherSmsUpToItsLimitAndWindow) {
+TEST_F(Parts, TheMergerSharesAReadUpToItsLimitAndWindow) {
   ReadMerger merger({.merge_entries = 8, .merge_limit = 2, .merge_window = 50}, 1, 1, 500 * kCycle, arena_);
   const auto read_from = [&](std::uint16_t sm, double cycle) {
     const LineRequest request = {.from = {.sm = sm}, .line = 7, .sectors = 1};
@@ -130,9 +130,11 @@ TEST_F(Parts, TheMergerSharesAReadAmongOtherSmsUpToItsLimitAndWindow) {
   read_from(0, 0);
   read_from(1, 1);
   EXPECT_EQ(below_.asked.size(), 1);
-  read_from(2, 2);   // past the limit
-  read_from(2, 3);   // the same SM
-  read_from(3, 60);  // too late
+  read_from(2, 2);  // past the limit
+  read_from(2, 3);  // an SM can join its own read
+  EXPECT_EQ(below_.asked.size(), 2);
+  read_from(3, 60);
+  read_from(4, 111);  // too late
   EXPECT_EQ(below_.asked.size(), 4);
 }
 

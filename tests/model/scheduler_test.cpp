@@ -107,6 +107,12 @@ TEST(Warps, EachArrivalAtABarrierTakesATurnOfL1sPipeline) {
   EXPECT_NEAR(script.add(kLoad, {.mask = 1}).run("l1.request_interval=100").cycles, 8 * 100 + 500, 20);
 }
 
+TEST(Warps, ABarrierTakesItsArrivalsOneByOne) {
+  Script script(8);
+  for (std::uint32_t warp = 0; warp < 8; ++warp) script.add(kBarrier, {}, warp);
+  EXPECT_NEAR(script.add(kLoad, {.mask = 1}).run("sm.barrier_interval=100").cycles, 8 * 100 + 500, 30);
+}
+
 TEST(Warps, OneThatHasEndedCountsAsArrived) {
   const KernelResult result = Script(2).add(kBarrier, {}).loads({0}).run();
   EXPECT_EQ(result.total.load_requests, 1);
@@ -135,8 +141,8 @@ TEST(Warps, ALoadWithNoActiveLaneMovesNothing) { EXPECT_EQ(Script().add(kLoad, {
 
 TEST(Warps, WhatIsNotModelledIsCountedAndNoted) {
   Script script;
-  script.add({.kind = Kind::Unmodelled, .opcode = "SULD"}, {}).then({.space = Space::Constant, .width = 4}, 0);
-  EXPECT_THAT(script.run().notes, testing::UnorderedElementsAre(HasSubstr("SULD"), HasSubstr("constant memory")));
+  script.add({.kind = Kind::Unmodelled, .opcode = "SULD"}, {});
+  EXPECT_THAT(script.run().notes, testing::ElementsAre(HasSubstr("SULD")));
 }
 
 TEST(Warps, AHitLongAfterItsFillDoesNotWaitForIt) {
@@ -161,6 +167,20 @@ TEST(Blocks, PlacementDecidesWhichShareAnSm) {
               ElementsAre(Lt(4), AllOf(Ge(4), Lt(8)), AllOf(Ge(8), Lt(12)), Ge(12)));
   EXPECT_THAT(placement("dim3(4, 4)", "sm.count=4 sm.placement=neighbours")[0], ElementsAre(0, 1, 2, 3));
   EXPECT_THAT(placement("dim3(4, 4)", "sm.count=4 sm.placement=tiled")[0], ElementsAre(0, 1, 4, 5));
+}
+
+TEST(Blocks, AnSmTakesOneInARoundSoNeighboursDoNotShareIt) {
+  for (const auto& [sm, blocks] : placement("64", "sm.count=4 sm.max_blocks=2 gpu.dispatch_round=1000")) {
+    ASSERT_EQ(blocks.size(), 16);
+    for (const auto block : blocks) EXPECT_TRUE(block % 4 == 3 || std::ranges::count(blocks, block + 1) == 0) << block;
+  }
+}
+
+TEST(Blocks, SmsDoNotStartTogether) {
+  const auto cycles_with = [](const char* settings) { return run_plain("kernel k<<<8, 32>>> {}", settings).cycles; };
+  const auto later = cycles_with("sm.count=8 gpu.start_spread=1000") - cycles_with("sm.count=8");
+  EXPECT_GT(later, 500);
+  EXPECT_LE(later, 1000);
 }
 
 TEST(Blocks, EachRunsOnceUnderEveryPlacement) {

@@ -24,7 +24,8 @@ inline Site with(Site site, CacheLevel level) {
 // One block's accesses, written out one by one.
 class Script {
  public:
-  explicit Script(std::uint32_t warps = 1) : kernel_({.name = "script", .block = {32 * warps}}) {}
+  explicit Script(std::uint32_t warps = 1, Bytes code_size = 0)
+      : kernel_({.name = "script", .block = {32 * warps}, .code_size = code_size}) {}
 
   Script& add(const Site& site, Record record, std::uint32_t warp = 0) {
     record.site = kernel_.add_site(site);

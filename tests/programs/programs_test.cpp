@@ -4,6 +4,7 @@
 
 #include "sim/base/json.h"
 #include "sim/process/process.h"
+#include "tests/support/captured_trace.h"
 #include "tests/support/workspace.h"
 
 namespace warpline::test {
@@ -128,6 +129,25 @@ TEST_F(Programs, UntouchedDeviceMemoryTakesNone) {
   const std::string err = shell("warpline run app.cu -- huge").err;
   ASSERT_THAT(err, HasSubstr("VmHWM:"));
   EXPECT_LT(std::stol(err.substr(err.find("VmHWM:") + 6)), 1'000'000) << "kilobytes, for 60 GiB";
+}
+
+TEST_F(Programs, LoadsOfConstantsWhoseLanesDifferGoToTheConstantCache) {
+  work().write("table.cu", R"(__constant__ float table[4096];
+__global__ void look_up(float* out, int step) { out[threadIdx.x] = table[threadIdx.x * step]; }
+int main() {
+  float* out;
+  cudaMalloc(&out, 128);
+  for (const int step : {0, 32}) look_up<<<1, 32>>>(out, step);
+})");
+  const Json kernels = parse_json(shell("warpline run table.cu --json").out, "output")["kernels"];
+  EXPECT_EQ(kernels.at(0)["counters"]["constant_requests"], 0);
+  EXPECT_EQ(kernels.at(1)["counters"]["constant_misses"], 32);
+  shell(
+      "warpline convert table.cu table.wlt; warpline convert table.wlt table.csv; warpline convert table.csv back.wlt");
+  for (const char* trace : {"table.wlt", "back.wlt"}) {
+    const Launch launch = read_captured(work().path(trace)).kernels.at(0)->launch();
+    EXPECT_THAT(launch.code_size, AllOf(testing::Gt(100), testing::Lt(1000))) << trace;
+  }
 }
 
 TEST_F(Programs, ASweepExecutesOnceForEachSetOfConstants) {

@@ -4,6 +4,7 @@
 
 #include "sim/filter/warp_survey.h"
 #include "sim/pattern/pattern.h"
+#include "sim/stream/memory_kernel.h"
 #include "tests/support/simulation.h"
 #include "tests/support/workspace.h"
 
@@ -42,6 +43,21 @@ KernelPtr ramp_kernel(const std::map<std::string, std::string>& defines) {
 
 void expect_within(double share, std::uint64_t estimate, std::uint64_t whole) {
   EXPECT_NEAR(static_cast<double>(estimate), static_cast<double>(whole), share * static_cast<double>(whole));
+}
+
+TEST(Sample, TheTimeToFetchCodeIsNotScaledUp) {
+  const auto kernel =
+      std::make_shared<MemoryKernel>(Launch{.name = "long_code", .grid = {400}, .block = {32}, .code_size = 16 * kKiB});
+  const std::uint32_t site = kernel->add_site({.pc = 16 * kKiB - 16, .kind = Kind::Exit});
+  for (std::uint64_t block = 0; block < 400; ++block) kernel->add(block, 0, {.site = site, .before = 1000});
+  const Config config = plain_gpu("sm.max_blocks=4 sm.code_bytes_per_cycle=0.1");
+  RunOptions options;
+  sample_kernels(options, config, 40);
+  Simulator sampling(config);
+  const KernelResult sampled = options.run_kernel(sampling, kernel), whole = Simulator(config).run(*kernel);
+  ASSERT_TRUE(sampled.sampled);
+  expect_within(0.05, sampled.cycles, whole.cycles);
+  EXPECT_EQ(sampled.code_sectors, whole.code_sectors);
 }
 
 TEST(Sample, EstimatesAnEvenKernelAndCountsItsLaunchOnce) {

@@ -42,11 +42,11 @@ std::string describe_event(const KernelPtr& kernel) {
                        site.file, site.line, site.text, site.array);
   };
   return fmt::format(
-      "{} {}x{}x{} {}x{}x{} lanes {} registers {} shared {}+{} carveout {} stream {} [{}] cluster {}\n{}", launch.name,
-      launch.grid.x, launch.grid.y, launch.grid.z, launch.block.x, launch.block.y, launch.block.z, launch.warp_size,
-      launch.registers, launch.static_shared, launch.dynamic_shared, launch.carveout_percent.value_or(999),
-      launch.stream, fmt::join(launch.notes, "|"), launch.cluster.count(),
-      fmt::join(record_lines(*kernel, details), "\n"));
+      "{} {}x{}x{} {}x{}x{} lanes {} registers {} shared {}+{} carveout {} stream {} [{}] cluster {} code {}\n{}",
+      launch.name, launch.grid.x, launch.grid.y, launch.grid.z, launch.block.x, launch.block.y, launch.block.z,
+      launch.warp_size, launch.registers, launch.static_shared, launch.dynamic_shared,
+      launch.carveout_percent.value_or(999), launch.stream, fmt::join(launch.notes, "|"), launch.cluster.count(),
+      launch.code_size, fmt::join(record_lines(*kernel, details), "\n"));
 }
 
 std::string describe_event(const Allocation& array) {

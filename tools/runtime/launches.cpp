@@ -69,6 +69,7 @@ Status prepare_launch(Runtime& runtime, const void* host, const LaunchShape& sha
                    .extra_stack = runtime.stack_limit,
                    .clock_mhz = config.gpu.clock_mhz};
   job.launch.cluster = cluster.value_or(Dim3{});
+  job.launch.code_size = job.program.code_at(job.program.entry)->size();
   job.blocks_per_sm = blocks_per_sm(runtime, job.launch);
   if (const auto [status, what] = fault_of(runtime, *function, job); status != Status::Success) {
     runtime.journal.report_note(fmt::format("A launch of {} failed, as it would on the GPU: it asks for {}.",

@@ -30,7 +30,7 @@ class DataSet:
     held_out: bool = False
     # The launches of one input are versions of one job.
     ranked: bool = False
-    # L2 is kept between kernels, and each input's first kernel only empties it.
+    # L2 is kept between kernels. Unless it is a model's, the first only empties it.
     warm: bool = False
     whole_model: bool = False
     nvcc_flags: tuple[str, ...] = ()
@@ -76,6 +76,15 @@ DATA_SETS = [
         "held_out", "Held-out patterns", PATTERNS, *stored("held_out"), held_out=True
     ),
     DataSet(
+        "held_out_models",
+        "Held-out models",
+        TENSOR_COPIES,
+        *stored("held_out_models"),
+        sources=(),
+        held_out=True,
+        whole_model=True,
+    ),
+    DataSet(
         "ladders",
         "Ladders",
         PROGRAMS,
@@ -100,6 +109,25 @@ DATA_SETS = [
         CAPTURED,
         CAPTURED / "h100-layer.csv",
         sources=(),
+        whole_model=True,
+    ),
+    DataSet(
+        "models",
+        "Models",
+        TENSOR_COPIES,
+        *stored("models"),
+        sources=(),
+        whole_model=True,
+        counter_limits=dict.fromkeys(EXACT_COPIES, 0.1),
+    ),
+    DataSet(
+        "warm_models",
+        "Models with a warm L2",
+        TENSOR_COPIES,
+        DATA / "models",
+        DATA / "h100-warm-models.csv",
+        sources=(),
+        warm=True,
         whole_model=True,
     ),
     DataSet("traces", "Traced kernels", TRACED_KERNELS, *stored("traces"), sources=()),

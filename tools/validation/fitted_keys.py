@@ -18,6 +18,7 @@ class Key:
 
 FITTED_KEYS = [
     Key("sm.instruction_latency", 1, 12, 0.25),
+    Key("sm.operand_interval", 0, 0.5, 0.025),
     Key("sm.burst", 1, 16, 1),
     Key("sm.start_spread", 0, 160, 5),
     Key("l1.merge_window", 0, 64, 1),
@@ -26,8 +27,10 @@ FITTED_KEYS = [
     Key("l1.outstanding", 128, 1024, 16),
     Key("crossbar.merge_entries", 512, 8192, 512),
     Key("l2.partial_interval", 0, 1.2, 0.03),
+    Key("l2.fabric_bytes_per_cycle", 480, 600, 10),
     Key("copy.latency", 40, 400, 10),
     Key("copy.landing_latency", 0, 400, 10),
+    Key("dram.efficiency", 0.88, 0.97, 0.005),
     Key("dram.refresh_ns", 100, 500, 10),
     Key("dram.write_batch", 256, 4096, 256),
     Key("dram.turnaround_ns", 0, 32, 0.5),

@@ -8,7 +8,7 @@ from figures import figures_table, table_line
 from files import shown
 from plots import plot
 from scores import SetScores
-from targets import COUNTS, TARGETS, TOTAL_CYCLES
+from targets import COUNTS, TARGETS, TOTALS
 
 PAGE = ROOT / "docs" / "accuracy.md"
 README = ROOT / "README.md"
@@ -23,7 +23,7 @@ def errors_table(result: SetScores) -> str:
         target = result.data_set.target(measure)
         cells = [
             f"{score.label}, {score.unit}",
-            "all" if measure == TOTAL_CYCLES else f"{len(score.rows)}",
+            "all" if measure in TOTALS else f"{len(score.rows)}",
             f"**{score.mean:.2f}**" if score.mean > target else f"{score.mean:.2f}",
             f"{target:.1f}" if target else "exact",
             f"{score.percentile_90:.2f}",
@@ -94,7 +94,7 @@ def documents(results: list[SetScores]) -> dict[Path, str]:
     labels = {m: score.label for r in results for m, score in r.scores.items()}
     files, links = {}, []
     for measure in TARGETS:
-        if measure in labels and measure not in (COUNTS, TOTAL_CYCLES):
+        if measure in labels and measure not in (COUNTS, *TOTALS):
             image = f"images/accuracy-{measure.replace('_', '-')}.svg"
             files[PAGE.parent / image] = plot(measure, results)
             links.append(f"![{labels[measure]}: predicted against measured]({image})")

@@ -32,9 +32,11 @@ CROSS, PLUS = "m-3-3l6 6m0-6l-6 6", "m-3 0h6m-3-3v6"
 MARKS = {
     "held_out_ladders": ("#e5484d", SQUARE),
     "held_out": ("#e5484d", DIAMOND),
+    "held_out_models": ("#e5484d", TRIANGLE),
     "ladders": ("#1a9e77", SQUARE),
     "captured": ("#a371f7", SQUARE),
     "layer": ("#c98500", TRIANGLE),
+    "models": ("#c98500", DIAMOND),
     "traces": ("#c98500", CIRCLE),
     "patterns": ("#2f81f7", CIRCLE),
     "shapes": ("#1a9e77", TRIANGLE),

@@ -8,7 +8,7 @@ from typing import Any
 from data_sets import INSTRUCTIONS, DataSet
 from launches import Launch, launches_by_input
 from ranking import Pair, pairs_to_rank
-from targets import COUNTS, CYCLES, TARGETS, TOTAL_CYCLES
+from targets import COUNTS, TARGETS, TOTALS
 
 
 @dataclass(frozen=True)
@@ -73,10 +73,18 @@ def rows_of(measure: str, inputs: list[list[Launch]], first: int) -> list[Row]:
     ]
 
 
-def total_of(name: str, rows: list[Row]) -> Row:
-    predicted = sum(row.predicted for row in rows)
-    measured = sum(row.measured for row in rows)
-    return Row(name, predicted, measured, abs(100 * (predicted / max(measured, 1) - 1)))
+def totals_of(counter: str, inputs: list[list[Launch]]) -> list[Row]:
+    """Leaves out a model with so little DRAM traffic that the profiler's would swamp it."""
+    least = 100_000 if counter.startswith("dram") else 1
+    rows = []
+    for launches in inputs:
+        found = [one.metrics[counter] for one in launches if counter in one.metrics]
+        predicted = sum(one["predicted"] for one in found)
+        measured = sum(one["measured"] for one in found)
+        if measured >= least:
+            error = abs(100 * (predicted / measured - 1))
+            rows.append(Row(launches[0].input, predicted, measured, error))
+    return rows
 
 
 def counter_faults(data_set: DataSet, launches: list[Launch]) -> list[str]:
@@ -100,16 +108,18 @@ def scores_in(data_set: DataSet, reports: list[Any]) -> SetScores:
     result = SetScores(data_set, reports[0]["gpu"], reports[0]["config"])
     inputs = launches_by_input(reports)
     # A report's own summary would include the kernels that only empty L2.
-    first = 1 if data_set.warm else 0
+    first = 1 if data_set.warm and not data_set.whole_model else 0
     result.kernels = sum(len(launches[first:]) for launches in inputs)
     summaries = {m: s for report in reports for m, s in report["measures"].items()}
     for measure in TARGETS:
         if rows := rows_of(measure, inputs, first):
             summary = summaries[measure]
             result.scores[measure] = Score(summary["label"], summary["unit"], rows)
-    if data_set.whole_model and CYCLES in result.scores:
-        totals = [total_of(i[0].input, rows_of(CYCLES, [i], first)) for i in inputs]
-        result.scores[TOTAL_CYCLES] = Score("Cycles of the whole model", "%", totals)
+    for total, (label, counter) in TOTALS.items():
+        # With a cold L2, each launch's own traffic says more.
+        is_wanted = data_set.whole_model and (data_set.warm or "dram" not in counter)
+        if is_wanted and (rows := totals_of(counter, inputs)):
+            result.scores[total] = Score(f"{label} of a whole model", "%", rows)
 
     for report in reports:
         result.faults += [f"{n} has no counters" for n in report["only_predicted"]]

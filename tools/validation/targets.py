@@ -2,8 +2,12 @@
 
 COUNTS = "global_counts"
 CYCLES = "cycles"
-# Ours, and not one of `warpline compare`'s: the sum over a whole model's launches.
-TOTAL_CYCLES = "total_cycles"
+# Ours, and not `warpline compare`'s: the sum of a counter over a whole model's launches.
+TOTALS = {
+    "total_dram_reads": ("DRAM reads", "dram__sectors_read.sum"),
+    "total_dram_writes": ("DRAM writes", "dram__sectors_write.sum"),
+    "total_cycles": ("Cycles", "gpc__cycles_elapsed.max"),
+}
 
 PATTERNS, TRACED_KERNELS, PROGRAMS, TENSOR_COPIES = range(4)
 
@@ -18,5 +22,7 @@ TARGETS = {
     "dram_reads": (1.5, 0.5, 0.5, 3.0),
     "dram_writes": (2.5, 0.5, 0.5, 0.5),
     CYCLES: (7.0, 6.0, 7.0, 10.0),
-    TOTAL_CYCLES: (7.0, 7.0, 7.0, 7.0),
+    "total_dram_reads": (10.0, 10.0, 10.0, 10.0),
+    "total_dram_writes": (10.0, 10.0, 10.0, 10.0),
+    "total_cycles": (7.0, 7.0, 7.0, 7.0),
 }

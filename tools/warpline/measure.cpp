@@ -45,6 +45,7 @@ void save_counters(const Arguments& arguments, const ComparedInputs& compared) {
 void profile_pattern(const std::filesystem::path& program, ProfileOptions options, ComparedInput& input) {
   // The program has other kernels, which fill its arrays.
   options.names_are_mangled = false;
+  options.decoy = kDecoyKernel;
   for (const PredictedKernel& kernel : input.predicted) options.kernels.push_back(bare_kernel_name(kernel.launch.name));
   input.measured = profile_program({program.string()}, options).kernels;
   for (const KernelPair& pair : match_kernels(input.name, input.predicted, input.measured).pairs) {

@@ -54,6 +54,8 @@ class Code {
   unsigned rows_needed() const { return rows_needed_; }
   bool reads_constant(unsigned bank, std::uint32_t offset) const { return constants_.contains({bank, offset}); }
 
+  Bytes size() const { return bytes_of(listed_.code); }
+
   // Null if no instruction starts there.
   const Instruction* at(Address address) const;
 

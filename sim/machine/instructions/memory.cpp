@@ -118,7 +118,6 @@ Action decode_store(Decoder& decoder) {
                                static_cast<std::int32_t>(offsets[lane]), format_count(bank.size)));
 }
 
-// Like capture, the stream counts these as ordinary instructions.
 unsigned distinct_values(const Row& values, Mask lanes) {
   unsigned count = 0;
   for (; lanes != 0; ++count) {
@@ -153,14 +152,12 @@ Action decode_constant_load(Decoder& decoder) {
     spread->set(offsets, 0, lanes);
     if (!spread->fits(first, bank.size, width.bytes) || !spread->is_aligned(first, width.bytes))
       refuse_constant_load(warp, lanes, offsets, bank, width.bytes);
-    if (!spread->is_one_address()) {
+    // Like capture, the stream counts the others as ordinary instructions.
+    constexpr unsigned kBankOfVariables = 3;
+    if (!spread->is_one_address() && address.first == kBankOfVariables) {
+      warp.recorder.add(*warp.current, Space::Constant, lanes, first, *spread);
+    } else if (!spread->is_one_address()) {
       warp.recorder.mix.use(Pipe::Constant, distinct_values(offsets, lanes) - 1);
-      constexpr unsigned kBankOfVariables = 3;
-      if (address.first == kBankOfVariables) {
-        warp.grid.note(
-            "Its lanes read different addresses of constant memory, which a GPU serves one by one. The time of that is "
-            "not validated, and the constant cache is taken always to hit.");
-      }
     }
     load_near(warp, out, width, lanes, bank.bytes + first, *spread);
   });

@@ -16,6 +16,11 @@
 
 namespace warpline {
 
+enum class Placing : std::uint8_t {
+  FromHost,    // clean, and the first to leave
+  FromDevice,  // as a store leaves it
+};
+
 // One slice of one instance of a cache beyond the SMs: a partition of L2, or an added level.
 class Cache final : public MemoryLevel {
  public:
@@ -72,8 +77,8 @@ class Cache final : public MemoryLevel {
   void clear();
   void persist(Address base, Bytes size);
 
-  // Leaves a line here as a copy from the host does, outside any kernel's time and counters.
-  void place(std::uint64_t line, Ticks now);
+  // Leaves a line here as a copy or a memset does, outside any kernel's time and counters.
+  void place(std::uint64_t line, Placing placing, Ticks now);
 
   // Writes every dirty line to the level below. `cause` gives the SM and the site for their events.
   void flush(const LineRequest& cause, Trip& trip);

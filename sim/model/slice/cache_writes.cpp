@@ -161,7 +161,7 @@ Ticks Cache::atomic(const LineRequest& request, const Whereabouts& where, Trip& 
   return done;
 }
 
-void Cache::place(std::uint64_t line, Ticks now) {
+void Cache::place(std::uint64_t line, Placing placing, Ticks now) {
   const Whereabouts where = map_.whereabouts(line, instance_);
   Place place = locate(line, where.set);
   if (where.is_copy) {
@@ -173,6 +173,18 @@ void Cache::place(std::uint64_t line, Ticks now) {
   if (!place.is_present()) place.way = tags_.victim(place.set);
   if ((tags_.marks(place.set, place.way) & kDirty) != 0) uncount_dirty(rare_[tags_.slot(place.set, place.way)]);
   tags_.fill(place.set, place.way, line, now).valid = all;
+  if (placing == Placing::FromHost) tags_.demote(place.set, place.way);
+  if (placing == Placing::FromHost || plan_.passes_writes || dirty_ways_ == 0) return;
+
+  // What it pushes out to the level below is no kernel's.
+  if (tags_.count_marked(place.set, kDirty) >= dirty_ways_) {
+    const std::uint32_t oldest = tags_.oldest(place.set, kDirty);
+    uncount_dirty(rare_[tags_.slot(place.set, oldest)]);
+    tags_.unmark(place.set, oldest, kDirty | kPartial);
+  }
+  rare_[tags_.slot(place.set, place.way)] = {.dirty = all};
+  tags_.mark(place.set, place.way, kDirty);
+  dirty_sectors_ += count_sectors(all);
 }
 
 }  // namespace warpline

@@ -205,7 +205,7 @@ void MemorySide::clear() {
   for_each_cache([](Cache& cache, auto...) { cache.clear(); });
 }
 
-void MemorySide::place(Address base, Bytes size, Ticks now) {
+void MemorySide::place(Address base, Bytes size, Placing placing, Ticks now) {
   const unsigned line_shift = log2_of(config_.l2.line_size);
   const std::uint64_t last = (base + std::min(size - 1, ~base)) >> line_shift;
   for (std::size_t level = 0; level < plans_.size() && size > 0; ++level) {
@@ -216,7 +216,7 @@ void MemorySide::place(Address base, Bytes size, Ticks now) {
         std::min(last - (base >> line_shift) + 1, 2 * std::uint64_t{maps_[level].sets()} * plan.keys.ways);
     for (std::uint64_t line = last + 1 - count; line <= last; ++line) {
       for (std::uint32_t instance = 0; instance < plan.instances; ++instance)
-        slices_[slicing_.slice_of(line)]->cache(level, instance).place(line, now);
+        slices_[slicing_.slice_of(line)]->cache(level, instance).place(line, placing, now);
     }
   }
 }

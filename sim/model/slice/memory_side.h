@@ -34,7 +34,7 @@ class MemorySide {
 
   void settle(Ticks now);
   void clear();
-  void place(Address base, Bytes size, Ticks now);
+  void place(Address base, Bytes size, Placing placing, Ticks now);
 
   std::uint32_t l2_sets() const { return l2_ < plans_.size() ? maps_[l2_].sets() : 0; }
   void for_each_l2_line_in(std::uint32_t set, const std::function<void(Address, SectorMask)>& visit) const;

@@ -8,8 +8,8 @@
 
 namespace warpline {
 
-// Lets a few SMs of one cluster share one read of a line. A line has one entry for the whole GPU, so a read of other
-// sectors of it, by any SM, ends the sharing of those before.
+// Lets a few requests from one cluster share one read of a line. A line has one entry for the whole GPU, so a read of
+// other sectors of it, by any SM, ends the sharing of those before.
 class ReadMerger {
  public:
   ReadMerger(const CrossbarConfig& crossbar, std::uint32_t clusters, std::uint32_t slices, Ticks hit_latency,
@@ -34,8 +34,7 @@ class ReadMerger {
     ReadInFlight& earlier = cluster == entry.cluster
                                 ? entry.first
                                 : of_others_[std::size_t{cluster} * per_cluster_ + number % per_cluster_];
-    if (earlier.entry == number && trip.now < earlier.open_until && earlier.readers < limit_ &&
-        earlier.sm != request.from.sm) {
+    if (earlier.entry == number && trip.now < earlier.open_until && earlier.readers < limit_) {
       ++earlier.readers;
       trip.outcome.served_by = Level::NearL2;
       return std::max(earlier.done, trip.at + hit_latency_);
@@ -43,7 +42,7 @@ class ReadMerger {
     const Ticks done = pass_on();
     // It stays open while the cache waits for the data, but not while it queues: that is before the merger.
     const Ticks missed_for = done - std::min(done, trip.at + hit_latency_);
-    earlier = {trip.now + missed_for + window_, done, number, request.from.sm, 1};
+    earlier = {trip.now + missed_for + window_, done, number, 1};
     return done;
   }
 
@@ -52,7 +51,6 @@ class ReadMerger {
     Ticks open_until = 0;
     Ticks done = 0;
     std::uint32_t entry = 0;  // that it belongs to, by the order of their making
-    std::uint16_t sm = 0;
     std::uint16_t readers = 0;
   };
 

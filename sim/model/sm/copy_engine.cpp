@@ -96,11 +96,16 @@ void CopyEngine::add_stretch(Address first, Bytes size, CopyPiece::Use use) {
 
 void CopyEngine::add_row(const Copy& copy, const TensorShape& tensor, const BoxRow& row) {
   using Use = CopyPiece::Use;
-  // A GPU reads padding from the start of the tensor's row.
+  // A GPU reads padding from the start of the tensor's row, and from one of the first rows if that lies outside.
+  constexpr std::uint64_t kStandInRows = 8;
+  Address stand_in = copy.record.base;
+  for (unsigned i = 1; i < tensor.rank; ++i) {
+    const auto index = static_cast<std::uint64_t>(row.index[i]);
+    stand_in += (index < tensor.sizes[i] ? index : index % std::min<std::uint64_t>(tensor.sizes[i], kStandInRows)) *
+                tensor.strides[i];
+  }
   const auto pad = [&](Bytes size) {
-    if (copy.loads())
-      return add_stretch(row.start - row.index[0] * tensor.element_bytes, size,
-                         row.inside > 0 ? Use::Padding : Use::Blank);
+    if (copy.loads()) return add_stretch(stand_in, size, row.inside > 0 ? Use::Padding : Use::Blank);
     listed_ += size;
   };
   pad(row.before);

@@ -39,7 +39,7 @@ struct CopyPiece {
   enum class Use : std::uint8_t {
     Data,
     Padding,    // is read in place of the part of a row that lies outside its tensor
-    Blank,      // stands for a row that lies wholly outside, and only crosses the SM's link
+    Blank,      // is read in place of a row that lies wholly outside
     Promotion,  // only comes into L2
   };
   Use use = Use::Data;

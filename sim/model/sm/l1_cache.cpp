@@ -21,7 +21,8 @@ L1Config read_only_keys(const Config& config) {
   keys.latency = config.readonly.latency;
   keys.sector_size = kSectorBytes;
   keys.set_index = Indexing::Rotate;
-  keys.pooled_data = false;
+  keys.pooled_data = keys.guards_hits = false;
+  keys.banks = 1;
   return keys;
 }
 
@@ -47,10 +48,12 @@ L1Plan::L1Plan(const Config& config, Bytes its_size, bool read_only)
       sets(static_cast<std::uint32_t>(
           std::max<Bytes>((keys.pooled_data && size > 0 ? keys.size : size) / keys.line_size / ways, 1))),
       dirty_ways(static_cast<std::uint32_t>(std::lround(keys.dirty_share * ways))),
-      data_lines(static_cast<std::uint32_t>(size / keys.line_size)),
-      sweep_step(golden_step(sets)),
+      guards_hits(keys.guards_hits && keys.replacement == "lru"),
+      banks(std::has_single_bit(keys.banks) && sets % keys.banks == 0 ? keys.banks : 1),
+      data_lines(static_cast<std::uint32_t>(divide_rounding_up(size / keys.line_size, banks))),
+      sweep_step(golden_step(sets / banks) * banks),
       preload_step(sweep_step * kPreloadedSweeps % sets),
-      index(keys.set_index, sets) {}
+      index(keys.set_index, sets, keys.index_masks) {}
 
 L1Cache::L1Cache(const L1Plan& plan, std::uint32_t sm, Port& port, EventLog& log, Arena& arena)
     : plan_(plan),
@@ -73,7 +76,7 @@ void L1Cache::clear() {
   has_dirty_ = false;
   has_extras_ = log_.is_on || keys.perfect || plan_.size == 0 || admission_ || prefetcher_;
   holds_by_policy_ = watches_evictions_ || tags_.is_wide();
-  lines_taken_ = hand_ = 0;
+  for (std::uint32_t bank = 0; bank < plan_.banks; ++bank) pools_[bank] = {.hand = bank};
 }
 
 [[gnu::noinline]] void L1Cache::report(const LineRequest& request, const Trip& trip, SectorMask wanted,
@@ -102,20 +105,27 @@ void L1Cache::evict(const LineRequest& cause, const Trip& trip, std::uint32_t se
 [[gnu::noinline]] void L1Cache::drop(const LineRequest& cause, const Trip& trip, std::uint32_t set, std::uint32_t way) {
   if (has_dirty_) write_back(cause, trip, set, way);
   tags_.drop(set, way);
-  --lines_taken_;
+  --pool_of(set).taken;
 }
 
-void L1Cache::take_from_pool(const LineRequest& cause, const Trip& trip) {
-  while (lines_taken_ >= plan_.data_lines) {
-    hand_ = set_ahead(plan_.sweep_step);
-    tags_.preload_set(set_ahead(plan_.preload_step));
-    const std::uint32_t way = tags_.first_to_leave(hand_);
+inline std::uint32_t L1Cache::move_hand(Pool& pool) {
+  const auto ahead = [&](std::uint32_t step) {
+    return pool.hand + step - (pool.hand + step >= plan_.sets ? plan_.sets : 0);
+  };
+  pool.hand = ahead(plan_.sweep_step);
+  tags_.preload_set(ahead(plan_.preload_step));
+  return pool.hand;
+}
+
+void L1Cache::take_from_pool(const LineRequest& cause, const Trip& trip, Pool& pool) {
+  while (pool.taken >= plan_.data_lines) {
+    const std::uint32_t set = move_hand(pool), way = tags_.first_to_leave(set);
     if (way == TagArray::kAbsent) continue;
-    if (has_dirty_ || watches_evictions_) evict(cause, trip, hand_, way);
-    tags_.drop(hand_, way);
-    --lines_taken_;
+    if (has_dirty_ || watches_evictions_) evict(cause, trip, set, way);
+    tags_.drop(set, way);
+    --pool.taken;
   }
-  ++lines_taken_;
+  ++pool.taken;
 }
 
 // As hold(), in every case. Returns the line's way.
@@ -126,14 +136,17 @@ void L1Cache::take_from_pool(const LineRequest& cause, const Trip& trip) {
   if (way == TagArray::kAbsent) {
     way = tags_.victim(set);
     if (tags_.is_empty(set, way)) {
-      take_from_pool(request, trip);
+      take_from_pool(request, trip, pool_of(set));
     } else if (has_dirty_ || watches_evictions_) {
       evict(request, trip, set, way);
     }
     tags_.fill(set, way, request.line, trip.now);
+    if (plan_.guards_hits) tags_.rank_below_guarded(set, way);
   } else if (priority != Priority::Unchanged) {
     tags_.unmark(set, way, kEvictFirst);
+    const bool was_latest = tags_.is_latest(set, way);
     tags_.touch(set, way);
+    if (plan_.guards_hits) tags_.guard(set, way, was_latest);
   }
   if (priority != Priority::Normal && priority != Priority::Unchanged)
     tags_.mark(set, way, priority == Priority::EvictLast ? kEvictLast : kEvictFirst);
@@ -147,21 +160,21 @@ inline Line& L1Cache::hold(const LineRequest& request, const Trip& trip, std::ui
     return tags_.line(set, way);
   }
   if (way != TagArray::kAbsent) {
+    const bool was_latest = tags_.is_latest(set, way);
     tags_.touch_plainly(set, way);
+    if (plan_.guards_hits) tags_.guard(set, way, was_latest);
     return tags_.line(set, way);
   }
   way = tags_.plain_victim(set);
   if (tags_.is_empty(set, way)) {
-    if (lines_taken_ < plan_.data_lines) {
-      ++lines_taken_;
-    } else {
-      do {
-        hand_ = set_ahead(plan_.sweep_step);
-        tags_.preload_set(set_ahead(plan_.preload_step));
-      } while (!tags_.drop_least_recent(hand_));
-    }
+    Pool& pool = pool_of(set);
+    bool has_room = pool.taken < plan_.data_lines;
+    pool.taken += has_room ? 1 : 0;
+    while (!has_room) has_room = tags_.drop_least_recent(move_hand(pool));
   }
-  return tags_.fill_plainly(set, way, request.line, trip.now);
+  Line& filled = tags_.fill_plainly(set, way, request.line, trip.now);
+  if (plan_.guards_hits) tags_.rank_below_guarded(set, way);
+  return filled;
 }
 
 inline Ticket L1Cache::fill(const LineRequest& request, Trip& trip, Line& held, SectorMask missing, bool is_awaited) {
@@ -224,6 +237,14 @@ LoadOutcome L1Cache::load(const LineRequest& request, std::uint32_t set, Trip& t
 
 LoadOutcome L1Cache::load_past(const LineRequest& request, Trip& trip) {
   if (log_.is_on) report(request, trip, request.sectors, request.sectors, false, false);
+  return {{0, port_.send(request, trip, {.returns_data = true})}, request.sectors, request.sectors};
+}
+
+LoadOutcome L1Cache::load_afresh(const LineRequest& request, std::uint32_t set, Trip& trip) {
+  const std::uint32_t way = tags_.find(set, request.line);
+  if (way == TagArray::kAbsent) return load_past(request, trip);
+  if (log_.is_on) report(request, trip, request.sectors, request.sectors, true, false, true);
+  drop(request, trip, set, way);
   return {{0, port_.send(request, trip, {.returns_data = true})}, request.sectors, request.sectors};
 }
 
@@ -360,7 +381,8 @@ Arrival L1Cache::atomic(const LineRequest& request, std::uint32_t set, Trip& tri
 }
 
 void L1Cache::invalidate_global(const LineRequest& cause, const Trip& trip) {
-  for (std::uint32_t set = 0; set < plan_.sets && lines_taken_ > 0; ++set) {
+  if (std::ranges::max(pools_, {}, &Pool::taken).taken == 0) return;
+  for (std::uint32_t set = 0; set < plan_.sets; ++set) {
     tags_.for_each_in(set, [&](std::uint32_t way) {
       if (tags_.line(set, way).number << plan_.line_shift < kLocalBase) drop(cause, trip, set, way);
     });

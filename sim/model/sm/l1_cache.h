@@ -31,7 +31,9 @@ struct L1Plan {
   std::uint32_t ways;
   std::uint32_t sets;
   std::uint32_t dirty_ways;
-  std::uint32_t data_lines;
+  bool guards_hits;
+  std::uint32_t banks;       // a power of two; the low bits of a set give its bank
+  std::uint32_t data_lines;  // of a bank
   std::uint32_t sweep_step;
   std::uint32_t preload_step;
   Indexer index;
@@ -67,6 +69,7 @@ class L1Cache {
   // `set` is that of the request's line.
   LoadOutcome load(const LineRequest& request, std::uint32_t set, Trip& trip);
   LoadOutcome load_past(const LineRequest& request, Trip& trip);
+  LoadOutcome load_afresh(const LineRequest& request, std::uint32_t set, Trip& trip);  // drops the line, if it is here
   void prefetch(const LineRequest& request, Trip& trip, bool is_awaited);
   StoreOutcome store(const LineRequest& request, std::uint32_t set, Trip& trip, L1WritePolicy policy);
   Arrival atomic(const LineRequest& request, std::uint32_t set, Trip& trip, bool returns);
@@ -86,6 +89,12 @@ class L1Cache {
     SectorMask prefetched;
   };
 
+  // A bank's data. Where there are more tags than lines of it, a hand sweeps the bank's sets for a line to evict.
+  struct Pool {
+    std::uint32_t taken = 0;
+    std::uint32_t hand = 0;
+  };
+
   CacheAccess described(const LineRequest& request, const Trip& trip) const {
     return request.described(plan_.line_shift, port_.tally().sites(), trip.now);
   }
@@ -93,10 +102,9 @@ class L1Cache {
     return !admission_ || present || admission_->admits(described(request, trip));
   }
   Arrival pending_fill(const Line& held, Ticks now) const;
-  std::uint32_t set_ahead(std::uint32_t step) const {
-    return hand_ + step - (hand_ + step >= plan_.sets ? plan_.sets : 0);
-  }
-  void take_from_pool(const LineRequest& cause, const Trip& trip);
+  Pool& pool_of(std::uint32_t set) { return pools_[set & (plan_.banks - 1)]; }
+  std::uint32_t move_hand(Pool& pool);
+  void take_from_pool(const LineRequest& cause, const Trip& trip, Pool& pool);
   void evict(const LineRequest& cause, const Trip& trip, std::uint32_t set, std::uint32_t way);
   void drop(const LineRequest& cause, const Trip& trip, std::uint32_t set, std::uint32_t way);
   Line& hold(const LineRequest& request, const Trip& trip, std::uint32_t set, std::uint32_t& way);
@@ -118,9 +126,7 @@ class L1Cache {
   EventLog& log_;
   CacheShape shape_;
   TagArray tags_;
-  // Where there are more tags than lines of data, a hand sweeps the sets for a line to evict.
-  std::uint32_t lines_taken_ = 0;
-  std::uint32_t hand_ = 0;
+  std::array<Pool, kMostL1Banks> pools_{};
   bool watches_evictions_ = false;
   bool has_dirty_ = false;
   // Most configs need none of the rarer mechanisms, and one test then passes them all by.

@@ -34,7 +34,8 @@ Pipeline::Pipeline(const PipelinePlan& plan, std::uint32_t sm, Arena& arena)
       cluster_(static_cast<std::uint16_t>(cluster_of(plan.config, sm))),
       port_(plan.config, plan.slicing, plan.l2, cluster_),
       log_(port_),
-      l1_(plan.l1, sm, port_, log_, arena) {
+      l1_(plan.l1, sm, port_, log_, arena),
+      constants_(plan.config) {
   if (plan.read_only) read_only_.emplace(*plan.read_only, sm, port_, log_, arena);
 }
 
@@ -44,6 +45,7 @@ void Pipeline::start_kernel(std::uint32_t warps_per_sm, bool is_observed) {
   log_.is_on = is_observed;
   l1_.clear();
   if (read_only_) read_only_->clear();
+  constants_.restart();
   is_stalled_ = false;
   stage_ = remote_link_ = {};
   waits_ = {};
@@ -90,7 +92,8 @@ Ticks Pipeline::access(const Operation& operation, const Record& record, const C
   if (operation.space == Space::Shared) return access_shared(job, record, chunk);
   if (operation.space != Space::Global && operation.space != Space::Local) {
     if (operation.space == Space::Remote) return access_remote(job, record, chunk);
-    ++(operation.space == Space::Constant ? account.counters.constant_requests : account.counters.unmodelled_requests);
+    if (operation.space == Space::Constant) return load_constant(job, record, chunk);
+    ++account.counters.unmodelled_requests;
     return now + plan_.l1.latency;
   }
 
@@ -111,8 +114,9 @@ Ticks Pipeline::access(const Operation& operation, const Record& record, const C
 [[gnu::noinline]] Ticks Pipeline::copy(const Operation& operation, const Record& from, const Record& to,
                                        const Chunk& chunk, std::uint32_t warp, Account& account, Ticks now) {
   const SharedConfig& shared = plan_.config.shared;
-  const LaneMask apart =
-      operation.width == kSectorBytes / 2 ? lanes_copied_apart(from, to, chunk, shared.banks * shared.bank_width) : 0;
+  const LaneMask apart = operation.width == kSectorBytes / 2 && cache_for_load(operation) == nullptr
+                             ? lanes_copied_apart(from, to, chunk, shared.banks * shared.bank_width)
+                             : 0;
   if (apart == 0) return access(operation, from, chunk, warp, account, now);
   Chunk& parts = worker_->scratch;
   parts.clear();
@@ -133,7 +137,8 @@ Ticks Pipeline::access(const Operation& operation, const Record& record, const C
     ++counters.prefetch_requests;
     return job.now;
   }
-  const BankCost cost = worker_->shared_banks.cost(record, chunk, operation.width, operation.at_banks);
+  BankCost cost = worker_->shared_banks.cost(record, chunk, operation.width, operation.at_banks);
+  if (operation.swaps) cost.passes *= 2;
   const auto count = [&cost](std::uint64_t& requests, std::uint64_t& passes, std::uint64_t& conflicts) {
     ++requests;
     passes += cost.passes;
@@ -187,7 +192,7 @@ template <typename Visit>
 }
 
 template <typename Visit>
-[[gnu::always_inline]] inline Ticks Pipeline::for_each_line(Job& job, const Coalesced& lines, const L1Cache* cache,
+[[gnu::always_inline]] inline Ticks Pipeline::for_each_line(Job& job, const Coalesced& lines, const L1Cache& cache,
                                                             Visit visit) {
   const Footprint& footprint = lines.footprint;
   const std::uint32_t count = footprint.count;
@@ -198,10 +203,12 @@ template <typename Visit>
     worker_->sets.resize(count);
   std::uint32_t* const sets = worker_->sets.data();
   LineRequest& request = job.request;
-  for (std::uint32_t index = 0; index < count && cache != nullptr; ++index) {
-    sets[index] = cache->set_of((lines.first_line + accesses[index].line) & line_numbers);
-    cache->preload(sets[index], request.kind == AccessKind::Write);
+  for (std::uint32_t index = 0; index < count; ++index) {
+    sets[index] = cache.set_of((lines.first_line + accesses[index].line) & line_numbers);
+    cache.preload(sets[index], request.kind == AccessKind::Write);
   }
+  std::array<Ticks, kMostL1Banks> at_banks{};
+  const std::uint32_t bank_mask = plan_.l1.banks - 1;
   const Ticks start = std::max(job.now, stage_.free_at);
   Ticks held = 0;
   Ticks done = start;
@@ -212,8 +219,10 @@ template <typename Visit>
     request.sectors = access.sectors;
     if (request.kind == AccessKind::Write) request.whole = access.whole;
     request.part = static_cast<std::uint8_t>(index);
-    done = std::max(done, transact(job, start + held, [&](Trip& trip) { return visit(trip, sets[index]); }));
-    held += plan_.line_time;
+    Ticks& at_bank = at_banks[sets[index] & bank_mask];
+    done = std::max(done, transact(job, start + at_bank, [&](Trip& trip) { return visit(trip, sets[index]); }));
+    at_bank += plan_.line_time * plan_.l1.banks;
+    held = std::max(held, at_bank);
   }
   transactions_ += count;
   // Tags and data are stages of one pipeline, and the slower sets its pace.
@@ -253,9 +262,12 @@ L1Cache* Pipeline::cache_for_load(const Operation& operation) {
   L1Cache* cache = cache_for_load(operation);
   std::uint32_t sectors = footprint.sectors;
   std::uint32_t misses = 0;
-  const Ticks done = for_each_line(job, lines, cache, [&](Trip& trip, std::uint32_t set) {
-    const LoadOutcome outcome =
-        cache != nullptr ? cache->load(job.request, set, trip) : l1_.load_past(job.request, trip);
+  const bool wants_fresh = operation.level == CacheLevel::L2Only || operation.level == CacheLevel::Volatile ||
+                           operation.level == CacheLevel::Uncached;
+  const Ticks done = for_each_line(job, lines, cache != nullptr ? *cache : l1_, [&](Trip& trip, std::uint32_t set) {
+    const LoadOutcome outcome = cache != nullptr ? cache->load(job.request, set, trip)
+                                : wants_fresh    ? l1_.load_afresh(job.request, set, trip)
+                                                 : l1_.load_past(job.request, trip);
     if (outcome.moved != job.request.sectors) sectors += count_sectors(outcome.moved & ~job.request.sectors);
     if (outcome.missing != 0) misses += count_sectors(outcome.missing);
     return outcome.arrival;
@@ -287,7 +299,7 @@ L1Cache* Pipeline::cache_for_load(const Operation& operation) {
   }
   std::uint32_t hits = 0;
   job.request.kind = AccessKind::Write;
-  const Ticks done = for_each_line(job, lines, &l1_, [&](Trip& trip, std::uint32_t set) {
+  const Ticks done = for_each_line(job, lines, l1_, [&](Trip& trip, std::uint32_t set) {
     const StoreOutcome outcome = l1_.store(job.request, set, trip, policy);
     hits += outcome.hit ? count_sectors(job.request.sectors) : 0;
     return outcome.arrival;
@@ -309,14 +321,14 @@ L1Cache* Pipeline::cache_for_load(const Operation& operation) {
   counters.atomic_bytes_used += lines.footprint.bytes_used;
   job.request.kind = AccessKind::Atomic;
   (returns ? counters.atomic_sectors : counters.reduction_sectors) += lines.footprint.sectors;
-  return for_each_line(job, lines, &l1_,
+  return for_each_line(job, lines, l1_,
                        [&](Trip& trip, std::uint32_t set) { return l1_.atomic(job.request, set, trip, returns); });
 }
 
 [[gnu::noinline]] Ticks Pipeline::prefetch(Job& job, const Coalesced& lines) {
   ++job.account.counters.prefetch_requests;
   job.request.purpose = Purpose::Prefetch;
-  for_each_line(job, lines, nullptr, [&](Trip& trip, std::uint32_t /*set*/) {
+  for_each_line(job, lines, l1_, [&](Trip& trip, std::uint32_t /*set*/) {
     LineRequest whole_line = job.request;
     whole_line.sectors = sectors_of_line(plan_.l1.keys.line_size);
     if (!plan_.config.l1.takes_prefetches || job.operation.level == CacheLevel::L2Only ||
@@ -328,6 +340,15 @@ L1Cache* Pipeline::cache_for_load(const Operation& operation) {
     return Arrival{trip.at};
   });
   return job.now;
+}
+
+[[gnu::noinline]] Ticks Pipeline::load_constant(const Job& job, const Record& record, const Chunk& chunk) {
+  const ConstantCache::Outcome outcome = constants_.load(record.mask, chunk.lane_addresses(record), job.now);
+  Counters& counters = job.account.counters;
+  ++counters.constant_requests;
+  counters.constant_addresses += outcome.addresses;
+  counters.constant_misses += outcome.misses;
+  return outcome.done;
 }
 
 Ticks Pipeline::cross_to_other_sm(std::uint32_t sectors, Ticks now) {
@@ -352,8 +373,6 @@ Ticks Pipeline::occupy_banks(Bytes bytes, Ticks now) {
 Ticks Pipeline::send_piece(const Operation& operation, const Copy& copy, const CopyPiece& piece, Account& account,
                            Ticks now, Ticks start) {
   if (copy.site->kind == Kind::BulkSharedCopy) return std::max(start, cross_to_other_sm(piece.sectors(), now));
-  if (piece.use == CopyPiece::Use::Blank)
-    return std::max(start, port_.book_for_copy(piece.sectors_delivered(copy), now));
   const bool prefetches = copy.prefetches() || piece.use == CopyPiece::Use::Promotion;
 
   Job job = job_for(operation, copy.record, copy.warp, account, now);
@@ -369,6 +388,13 @@ Ticks Pipeline::send_piece(const Operation& operation, const Copy& copy, const C
     bytes[sector] = first_lanes(std::min(end - from, kSectorBytes)) & ~first_lanes(first - std::min(first, from));
     request.sectors |= 1U << sector;
     request.whole |= copy.stores() && bytes[sector] == kWholeSector ? 1U << sector : 0;
+  }
+  // What a multicast delivers beyond its data is read too.
+  const SectorMask all = sectors_of_line(plan_.l1.keys.line_size);
+  while (copy.is_multicast() && count_sectors(request.sectors) < piece.sectors_delivered(copy) &&
+         request.sectors != all) {
+    const SectorMask longer = (request.sectors | request.sectors << 1U) & all;
+    request.sectors = longer != request.sectors ? longer : request.sectors | request.sectors >> 1U;
   }
   ++transactions_;
   return transact(job, start, [&](Trip& trip) {

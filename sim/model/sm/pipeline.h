@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "sim/model/sm/constant_cache.h"
 #include "sim/model/sm/copy_engine.h"
 #include "sim/model/sm/l1_cache.h"
 
@@ -18,6 +19,7 @@ struct Operation {
   std::uint16_t width;
   std::uint16_t l2_fetch;
   Kind at_banks;
+  bool swaps;  // it compares and swaps, so that each pass is made twice
 };
 
 // What all SMs' pipelines have in common, for one size of L1.
@@ -67,6 +69,9 @@ class Pipeline {
   // A warp's arrival at its block's barrier takes a turn, as an access to shared memory does.
   void pass_barrier(Ticks now) { stage_.book(now, plan_.request_time); }
 
+  // Shuffles cross the banks of shared memory, and so take this time from accesses.
+  void shuffle(Ticks time, Ticks now) { stage_.book(now, time); }
+
   // For the sectors of a multicast that another SM asked for.
   void receive(std::uint32_t sectors, Ticks now) { port_.book_for_copy(sectors, now); }
 
@@ -85,6 +90,7 @@ class Pipeline {
   const EventLog& log() const { return log_; }
 
   Ticks busy() const { return stage_.busy; }
+  Ticks constant_cache_busy() const { return constants_.busy(); }
   Ticks busiest_link() const { return std::max(port_.busiest(), remote_link_.busy); }
   const Waits& waits() const { return waits_; }
   std::uint64_t transactions() const { return transactions_; }
@@ -102,6 +108,7 @@ class Pipeline {
   LineRequest own_request() const { return {.from = {.sm = sm_, .cluster = cluster_}}; }
   Ticks access_shared(const Job& job, const Record& record, const Chunk& chunk);
   Job job_for(const Operation& operation, const Record& record, std::uint32_t warp, Account& account, Ticks now) const;
+  Ticks load_constant(const Job& job, const Record& record, const Chunk& chunk);
   Ticks cross_to_other_sm(std::uint32_t sectors, Ticks now);
   Ticks access_remote(const Job& job, const Record& record, const Chunk& chunk);
   Ticks load(Job& job, const Coalesced& lines);
@@ -110,9 +117,9 @@ class Pipeline {
   Ticks prefetch(Job& job, const Coalesced& lines);
 
   // Holds the pipeline for the instruction, and calls visit(trip, set) as each line leaves the tag stage. The sets are
-  // those of `cache`, if there is one.
+  // those of `cache`.
   template <typename Visit>
-  Ticks for_each_line(Job& job, const Coalesced& lines, const L1Cache* cache, Visit visit);
+  Ticks for_each_line(Job& job, const Coalesced& lines, const L1Cache& cache, Visit visit);
   template <typename Visit>
   Ticks transact(const Job& job, Ticks start, Visit visit);
   void log_transaction(const Job& job, Ticks start, const Waits& waits, Arrival arrival, std::size_t first_sent);
@@ -134,6 +141,7 @@ class Pipeline {
   EventLog log_;
   L1Cache l1_;
   std::optional<L1Cache> read_only_;
+  ConstantCache constants_;
 };
 
 }  // namespace warpline

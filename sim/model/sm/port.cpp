@@ -19,11 +19,15 @@ Port::Port(const Config& config, const Slicing& slicing, const CacheMap& l2, std
       request_time_(ticks(config.crossbar.request_interval)),
       up_sector_time_(ticks(kSectorBytes / config.crossbar.write_bytes_per_cycle)),
       down_sector_time_(ticks(kSectorBytes / config.crossbar.read_bytes_per_cycle)),
-      copy_sector_time_(ticks(kSectorBytes / config.copy.bytes_per_cycle)) {}
+      copy_sector_time_(ticks(kSectorBytes / config.copy.bytes_per_cycle)),
+      page_shift_(log2_of(config.tlb.reach) - l1_shift_),
+      translation_time_(ticks(config.tlb.miss_interval)),
+      translations_(config.tlb.entries) {}
 
 void Port::restart() {
   constexpr std::size_t kFirstRing = 16;
   up_ = down_ = {};
+  translations_.clear();
   done_.assign(kFirstRing, 0);
   last_slot_ = kFirstRing - 1;
   sent_.clear();
@@ -127,6 +131,8 @@ Ticket Port::send_draft(Trip& trip, const Options& options) {
   if (request.purpose == Purpose::Demand) (is_read ? counters.l1_fill_sectors : counters.l1_write_sectors) += count;
   const Ticket ticket = next_;
   const Ticket gate = is_joined ? ticket : take_room(trip);
+  if (translations_.displaces_another(request.line >> page_shift_)) [[unlikely]]
+    up_.book(trip.now, translation_time_);
   trip.pass(up_, std::max(is_read ? 0 : count * up_sector_time_, is_joined ? 0 : request_time_), Limit::Crossbar);
   if (options.returns_data) trip.pass(down_, count * down_sector_time_, Limit::Crossbar);
 

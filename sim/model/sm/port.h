@@ -5,6 +5,7 @@
 
 #include "sim/model/cache_map.h"
 #include "sim/model/host_prefetch.h"
+#include "sim/model/sm/translations.h"
 #include "sim/model/sm/worker.h"
 
 namespace warpline {
@@ -117,6 +118,9 @@ class Port {
   Ticks up_sector_time_;
   Ticks down_sector_time_;
   Ticks copy_sector_time_;
+  unsigned page_shift_;  // from a line
+  Ticks translation_time_;
+  Translations translations_;
   Resource up_;
   Resource down_;
   std::vector<Ticks> done_;  // a ring, by ticket

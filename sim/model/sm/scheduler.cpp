@@ -3,7 +3,11 @@
 namespace warpline {
 
 Pace::Pace(const SmConfig& keys)
-    : before(ticks(keys.instruction_latency)), after(before), first(ticks(keys.issue_interval)), busiest(first) {}
+    : before(ticks(keys.instruction_latency)),
+      after(before),
+      first(ticks(keys.issue_interval)),
+      issue(ticks(keys.issue_interval)),
+      busiest(issue) {}
 
 Pace::Pace(const InstructionMix& mix, const Config& config) : Pace(config.sm) {
   if (mix.cycles_before > 0 || mix.cycles_after > 0) {
@@ -12,6 +16,11 @@ Pace::Pace(const InstructionMix& mix, const Config& config) : Pace(config.sm) {
   }
   const double instructions = 1.0 + mix.before + mix.after;
   for (Ticks* time : {&first, &before, &after}) *time += ticks(mix.jumps * config.sm.jump_latency / instructions);
+  const auto uses = [&mix](Pipe pipe) { return static_cast<double>(mix.uses[static_cast<std::size_t>(pipe)]); };
+  const double narrow = uses(Pipe::Multiply) + uses(Pipe::Integer) + uses(Pipe::Double) + uses(Pipe::Half);
+  if (mix.cycles_before > 0 || mix.cycles_after > 0)
+    issue = ticks(config.sm.issue_interval + narrow * config.sm.operand_interval / instructions);
+  busiest = issue += ticks(mix.jumps * config.sm.jump_interval / instructions);
   for (std::size_t pipe = 0; pipe < kPipes; ++pipe) {
     const double work = static_cast<Pipe>(pipe) == Pipe::Tensor     ? kMultiplyAddsOfUse
                         : static_cast<Pipe>(pipe) == Pipe::Constant ? 1
@@ -20,6 +29,7 @@ Pace::Pace(const InstructionMix& mix, const Config& config) : Pace(config.sm) {
     pipes_used |= pipes[pipe] > 0 ? 1U << pipe : 0;
     busiest = std::max(busiest, pipes[pipe]);
   }
+  shuffles = ticks(uses(Pipe::Shuffle) * config.l1.request_interval / instructions);
 }
 
 double Scheduler::left_for(std::uint64_t block, Ticks now) const {

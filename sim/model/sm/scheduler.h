@@ -20,7 +20,9 @@ struct Pace {
   Ticks before = 0;  // of its warp's time, on either side of the wait
   Ticks after = 0;
   Ticks first = 0;               // from the previous record to the first of them
-  Ticks busiest = 0;             // of the scheduler's port and pipes
+  Ticks issue = 0;               // of the scheduler's port
+  Ticks busiest = 0;             // of that and the pipes
+  Ticks shuffles = 0;            // of L1's pipeline
   std::uint32_t pipes_used = 0;  // a bit for each
   std::array<Ticks, kPipes> pipes{};
 };
@@ -35,8 +37,8 @@ struct Claim {
 // A warp scheduler, with its share of each pipe.
 struct Scheduler {
   // Returns when the instructions have had their turns. The port and the pipes work side by side.
-  Ticks book(Ticks now, std::uint64_t instructions, Ticks issue_time, const Pace& pace) {
-    port.book(now, instructions * issue_time);
+  Ticks book(Ticks now, std::uint64_t instructions, const Pace& pace) {
+    port.book(now, instructions * pace.issue);
     Ticks done = port.free_at;
     for (std::uint32_t left = pace.pipes_used; left != 0; left &= left - 1) {
       const int pipe = std::countr_zero(left);

@@ -16,14 +16,14 @@ KernelPlan::KernelPlan(const Kernel& its_kernel, const Config& its_config, const
       warps_per_sm(occupancy.warps_per_sm),
       is_observed(observed),
       instruction_time(ticks(keys.instruction_latency)),
-      issue_time(ticks(keys.issue_interval)),
       paces{Pace(keys)},
       first_paces{1} {
   for (const Site& site : kernel.sites()) {
     for (const InstructionMix& mix : site.mixes) paces.emplace_back(mix, config);
     first_paces.push_back(paces.size());
     operations.push_back({site.kind, site.space, site.level, site.priority, std::max<std::uint16_t>(site.width, 1),
-                          site.l2_fetch, kind_at_banks(site, config.shared.counts_lanes)});
+                          site.l2_fetch, kind_at_banks(site, config.shared.counts_lanes),
+                          site.opcode.starts_with("ATOMS.CAS")});
     is_async |= uses_copy_engine(site.kind) || site.kind >= Kind::ObjectInit;
     has_cluster_barrier |= site.kind == Kind::ClusterArrive || site.kind == Kind::ClusterWait;
     if (!has_box(site.kind)) continue;
@@ -50,7 +50,8 @@ void Sm::start_kernel(const KernelPlan& plan, std::span<const std::uint32_t> pla
   alarms_.assign(warps_.size() + 1, kNever);
   schedulers_.assign(plan.keys.schedulers,
                      {.claims = std::vector<Claim>(divide_rounding_up(warps_.size(), plan.keys.schedulers))});
-  warp_starts_ = {};
+  warp_starts_ = barrier_unit_ = {};
+  code_.start_kernel(plan.config, plan.kernel);
   end_ = pipeline_waits_ = accesses_ = 0;
   if (!plan.is_async) return;
   async_ = std::make_unique<AsyncUnits>(AsyncUnits{{plan.config.copy, plan.config.l1.line_size}});
@@ -263,11 +264,14 @@ void Sm::add_to(Statistics& all) const {
     for (std::size_t pipe = 0; pipe < kPipes; ++pipe)
       all.pipes[pipe] = std::max(all.pipes[pipe], scheduler.pipes[pipe].busy);
   }
+  Ticks& constants = all.pipes[static_cast<std::size_t>(Pipe::Constant)];
+  constants = std::max(constants, pipeline_.constant_cache_busy());
   raise(Limit::BlockRate, warp_starts_.busy);
   raise(Limit::L1, pipeline_.busy());
   raise(Limit::Crossbar, pipeline_.busiest_link());
   add_waits(all.waits, pipeline_.waits());
   all.pipeline_waits += pipeline_waits_;
+  all.code_fetched = std::max(all.code_fetched, code_.bytes_from_dram());
   all.accesses += accesses_;
   all.transactions += pipeline_.transactions();
   all.sectors_copied_twice += pipeline_.sectors_copied_twice();

@@ -5,6 +5,7 @@
 
 #include "sim/model/sm/async_units.h"
 #include "sim/model/sm/barriers.h"
+#include "sim/model/sm/code_fetcher.h"
 #include "sim/model/sm/pipeline.h"
 #include "sim/model/sm/scheduler.h"
 #include "sim/model/sm/scoreboard.h"
@@ -26,7 +27,6 @@ struct KernelPlan {
   bool is_async = false;  // it needs AsyncUnits
   bool has_cluster_barrier = false;
   Ticks instruction_time;
-  Ticks issue_time;
   std::vector<Pace> paces;                 // that of records with no mix, and then those of each site's mixes
   std::vector<std::uint32_t> first_paces;  // for each site and one more
 
@@ -82,6 +82,7 @@ class Sm {
     std::uint64_t accesses = 0;
     std::uint64_t transactions = 0;
     std::uint64_t sectors_copied_twice = 0;
+    Bytes code_fetched = 0;  // from DRAM, by the SM that fetched most
     std::uint64_t deadlocks = 0;
     std::uint64_t endless_waits = 0;
     Ticks copy_engine = 0;  // the busiest
@@ -114,12 +115,14 @@ class Sm {
     bool is_global = false;
     bool awaits_data = false;   // `ready` lacks a reply's time
     bool is_computing = false;  // it has instructions to run before the record
+    bool meets_new_code = false;
     bool has_open_writes = false;
     bool has_open_copies = false;  // that no group holds yet
     Ticks writes_done = 0;
     Scoreboard<32> loads;
     Ticks copies_done = 0;       // of those that no group holds
     std::uint64_t computed = 0;  // of the record's instructions
+    Ticks began = 0;             // them, if it meets new code
     Chunk chunk;
     Scoreboard<8> shared_loads;
     Scoreboard<8> copy_groups;
@@ -168,6 +171,7 @@ class Sm {
   void prepare(std::uint32_t id, Ticks earliest);
   void await_loads(Warp& warp, Ticks after_data);
   void compute(std::uint32_t id);
+  void await_code(std::uint32_t id);
   void refill(std::uint32_t id);
   void refill_behind_record(std::uint32_t id);
   void preload_warp(std::uint32_t id) const;
@@ -214,6 +218,8 @@ class Sm {
   Pipeline pipeline_;
   std::vector<Place> places_;
   Resource warp_starts_;
+  Resource barrier_unit_;
+  CodeFetcher code_;
   std::unique_ptr<AsyncUnits> async_;
 };
 

@@ -64,14 +64,19 @@ void Sm::prepare(std::uint32_t id, Ticks earliest) {
   if (record.continues) return;
 
   const std::uint64_t instructions = std::uint64_t{record.before} + record.after + 1;
+  if (code_.may_stall(record.site)) [[unlikely]] {
+    warp.meets_new_code = true;
+    warp.began = earliest;
+  }
   if (instructions > kShortRun && record.mix != 0) [[unlikely]] {
     warp.computed = 0;
     return compute(id);
   }
   const Pace& pace = plan_->pace_of(record);
   const Ticks after = record.after * pace.after;
+  if (pace.shuffles != 0) pipeline_.shuffle(instructions * pace.shuffles, now_);
   warp.ready = std::max(earliest + pace.first + record.before * pace.before + after,
-                        schedulers_[warp.port].book(now_, instructions, plan_->issue_time, pace));
+                        schedulers_[warp.port].book(now_, instructions, pace));
   if ((record.wait_memory | record.wait_shared | record.after) == 0) return;
   // A latency runs from issue to use, so it covers the first instruction after the wait.
   await_loads(warp, after - std::min(after, plan_->instruction_time));
@@ -102,13 +107,22 @@ inline void Sm::await_loads(Warp& warp, Ticks after_data) {
   const std::uint64_t turn =
       std::min((is_after_wait ? all : at_wait) - warp.computed, static_cast<std::uint64_t>(longest));
 
+  if (pace.shuffles != 0) pipeline_.shuffle(turn * pace.shuffles, now_);
   const Ticks each = is_after_wait ? pace.after : pace.before;
   const Ticks covered = warp.computed == at_wait ? std::min(turn * each, plan_->instruction_time) : 0;
-  warp.ready = std::max(warp.ready + turn * each - covered, scheduler.book(now_, turn, plan_->issue_time, pace));
+  warp.ready = std::max(warp.ready + turn * each - covered, scheduler.book(now_, turn, pace));
   scheduler.claims[id / plan_->keys.schedulers] = {block, warp.ready, share_of_time(pace.busiest, each)};
   warp.computed += turn;
   warp.is_computing = warp.computed < all;
   if (warp.computed == at_wait && (record.wait_memory | record.wait_shared) != 0) await_loads(warp, 0);
+}
+
+[[gnu::noinline]] void Sm::await_code(std::uint32_t id) {
+  Warp& warp = warps_[id];
+  const Record& record = *warp.record;
+  const Ticks resumed = now_ - std::min(now_, record.after * plan_->pace_of(record).after);
+  warp.meets_new_code = false;
+  warp.ready = std::max(warp.ready, code_.fetch(record, warp.began, resumed, now_));
 }
 
 void Sm::sleep_until_ready(std::uint32_t id) {
@@ -126,6 +140,10 @@ void Sm::wake(std::uint32_t id) {
   if (warps_[id].is_computing) [[unlikely]] {
     compute(id);
     return sleep_until_ready(id);
+  }
+  if (warps_[id].meets_new_code) [[unlikely]] {
+    await_code(id);
+    if (warps_[id].ready >= now_ + kCycle) return sleep(id, warps_[id].ready);
   }
   if (!warps_[id].is_access || (waiting_.empty() && can_take_access())) return issue(id);
   if (waiting_.empty() && !pipeline_.is_stalled()) sleep(pipeline_sleeper(), pipeline_.free_at());
@@ -153,7 +171,8 @@ void Sm::serve_queue() {
     access_memory(id, plan_->operations[warp.record->site]);
     ++warp.record;
     prepare(id, burst < longest ? warp.ready : std::max(warp.ready, now_));
-    if (!warp.is_access || warp.is_computing || warp.awaits_data || warp.ready >= now_ + kCycle) break;
+    if (!warp.is_access || warp.is_computing || warp.meets_new_code || warp.awaits_data || warp.ready >= now_ + kCycle)
+      break;
     if (!warp.record->continues && burst >= longest) break;
   }
   sleep_until_ready(id);
@@ -266,6 +285,7 @@ void Sm::access_memory(std::uint32_t id, const Operation& operation) {
     case Kind::Barrier:
     case Kind::BarrierArrive:
       pipeline_.pass_barrier(now_);
+      barrier_unit_.book(now_, ticks(plan_->keys.barrier_interval));
       places_[warp.place].barriers.arrive(id, record.base, divide_rounding_up(record.operand, plan_->keys.warp_size),
                                           operation.kind == Kind::Barrier, worker_->released_warps);
       release_warps();
@@ -289,17 +309,17 @@ void Sm::access_memory(std::uint32_t id, const Operation& operation) {
 }
 
 void Sm::release_warps() {
-  const Ticks open = now_ + ticks(plan_->keys.barrier_latency);
+  const Ticks latency = ticks(plan_->keys.barrier_latency);
   for (const std::uint32_t id : worker_->released_warps) {
     if (async_ && std::exchange(async_->warps[id].is_waiting, false)) {
       const AsyncUnits::OfWarp& waiter = async_->warps[id];
       worker_->tally.account(waiter.waiting_at, 0).counters.object_wait_cycles +=
           (now_ - waiter.waiting_since) / kCycle;
-      prepare(id, open);
+      prepare(id, now_ + latency);
     } else {
       // A block's barrier holds up the next access, not the arithmetic before that.
       prepare(id, now_);
-      warps_[id].ready = std::max(warps_[id].ready, open);
+      warps_[id].ready = std::max(warps_[id].ready, std::max(now_, barrier_unit_.free_at) + latency);
     }
     sleep_until_ready(id);
   }

@@ -282,6 +282,12 @@ KernelPtr KernelDecoder::finish() {
        "lines with more addresses than active lanes: {}; tracers from before November 2020 can give "
        "a predicated access the wrong lanes' addresses");
   note(unfinished_warps_, "warps that end without an EXIT: {}; the trace may be cut short or filtered");
+  // The code reaches at least to its last access.
+  Bytes& code_size = header_.launch.code_size;
+  for (std::uint32_t site = 0; site < builder_.site_count(); ++site) {
+    if (has_lanes(builder_.site(site).kind))
+      code_size = std::clamp<Bytes>(builder_.site(site).pc + 1, code_size, UINT32_MAX);
+  }
   return builder_.finish(std::move(header_.launch));
 }
 

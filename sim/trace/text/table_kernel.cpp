@@ -114,6 +114,7 @@ TableKernel::TableKernel(const TableRow& first, Launch defaults, FrameStore& sto
   launch_.static_shared = first.number(Column::StaticShared, 0);
   launch_.dynamic_shared = first.number(Column::DynamicShared, 0);
   if (!first[Column::Carveout].empty()) launch_.carveout_percent = first.number(Column::Carveout, 0, 100);
+  launch_.code_size = first.number(Column::CodeSize, 0);
   launch_.stream = first.number(Column::Stream, 0, UINT64_MAX);
   if (!grid_given_ && launch_.cluster.count() != launch_.cluster.x)
     reject("a cluster of several dimensions needs a grid");

@@ -55,6 +55,7 @@ constexpr std::array<std::string_view, kColumnCount> kColumnNames = {"kernel ker
                                                                      "barrier_object",
                                                                      "receiver_mask",
                                                                      "instruction_mix",
+                                                                     "code_size",
                                                                      "thread thread_id threadidx tid",
                                                                      "lane lane_id"};
 

@@ -10,7 +10,7 @@
 namespace warpline {
 
 // In the order that they are written. Those from Op to Array describe a site, as Tensor does, and those from Grid to
-// Cluster a launch.
+// Cluster a launch, as CodeSize does.
 enum class Column : std::uint8_t {
   Kernel,
   Block,
@@ -51,6 +51,7 @@ enum class Column : std::uint8_t {
   Object,
   Receivers,
   Mix,
+  CodeSize,
   Thread,
   Lane,  // never written
 };

@@ -68,7 +68,8 @@ std::string launch_row(const Launch& launch) {
                       {Column::DynamicShared, std::to_string(launch.dynamic_shared)},
                       {Column::Carveout, launch.carveout_percent ? std::to_string(*launch.carveout_percent) : ""},
                       {Column::Stream, std::to_string(launch.stream)},
-                      {Column::Cluster, launch.cluster.count() > 1 ? shape_cell(launch.cluster) : ""}});
+                      {Column::Cluster, launch.cluster.count() > 1 ? shape_cell(launch.cluster) : ""},
+                      {Column::CodeSize, launch.code_size > 0 ? std::to_string(launch.code_size) : ""}});
 }
 
 std::string range_row(const char* op, Address address, Bytes size, const std::string& array = "", Address source = 0) {

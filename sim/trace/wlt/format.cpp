@@ -47,6 +47,7 @@ void layout(auto& field, Is<KernelSection> auto& kernel) {
         launch.block.z, launch.warp_size, launch.registers, launch.static_shared, launch.dynamic_shared,
         launch.carveout_percent, launch.stream, launch.notes, kernel.sites_offset, kernel.frame_offsets, kernel.runs);
   if (field.has_more()) field(launch.cluster.x, launch.cluster.y, launch.cluster.z);
+  if (field.has_more()) field(launch.code_size);
 }
 
 void layout(auto& field, Is<WarpRun> auto& run) { field(run.first, run.last, run.frame); }

@@ -6,7 +6,8 @@
 // addresses  The lanes of a warp read `distinct` addresses that all hit. One warp gives the latency, and 16 the rate.
 //            - If each address is replayed, the cost grows with `distinct` at any stride.
 //            - If each line is, it grows at a stride of 64 bytes and hardly at 4.
-// parameter, constant, code
+// scattered  Sixteen warps read 32 places each in `bytes`. If misses overlap, the cost does not grow past the cache's
+// size. parameter, constant, code
 //            The time of each piece at its first and second touch within a launch, with `bytes` as its offset.
 //            - If the launch brings them along, the two touches cost the same.
 //            - If they come on demand, the first costs a miss for each line, or for every few if they are fetched
@@ -121,6 +122,13 @@ int main(int argc, char** argv) {
       chase<1><<<1, kLanes>>>(1, stride, steps, cycles);
       table.row("footprint", "", bytes, stride, 1, 1, 1.0 * to_host(cycles, 1)[0] / steps, "");
     }
+  }
+
+  // Each lane walks its own way through the table.
+  for (const int bytes : sweep({1024, 2048, 4096, 8192, 16384, 65536})) {
+    fill_constants([&](int offset) { return (offset / 4 * 1229 + 351) * 4 % bytes; });
+    chase<4><<<1, 16 * kLanes>>>(kLanes, 28, steps / 16, cycles);
+    table.row("scattered", "", bytes, 28, kLanes, 16, 1.0 * to_host(cycles, 1)[0] / (steps * 4), "");
   }
 
   fill_constants([](int offset) { return offset; });
