@@ -59,8 +59,9 @@ void declare_sm(KeyBuilder& key, const SmConfig& sm) {
   key.number("jump_latency", sm.jump_latency, "cycles", 0, 1000, "What a branch that is taken adds to its warp's time");
   key.number("code_bytes_per_cycle", sm.code_bytes_per_cycle, "bytes", 0.01, 1e6,
              "The rate at which an SM fetches code that it has not yet run");
-  key.whole("loose", sm.loose, 0, 1024,
-            "SMs of one cluster that hold no cluster of blocks larger than a cluster_unit, and take the first ones");
+  key.whole(
+      "loose", sm.loose, 0, 1024,
+      "SMs of one cluster that take blocks in turns of their own, and join no cluster of blocks past a cluster_unit");
   key.number("jump_interval", sm.jump_interval, "cycles", 0, 1000,
              "What a branch that is taken adds to its scheduler's time");
   key.number(

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/model/first_wave.h"
 #include "sim/model/gangs.h"
 
 namespace warpline {
@@ -21,15 +22,9 @@ Dispatcher::Dispatcher(const Kernel& kernel, const Config& config, const Occupan
     for (const std::uint32_t sm : std::span(sms).first(gangs_.size() * gang_size_)) add_place(sm);
     return;
   }
-  const std::uint64_t sms = config.sm.count;
-  const std::uint64_t all = sms * occupancy.blocks_per_sm;
+  const std::uint64_t all = std::uint64_t{config.sm.count} * occupancy.blocks_per_sm;
   const std::uint64_t needed = config.sm.placement == Placement::RoundRobin ? std::min(all, kernel.block_count()) : all;
-  // A grid with fewer blocks than SMs is spread over all clusters. Each further wave starts at some other SM.
-  const std::uint64_t across = std::min(needed, sms);
-  for (std::uint32_t place = 0; place < needed; ++place) {
-    const std::uint32_t start_of_wave = pick(scramble(place / across), config.sm.count);
-    add_place((place % across * sms / across + start_of_wave - start_of_wave % config.sm.cluster_unit) % sms);
-  }
+  for (const std::uint32_t sm : first_wave_sms(config, needed)) add_place(sm);
 }
 
 void Dispatcher::add_place(std::uint32_t sm) {

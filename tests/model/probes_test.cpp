@@ -3,6 +3,7 @@
 
 #include "sim/base/files.h"
 #include "sim/base/text.h"
+#include "sim/model/first_wave.h"
 #include "sim/model/sm/l1_cache.h"
 #include "tests/model/script.h"
 #include "tests/support/workspace.h"
@@ -80,6 +81,30 @@ TEST(Probes, AHitHoldsThePipelineAsLongAsOnTheCard) {
     // The probe's own arithmetic makes its quickest loads a quarter of a cycle slower.
     EXPECT_NEAR(result.utilization[static_cast<std::size_t>(Limit::L1)] * active / kLoads, std::stod(row[9]), 0.35)
         << testing::PrintToString(row);
+  }
+}
+
+// The blocks are those of the probe's launch `full`.
+TEST(Probes, BlocksThatShareAnSmOnTheCardDoSoHere) {
+  const std::vector<std::uint32_t> sms = first_wave_sms(load_config("h100"), 8 * 132UL);
+  for (const std::vector<std::size_t>& blocks : {std::vector<std::size_t>{4, 92, 192, 292, 400, 496, 596, 696},
+                                                 {8, 140, 272, 412, 544, 676, 808, 932},
+                                                 {96, 228, 360, 500, 632, 764, 888, 1012},
+                                                 {132, 264, 404, 536, 668, 800, 924, 1048}}) {
+    for (const std::size_t block : blocks) EXPECT_EQ(sms[block], sms[blocks[0]]) << block;
+  }
+}
+
+TEST(Probes, TheFirstWaveLoadsTheSmsEvenlyWhateverTheirNumber) {
+  for (const std::uint32_t count : {1, 2, 7, 16, 33, 108, 132}) {
+    for (const std::uint64_t blocks : {0, 1, 9, 131, 133, 500}) {
+      std::vector<std::uint64_t> held(count);
+      for (const std::uint32_t sm :
+           first_wave_sms(changed(load_config("h100"), "sm.count=" + std::to_string(count)), blocks))
+        ++held.at(sm);
+      EXPECT_EQ(std::ranges::min(held), blocks / count) << count;
+      EXPECT_EQ(std::ranges::max(held), divide_rounding_up(blocks, count)) << count;
+    }
   }
 }
 
