@@ -9,7 +9,7 @@ namespace warpline {
 namespace {
 
 // An automatic carve-out leaves at least this part of the array as cache, and takes at most this part of it from a
-// kernel that has no shared memory of its own.
+// kernel that asks for no shared memory.
 constexpr Bytes kLeastCacheDivisor = 16;
 constexpr Bytes kMostUnaskedDivisor = 8;
 
@@ -50,9 +50,10 @@ Bytes choose_carveout(const Launch& launch, const Config& config, Bytes per_bloc
   if (!shares_l1(config)) return sizes.back();
 
   const Bytes array = config.l1.size;
-  const Bytes ceiling = has_own ? array - array / kLeastCacheDivisor : array / kMostUnaskedDivisor;
+  const bool asks = has_own || launch.carveout_percent.value_or(0) > 0;
+  const Bytes ceiling = asks ? array - array / kLeastCacheDivisor : array / kMostUnaskedDivisor;
   Bytes wanted = per_block > sizes.back() ? per_block : drivers_wish(launch, config, per_block, blocks);
-  if (launch.carveout_percent) wanted = std::max(sizes.back() * *launch.carveout_percent / 100, per_block);
+  if (asks && launch.carveout_percent) wanted = std::max(sizes.back() * *launch.carveout_percent / 100, per_block);
 
   Bytes chosen = 0;
   for (const Bytes size : sizes) {

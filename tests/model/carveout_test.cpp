@@ -30,5 +30,24 @@ TEST(Carveout, IsTheOneThatTheDriverChooses) {
   }
 }
 
+struct MeasuredPreference {
+  std::uint32_t percent;
+  Bytes shared_kib;
+  Bytes carveout_kib;
+};
+
+// Measured on the same GPU, with blocks of 256 threads.
+TEST(Carveout, FollowsThePreferenceOfAKernelWithOrWithoutSharedMemory) {
+  const std::vector<MeasuredPreference> measured = {{0, 0, 32},    {10, 0, 32},   {30, 0, 100}, {50, 0, 132},
+                                                    {100, 0, 228}, {0, 40, 64},   {10, 40, 64}, {30, 40, 100},
+                                                    {50, 40, 132}, {100, 40, 228}};
+  const Config h100 = load_config("h100");
+  for (const MeasuredPreference& row : measured) {
+    const Launch launch = {.block = {256}, .dynamic_shared = row.shared_kib * kKiB, .carveout_percent = row.percent};
+    EXPECT_EQ(occupancy_of(launch, h100).carveout, row.carveout_kib * kKiB)
+        << row.percent << " %, " << row.shared_kib << " KiB";
+  }
+}
+
 }  // namespace
 }  // namespace warpline
