@@ -38,6 +38,7 @@ struct LineRequest {
   AccessKind kind = AccessKind::Read;  // Read, Write, Atomic or Victim
   Purpose purpose = Purpose::Demand;
   bool is_joined = false;  // it left L1 as part of an earlier request to its line
+  bool is_multicast = false;
 
   // The read that brings what this request missed.
   LineRequest miss(SectorMask its_sectors, Purpose its_purpose) const {

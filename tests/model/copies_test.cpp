@@ -64,6 +64,16 @@ TEST(Copies, AMulticastReadsAllThatItDelivers) {
   EXPECT_EQ(total.l2_read_sectors, 2 * 8);
 }
 
+TEST(Copies, MulticastsShareNoReadWithEachOther) {
+  const auto reads_for = [](int receivers) {
+    const std::string row =
+        fmt::format("0,0,tensor_load,0x100000,,,,{},0 0,element=4 sizes=128x8 strides=512 box=32x1\n", receivers);
+    return run_rows(",,launch,,,,,,,,,,,2,32,2\n" + row + row, "crossbar.merge_entries=64").total.l2_read_sectors;
+  };
+  EXPECT_EQ(reads_for(1), 4);
+  EXPECT_EQ(reads_for(3), 8);
+}
+
 TEST(Copies, LoadTheirPaddingButDoNotStoreIt) {
   constexpr std::string_view kNarrow = "sizes=12x8 strides=144 box=32x2";
   const Counters loaded = copy_of("load", "0 0", kNarrow);

@@ -26,7 +26,8 @@ struct Entrance {
   }
 
   bool merges(const LineRequest& request) const {
-    return request.kind == AccessKind::Read && request.purpose == Purpose::Demand && merger != nullptr;
+    return request.kind == AccessKind::Read && request.purpose == Purpose::Demand && !request.is_multicast &&
+           merger != nullptr;
   }
 };
 

@@ -380,6 +380,7 @@ Ticks Pipeline::send_piece(const Operation& operation, const Copy& copy, const C
   request.line = piece.first >> plan_.l1.line_shift;
   request.kind = copy.stores() ? AccessKind::Write : copy.reduces() ? AccessKind::Atomic : AccessKind::Read;
   if (prefetches) request.purpose = Purpose::Prefetch;
+  request.is_multicast = copy.is_multicast();
   ByteMasks bytes{};
   request.bytes = bytes.data();
   const Bytes first = piece.first % plan_.l1.keys.line_size, end = first + piece.bytes;
