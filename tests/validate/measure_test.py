@@ -10,6 +10,7 @@ from tiny_project import PATTERN, PROGRAM, SECTORS, SETS, TinyProjectTest, main,
 
 GPU = "NVIDIA H100 80GB HBM3"
 SIMULATING_SECONDS = 30
+WRITES = "dram__sectors_write.sum"
 
 DRIVER = f"""#include <string.h>
 int cuInit(unsigned flags) {{ return 0; }}
@@ -32,8 +33,14 @@ grep -q syntax "$source" && echo "bad syntax" >&2 && exit 1
 cp "$source" "$word"
 """
 
-# Of each three runs, the first is the slowest and the last is the median.
+# Of each three runs, the first is the slowest and the last is the median. DRAM writes have a run of their own.
 NCU = f"""#!/bin/sh
+case "$*" in *"--metrics {WRITES} "*)
+  echo "ID,Kernel Name,{WRITES}" >"$3"
+  case "$*" in *decoy*) echo 0,decoy,70000 >>"$3" ;; esac
+  printf '1,first,3\\n2,second,4\\n' >>"$3"
+  exit
+esac
 echo "$@" >>"$0.log"
 case $(($(wc -l <"$0.log") % 3)) in 1) cycles=9000 ;; 2) cycles=1000 ;; 0) cycles=5000 ;; esac
 cat >"$3" <<END
@@ -76,7 +83,13 @@ class MeasureTest(TinyProjectTest):
 
     def test_every_set_but_the_traces_is_saved_and_scored(self) -> None:
         output = self.measure(0, "were not checked", "--runs", "1")
-        names = {*SETS} - {"traces", "layer"}
+        names = {*SETS} - {
+            "traces",
+            "layer",
+            "models",
+            "warm_models",
+            "held_out_models",
+        }
         self.assertEqual({path.stem for path in self.saved.iterdir()}, names)
         self.assertEqual(output.count(f" against {GPU}\n"), len(names))
 
@@ -86,6 +99,7 @@ class MeasureTest(TinyProjectTest):
             self.saved_rows("ladders", "input", "gpu", "gpc__cycles_elapsed.max"),
             [("tiny.cu", GPU, "5000"), ("tiny.cu", GPU, "20000")],
         )
+        self.assertEqual(self.saved_rows("ladders", WRITES), [("3",), ("4",)])
         runs = (self.tools / "ncu.log").read_text().splitlines()
         self.assertEqual(["--clock-control none" in run for run in runs], [True] * 3)
         self.assertIn("code=sm_90a", (self.tools / "nvcc.log").read_text())

@@ -105,7 +105,7 @@ class RefitTest(TinyProjectTest):
     def test_held_out_sets_are_scored_only_after_the_search(self) -> None:
         output = self.expect(0, "kept", "--key", "dram.reordering", "--budget", "2")
         held_out = ["held_out" in call[1] for call in self.calls()]
-        self.assertEqual(held_out, [False] * 30 + [True] * 4)
+        self.assertEqual(held_out, [False] * 36 + [True] * 6)
         # They got worse, and that undid nothing.
         self.assertRegex(
             output, r"held_out \(held out\).*\n  Cycles, % +200.00 +600.00"

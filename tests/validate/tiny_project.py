@@ -26,13 +26,18 @@ HEADER = f"input,kernel,gpu,{SECTORS},gpc__cycles_elapsed.max\n"
 SETS = {
     name: (f"validation/{name}/{file}", f"validation/h100-{name.replace('_', '-')}.csv")
     for file, names in {
-        "tiny.pattern": "patterns traces shapes held_out warm experiments programs",
+        "tiny.pattern": "patterns traces shapes held_out warm experiments programs"
+        " models held_out_models",
         "tiny.cu": "ladders held_out_ladders",
     }.items()
     for name in names.split()
 } | {
     "captured": ("captured/tiny.cu", "captured/h100.csv"),
     "layer": ("captured/tiny.pattern", "captured/h100-layer.csv"),
+    "warm_models": (
+        "validation/models/tiny.pattern",
+        "validation/h100-warm-models.csv",
+    ),
     "lessons": ("lessons/tiny.pattern", "lessons/h100.csv"),
 }
 

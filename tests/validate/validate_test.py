@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 from tiny_project import HEADER, PATTERN, SETS, TinyProjectTest, main, write
 
 PASSED = "No mean error has grown"
-HELD_OUT = ["held_out", "held_out_ladders"]
+HELD_OUT = ["held_out", "held_out_ladders", "held_out_models"]
 CUDA_TOOLS = ["nvcc", "nvdisasm"]
 
 TENSOR_LOAD = """float a[64][32];
@@ -89,6 +89,15 @@ class RecordTest(RecordedProjectTest):
         self.set_rows("layer", "4,1", "4,1999")
         output = self.expect(1, "cycles grew", "--set", "layer")
         self.assertNotIn("total_cycles grew", output)
+
+    def test_a_warm_model_has_the_error_of_its_summed_dram_reads(self) -> None:
+        # The first kernel reads 4 sectors, and the second finds them in L2.
+        text = "input,kernel,gpu,dram__sectors_read.sum\n"
+        text += "tiny.pattern,first,NVIDIA H100,150000\ntiny.pattern,second,NVIDIA H100,50000\n"
+        write(self.table_of("warm_models"), text)
+        self.expect(0, "wrote README.md", "--write")
+        total = json.loads(self.record.read_text())["warm_models"]["total_dram_reads"]
+        self.assertAlmostEqual(total["mean"], 100 - 100 * 4 / 200_000, 4)
 
     def test_a_counter_over_its_sets_limit_fails(self) -> None:
         counter = "l1tex__m_xbar2l1tex_read_bytes_mem_global_op_tma_ld.sum"
@@ -224,9 +233,11 @@ class PagesTest(RecordedProjectTest):
 
     def test_the_held_out_sets_lead_the_readme(self) -> None:
         lines = self.readme.read_text().partition("<!-- begin figures")[2].splitlines()
-        titles = [line.split(" | ")[0] for line in lines[4:7]]
-        expected = ["| **Held-out ladders**", "| **Held-out patterns**", "| Ladders"]
-        self.assertEqual(titles, expected)
+        titles = [line.split(" | ")[0] for line in lines[4:8]]
+        held_out = [
+            f"| **Held-out {kind}**" for kind in ("ladders", "patterns", "models")
+        ]
+        self.assertEqual(titles, [*held_out, "| Ladders"])
 
     def test_each_kind_of_set_has_its_own_targets(self) -> None:
         targets = {"Shapes": 7, "Traced kernels": 6, "Transformer layer": 10}
