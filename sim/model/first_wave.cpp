@@ -28,7 +28,7 @@ std::vector<std::uint32_t> in_turns(const Config& config, std::uint64_t blocks, 
   const auto is_in_other_cluster = [&](std::uint32_t sm) {
     return cluster_of(config, sm) != cluster_of(config, loose.first);
   };
-  std::ranges::rotate(others, std::ranges::find_if(others, is_in_other_cluster));
+  std::rotate(others.begin(), std::ranges::find_if(others, is_in_other_cluster), others.end());
 
   std::vector<std::uint32_t> sms;
   const auto add_loose = [&](std::uint64_t most) {

@@ -14,7 +14,7 @@ std::vector<std::vector<std::uint32_t>> sms_by_group(const Config& config, std::
   for (std::uint32_t sm = 0; sm < config.sm.count; ++sm) {
     if (!loose.has(sm)) members[cluster_of(config, sm / 2 * 2) % groups].push_back(sm);
   }
-  std::ranges::rotate(members, members.begin() + cluster_of(config, loose.first) % groups);
+  std::rotate(members.begin(), members.begin() + cluster_of(config, loose.first) % groups, members.end());
   return members;
 }
 
