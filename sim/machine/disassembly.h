@@ -36,8 +36,9 @@ struct SassInstruction {
 
 using SassCode = std::vector<SassInstruction>;
 
+constexpr unsigned kInstructionBytes = 16;
+
 inline std::uint32_t bytes_of(const SassCode& code) {
-  constexpr std::uint32_t kInstructionBytes = 16;
   return code.empty() ? 0 : code.back().offset + kInstructionBytes;
 }
 

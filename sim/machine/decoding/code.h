@@ -19,7 +19,6 @@
 
 namespace warpline::machine {
 
-constexpr unsigned kInstructionBytes = 16;
 constexpr unsigned kBanks = 8;
 
 using SymbolTable = std::map<std::string, Address, std::less<>>;

@@ -10,7 +10,8 @@ Pace::Pace(const SmConfig& keys)
       busiest(issue) {}
 
 Pace::Pace(const InstructionMix& mix, const Config& config) : Pace(config.sm) {
-  if (mix.cycles_before > 0 || mix.cycles_after > 0) {
+  const bool has_stall_counts = mix.cycles_before > 0 || mix.cycles_after > 0;
+  if (has_stall_counts) {
     first = before = ticks(mix.cycles_before / (mix.before + 1.0));
     after = mix.after > 0 ? ticks(static_cast<double>(mix.cycles_after) / mix.after) : before;
   }
@@ -18,9 +19,9 @@ Pace::Pace(const InstructionMix& mix, const Config& config) : Pace(config.sm) {
   for (Ticks* time : {&first, &before, &after}) *time += ticks(mix.jumps * config.sm.jump_latency / instructions);
   const auto uses = [&mix](Pipe pipe) { return static_cast<double>(mix.uses[static_cast<std::size_t>(pipe)]); };
   const double narrow = uses(Pipe::Multiply) + uses(Pipe::Integer) + uses(Pipe::Double) + uses(Pipe::Half);
-  if (mix.cycles_before > 0 || mix.cycles_after > 0)
-    issue = ticks(config.sm.issue_interval + narrow * config.sm.operand_interval / instructions);
-  busiest = issue += ticks(mix.jumps * config.sm.jump_interval / instructions);
+  if (has_stall_counts) issue = ticks(config.sm.issue_interval + narrow * config.sm.operand_interval / instructions);
+  issue += ticks(mix.jumps * config.sm.jump_interval / instructions);
+  busiest = issue;
   for (std::size_t pipe = 0; pipe < kPipes; ++pipe) {
     const double work = static_cast<Pipe>(pipe) == Pipe::Tensor     ? kMultiplyAddsOfUse
                         : static_cast<Pipe>(pipe) == Pipe::Constant ? 1
