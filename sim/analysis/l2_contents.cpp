@@ -44,7 +44,7 @@ void L2Contents::note_use(Address base, Bytes size) {
   }
   for (std::uint64_t line = first; line <= last; ++line) {
     for (std::uint32_t partition = 0; partition < map_.instances(); ++partition) {
-      make_stale(map_.set(line, partition, partition != map_.home(line, partition)));
+      make_stale(map_.set(line, partition));
     }
   }
 }

@@ -44,12 +44,11 @@ void L1Shadow::write(const LookupEvent& event) {
   const L1Config& l1 = config_.l1;
   const unsigned fill_shift = log2_of(std::min(l1.sector_size, l1.line_size) / kSectorBytes);
   if (is_atomic_site(sites_[event.site])) {
-    level_->invalidate(event.cache, event.line, widen(event.wanted, fill_shift));
-  } else if (event.drops) {
-    level_->invalidate(event.cache, event.line, sectors_of_line(l1.line_size));
-  } else if (event.allocates || event.line_present) {
-    level_->fill(event.cache, event.line, level_->use(event.cache, event.line), ~widen(~event.wanted, fill_shift));
+    return level_->invalidate(event.cache, event.line, widen(event.wanted, fill_shift));
   }
+  if (event.drops) level_->invalidate(event.cache, event.line, sectors_of_line(l1.line_size));
+  if (event.allocates || (event.line_present && !event.drops))
+    level_->fill(event.cache, event.line, level_->use(event.cache, event.line), ~widen(~event.wanted, fill_shift));
 }
 
 void L1Shadow::l1_invalidated(std::uint32_t sm) {

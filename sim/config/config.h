@@ -67,6 +67,8 @@ struct SmConfig {
   double jump_interval = 1.3;
   double operand_interval = 0;
   std::uint32_t loose = 0;
+  std::uint32_t queues = 1;
+  std::uint32_t queue_entries = 0;
 };
 
 struct SharedConfig {
@@ -135,6 +137,7 @@ struct L1Config : CacheConfig {
   bool caches_loads = true;
   L1WritePolicy write_policy = L1WritePolicy::Through;
   L1WritePolicy local_write_policy = L1WritePolicy::Back;
+  Bytes local_frame = 4;
   std::uint32_t coalesce_lanes = 64;
   Bytes coalesce_bytes = 0;
   double lines_per_cycle = 4;
@@ -207,6 +210,7 @@ struct L2Config : CacheConfig {
   double persist_ratio = 1;
   Scope scope = Scope::Gpu;
   double partial_interval = 0;
+  bool cleans_early = false;
 };
 
 // A cache beyond L1 and L2. Its keys are named as "level.l3.size", and its lines are as long as L2's.

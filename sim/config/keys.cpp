@@ -74,7 +74,11 @@ void declare_sm(KeyBuilder& key, const SmConfig& sm) {
   key.number("warp_interval", sm.warp_interval, "cycles", 0, 1000, "Between the starts of two warps on one SM");
   key.number("start_spread", sm.start_spread, "cycles", 0, kLongest,
              "A warp starts up to this much later, as its turn for instructions and arguments falls");
-  key.whole("burst", sm.burst, 1, 64, "Independent accesses that a warp queues for L1 before another warp's turn");
+  key.whole("burst", sm.burst, 1, 64, "The most independent accesses that a warp queues for L1 in a row");
+  key.whole("queues", sm.queues, 1, 64,
+            "Queues for L1 that the schedulers share out; L1 takes an access from each in turn");
+  key.whole("queue_entries", sm.queue_entries, 0, 4096,
+            "Accesses that those hold together; in a full one, the oldest block gets the next place. 0 is no limit");
   key.choice("placement", sm.placement, "round_robin neighbours tiled",
              "Blocks go to the next free SM, or in runs of neighbours to one SM, or in square tiles of the grid");
   key.whole("placement_run", sm.placement_run, 0, 65536,
@@ -184,6 +188,8 @@ void declare_l1(KeyBuilder& key, const L1Config& l1) {
   key.choice("write_policy", l1.write_policy, kL1WritePolicies,
              "Global stores go to L2 and allocate, or do not allocate, or drop the line; or stay until evicted");
   key.choice("local_write_policy", l1.local_write_policy, kL1WritePolicies, "The same for local memory");
+  key.size("local_frame", l1.local_frame, 4, 64 * kKiB, SizeRule::Any,
+           "This much of each thread's local memory lies together with that of its warp, before the next warp's");
   key.whole("coalesce_lanes", l1.coalesce_lanes, 1, 64, "Lanes that are coalesced together");
   key.size("coalesce_bytes", l1.coalesce_bytes, 16, 4096, SizeRule::PowerOfTwoOrZero,
            "Wide accesses are coalesced in groups of lanes that ask for this much; 0 is no limit");
@@ -196,7 +202,7 @@ void declare_l1(KeyBuilder& key, const L1Config& l1) {
   key.whole("outstanding", l1.outstanding, 1, 16384, "Requests that an SM may have in flight to L2");
   key.whole("merge_entries", l1.merge_entries, 0, 64, "Outgoing requests that later ones to the same line can join");
   key.whole("leaving_entries", l1.leaving_entries, 0, 256,
-            "Older ones that still queue; a store to the line of one misses");
+            "Older ones that still queue; a store to the line of one misses, and drops its data");
   key.number("merge_window", l1.merge_window, "cycles", 0, kLongest,
              "How long an outgoing store waits for another to join it");
   key.number("read_merge_window", l1.read_merge_window, "cycles", 0, kLongest, "The same for a read");
@@ -213,7 +219,8 @@ void declare_crossbar(KeyBuilder& key, const CrossbarConfig& crossbar) {
   key.section("crossbar");
   key.number("read_bytes_per_cycle", crossbar.read_bytes_per_cycle, "bytes", 1, 4096, "From L2 to one SM");
   key.number("write_bytes_per_cycle", crossbar.write_bytes_per_cycle, "bytes", 1, 4096, "From one SM to L2");
-  key.number("request_interval", crossbar.request_interval, "cycles", 0, 1000, "Between two requests of one SM");
+  key.number("request_interval", crossbar.request_interval, "cycles", 0, 1000,
+             "The time of a request on its SM's link, before any data");
   key.whole("merge_entries", crossbar.merge_entries, 0, 65536,
             "Lines whose reads other SMs can join, for each cluster; 0 is no merging");
   key.whole("merge_limit", crossbar.merge_limit, 2, 1024, "Reads that one answer from L2 can serve");
@@ -269,7 +276,9 @@ void declare_l2(KeyBuilder& key, const L2Config& l2) {
   key.choice("write_policy", l2.write_policy, "back through", "Stores stay until evicted, or go to DRAM at once");
   key.number(
       "partial_share", l2.partial_share, "", 0, 1,
-      "A line with a partly written sector is completed and written once this share of all lines has become so since");
+      "The share of a set's ways that may hold a partly written sector; past it, the oldest is filled and written");
+  key.flag("cleans_early", l2.cleans_early,
+           "Whether any request to a set that is at either share writes a line back, and only clean lines leave");
   key.text("persist_window", l2.persist_window, "An array's name, or BASE+SIZE, whose lines persist; empty for none");
   key.size("persist_size", l2.persist_size, 0, 4 * kGiB, SizeRule::Any,
            "The most that persisting and evict-last lines may hold; 0 is three quarters of the cache");

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "sim/stream/instruction_mix.h"
+
 namespace warpline {
 
 // The hardware tracks results that take a varying time with six counters a warp. The compiler names in each
@@ -35,8 +37,6 @@ struct SassInstruction {
 };
 
 using SassCode = std::vector<SassInstruction>;
-
-constexpr unsigned kInstructionBytes = 16;
 
 inline std::uint32_t bytes_of(const SassCode& code) {
   return code.empty() ? 0 : code.back().offset + kInstructionBytes;

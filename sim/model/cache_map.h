@@ -10,12 +10,10 @@ namespace warpline {
 
 // Where one instance's slice would hold a line.
 struct Whereabouts {
-  static constexpr std::uint32_t kUnknown = ~std::uint32_t{0};
+  std::uint32_t set;  // in either partition
+  bool is_copy;       // its home is the other partition
 
-  std::uint64_t number;  // among the slice's lines of one home
-  std::uint32_t set;
-  std::uint32_t twins_set;  // in the other partition; may be kUnknown
-  bool is_copy;             // its home is the other partition
+  Whereabouts in_twin() const { return {set, !is_copy}; }
 };
 
 // Where a line lives in a cache beyond the SMs. Lines are given by number. Sets and banks are numbered through the
@@ -31,8 +29,10 @@ class CacheMap {
         first_larger_(instances_ - (plan.keys.banks > instances_ ? plan.keys.banks % instances_ : 0)),
         run_shift_(log2_of(plan.keys.partition_interleave / plan.keys.line_size)),
         bank_shift_(log2_of(std::max(plan.keys.bank_interleave, plan.keys.line_size) / plan.keys.line_size)),
+        atomics_shift_(std::max(
+            log2_of(std::max(plan.keys.atomic_interleave, plan.keys.line_size) / plan.keys.line_size), bank_shift_)),
         page_shift_(plan.keys.page_size == 0 ? 0 : log2_of(plan.keys.page_size / plan.keys.line_size)),
-        without_side_(run_shift_, split_),
+        without_side_(run_shift_ + kPairBit, split_),
         set_of_(plan.keys.set_index, sets_in_slice()),
         bank_of_{Indexer(plan.keys.bank_index, banks_in_slice(0)),
                  Indexer(plan.keys.bank_index, banks_in_slice(instances_ - 1))} {}
@@ -46,35 +46,27 @@ class CacheMap {
     return std::max(banks_ >> slicing_.bits(), 1U) + (instance >= first_larger_ ? 1 : 0);
   }
 
-  // Of each two neighbouring runs of lines, one lives in each partition. Without partitions it is the instance that
-  // asks.
+  // Two runs of lines whose numbers differ only in kPairBit live in different partitions, and have the same sets.
+  // Without partitions it is the instance that asks.
   std::uint32_t home(std::uint64_t line, std::uint32_t asking = 0) const {
     const std::uint64_t run = line >> run_shift_;
-    return split_ == 0 ? asking : (run ^ (scramble(run >> 1U) >> 63U)) & 1U;
+    return split_ == 0 ? asking : (kParities >> (run & 15U) ^ scramble(run >> (kPairBit + 1)) >> 63U) & 1U;
   }
 
   [[gnu::always_inline]] Whereabouts whereabouts(std::uint64_t line, std::uint32_t instance) const {
-    const std::uint64_t number = number_in_slice(line);
-    const bool is_copy = home(line, instance) != instance;
-    return {number, set_of_number(number, is_copy), Whereabouts::kUnknown, is_copy};
-  }
-
-  // The same line, as the other partition sees it.
-  [[gnu::always_inline]] Whereabouts in_twin(const Whereabouts& here) const {
-    return {here.number, here.twins_set != Whereabouts::kUnknown ? here.twins_set : twins_set(here), here.set,
-            !here.is_copy};
-  }
-  [[gnu::always_inline]] std::uint32_t twins_set(const Whereabouts& here) const {
-    return set_of_number(here.number, !here.is_copy);
+    return {set_in_slice(line), home(line, instance) != instance};
   }
 
   [[gnu::always_inline]] std::uint32_t bank_in_slice(std::uint64_t line, std::uint32_t instance) const {
     return bank_of_[instance >= first_larger_ ? 1 : 0](slicing_.within_slice(line) >> bank_shift_);
   }
 
-  std::uint32_t set(std::uint64_t line, std::uint32_t instance, bool is_copy) const {
-    return instance * sets_ + (set_of_number(number_in_slice(line), is_copy) << slicing_.bits()) +
-           slicing_.slice_of(line);
+  std::uint32_t atomics_bank_in_slice(std::uint64_t line, std::uint32_t instance) const {
+    return bank_of_[instance >= first_larger_ ? 1 : 0](slicing_.within_slice(line) >> atomics_shift_);
+  }
+
+  std::uint32_t set(std::uint64_t line, std::uint32_t instance) const {
+    return instance * sets_ + (set_in_slice(line) << slicing_.bits()) + slicing_.slice_of(line);
   }
 
   std::uint32_t bank_numbered(std::uint32_t in_slice, std::uint32_t slice, std::uint32_t instance) const {
@@ -85,15 +77,13 @@ class CacheMap {
   }
 
  private:
-  static constexpr std::uint64_t kCopyOffset = 0x2545f4914f6cdd1d;
+  static constexpr unsigned kPairBit = 3;
+  static constexpr unsigned kParities = 0x6996;  // of each number of four bits
 
   // A partition numbers its own lines without gaps, and its copies of the other's likewise.
-  [[gnu::always_inline]] std::uint64_t number_in_slice(std::uint64_t line) const {
+  [[gnu::always_inline]] std::uint32_t set_in_slice(std::uint64_t line) const {
     if (page_shift_ != 0) line ^= (scramble(line >> page_shift_) >> 40U) << page_shift_;
-    return slicing_.within_slice(without_side_(line));
-  }
-  [[gnu::always_inline]] std::uint32_t set_of_number(std::uint64_t number, bool is_copy) const {
-    return set_of_(number + (is_copy ? kCopyOffset : 0));
+    return set_of_(slicing_.within_slice(without_side_(line)));
   }
 
   Slicing slicing_;
@@ -104,6 +94,7 @@ class CacheMap {
   std::uint32_t first_larger_;  // instances from this one on have one more bank
   unsigned run_shift_;
   unsigned bank_shift_;
+  unsigned atomics_shift_;
   unsigned page_shift_;
   BitCutter without_side_;
   Indexer set_of_;

@@ -8,7 +8,6 @@ namespace warpline {
 namespace {
 
 constexpr std::uint32_t kRememberedShapes = 512;
-constexpr std::uint32_t kLocalWord = 4;
 constexpr Bytes kDataRowBytes = 128;  // across all banks of the data array
 
 // Regular requests are laid out from here, far enough from zero for any negative stride.
@@ -200,8 +199,7 @@ Coalesced Coalescer::global(const Record& record, const Chunk& chunk, std::uint3
   return {remembered.footprint, ((record.base - offset) >> line_shift_) - (kNeutralBase >> line_shift_)};
 }
 
-Coalesced Coalescer::local(const Record& record, const Chunk& chunk, std::uint32_t width, Address origin,
-                           Bytes row_bytes) {
+Coalesced Coalescer::local(const Record& record, const Chunk& chunk, std::uint32_t width, const LocalFrames& frames) {
   const LaneAddresses offsets = chunk.lane_addresses(record);
   Gatherer gatherer(*this, scratch_, record.mask, width, width / kLocalWord + 2);
   gatherer.next_group();
@@ -210,8 +208,7 @@ Coalesced Coalescer::local(const Record& record, const Chunk& chunk, std::uint32
     Address offset = offsets[lane] % (Address{1} << 24U);
     for (std::uint32_t left = width; left > 0;) {
       const std::uint32_t part = std::min<std::uint32_t>(left, kLocalWord - offset % kLocalWord);
-      gatherer.touch_sector(origin + offset / kLocalWord * row_bytes + lane * kLocalWord + offset % kLocalWord, part,
-                            false);
+      gatherer.touch_sector(frames.row(offset / kLocalWord) + lane * kLocalWord + offset % kLocalWord, part, false);
       offset += part;
       left -= part;
     }

@@ -33,6 +33,20 @@ struct Coalesced {
   std::uint64_t first_line;
 };
 
+constexpr Bytes kLocalWord = 4;
+
+// Where one warp's local memory lies. A row holds one word of each lane.
+struct LocalFrames {
+  Address origin;
+  Bytes row_bytes;
+  std::uint64_t rows_together;  // then come those of the other warps
+  Bytes all_warps_bytes;
+
+  Address row(std::uint64_t word) const {
+    return origin + word / rows_together * all_warps_bytes + word % rows_together * row_bytes;
+  }
+};
+
 // Turns the lanes of one warp instruction into accesses to lines.
 class Coalescer {
  public:
@@ -41,8 +55,7 @@ class Coalescer {
   // With `serialize`, lanes that share an address take an access each, as atomics do.
   Coalesced global(const Record& record, const Chunk& chunk, std::uint32_t width, bool serialize);
 
-  // Interleaves the threads' frames by 4-byte words: word w of lane l is at origin + w * row_bytes + 4 * l.
-  Coalesced local(const Record& record, const Chunk& chunk, std::uint32_t width, Address origin, Bytes row_bytes);
+  Coalesced local(const Record& record, const Chunk& chunk, std::uint32_t width, const LocalFrames& frames);
 
  private:
   // Regular requests that differ only by whole lines have one footprint.

@@ -245,7 +245,7 @@ void Engine::summarize(const Dispatcher& dispatcher, Ticks active, KernelResult&
       std::max(share_of_time(all.tensor_core, active), result.pipe_utilization[static_cast<std::size_t>(Pipe::Tensor)]);
   if (all.sectors_copied_twice > 0) {
     result.notes.emplace_back(
-        "Its asynchronous copies read some sectors twice, because the two halves go to different lines of shared "
+        "Its asynchronous copies read some sectors twice, because the two halves go to different sectors of shared "
         "memory. A swizzle, or padding by a multiple of 32 bytes, avoids that.");
   }
   if (all.endless_waits > 0) {

@@ -49,20 +49,20 @@ void TagArray::drop(std::uint32_t set, std::uint32_t way) {
 }
 
 void TagArray::demote(std::uint32_t set, std::uint32_t way) {
-  const std::int16_t lowest = rank(set, oldest(set, kDemoted, false));
+  const std::int16_t lowest = rank(set, oldest(set, 0, kDemoted));
   WayVector* set_ranks = ranks(set);
   for (std::uint32_t vector = 0; vector < vectors_; ++vector) set_ranks[vector] -= set_ranks[vector] >= lowest;
   rank(set, way) = lowest;
   mark(set, way, kDemoted);
 }
 
-std::uint32_t TagArray::oldest(std::uint32_t set, Marks mark, bool marked) {
+std::uint32_t TagArray::oldest(std::uint32_t set, Marks with, Marks without) {
   constexpr std::int16_t kNoRank = std::numeric_limits<std::int16_t>::max();
   const WayVector* set_ranks = ranks(set);
-  const auto flip = static_cast<std::int16_t>(marked ? 0 : -1);
+  const auto both = static_cast<Marks>(with | without);
   WayVector lowest = WayVector{} + kNoRank;
   for (std::uint32_t vector = 0; vector < vectors_; ++vector) {
-    const WayVector chosen = (((keys(set)[vector] & mark) != 0) ^ flip) & (set_ranks[vector] != 0);
+    const WayVector chosen = ((keys(set)[vector] & both) == with) & (set_ranks[vector] != 0);
     const WayVector candidates = set_ranks[vector] | (~chosen & kNoRank);
     lowest = candidates < lowest ? candidates : lowest;
   }
@@ -76,7 +76,7 @@ std::uint32_t TagArray::choose_victim(std::uint32_t set, std::uint32_t least_rec
   const std::uint32_t chosen =
       policy_ && rank(set, least_recent) == 1 ? policy_->victim(set) % shape_.ways : least_recent;
   if ((marks(set, chosen) & kEvictLast) == 0) return chosen;
-  const std::uint32_t ordinary = oldest(set, kEvictLast, false);
+  const std::uint32_t ordinary = oldest(set, 0, kEvictLast);
   return ordinary != kAbsent ? ordinary : chosen;
 }
 

@@ -196,8 +196,8 @@ class TagArray {
     return count;
   }
 
-  // The least recently used line with the mark, or without it; kAbsent if there is none.
-  std::uint32_t oldest(std::uint32_t set, Marks mark, bool marked = true);
+  // The least recently used line that has all of some marks and none of others; kAbsent if there is none.
+  std::uint32_t oldest(std::uint32_t set, Marks with, Marks without = 0);
 
   // Calls visit(way) for each line of a set.
   template <typename Visit>

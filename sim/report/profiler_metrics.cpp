@@ -13,6 +13,13 @@ void add_lookups(Metrics& metrics, const std::string& name, double sectors, doub
   metrics[name + "_lookup_miss.sum"] = sectors - hits;
 }
 
+// Local lines stay in L1 from one of the profiler's replays to the next, so a thread's first stores meet them as often
+// as its loads do.
+double local_store_hits_in_replay(const Counters& total) {
+  const double share = percent_or_zero(total.local_load_hits, total.local_load_sectors) / 100;
+  return std::max<double>(total.local_store_hits, std::round(share * total.local_store_sectors));
+}
+
 void add_l1(Metrics& metrics, const Counters& total) {
   const auto add = [&](const std::string& operation, double requests, double sectors, double hits) {
     metrics["l1tex__t_requests_pipe_lsu_mem_" + operation + ".sum"] = requests;
@@ -27,9 +34,11 @@ void add_l1(Metrics& metrics, const Counters& total) {
   add("global_op_atom", total.atomic_requests, total.atomic_sectors, 0);
   add("global_op_red", total.reduction_requests, total.reduction_sectors, 0);
   add("local_op_ld", total.local_load_requests, total.local_load_sectors, total.local_load_hits);
-  add("local_op_st", total.local_store_requests, total.local_store_sectors, total.local_store_hits);
-  add_lookups(metrics, "l1tex__t_sectors", total.l1_sectors(), total.l1_hits());
-  metrics["l1tex__t_sector_hit_rate.pct"] = percent_or_zero(total.l1_hits(), total.l1_sectors());
+  const double local_store_hits = local_store_hits_in_replay(total);
+  add("local_op_st", total.local_store_requests, total.local_store_sectors, local_store_hits);
+  const double hits = static_cast<double>(total.l1_hits() - total.local_store_hits) + local_store_hits;
+  add_lookups(metrics, "l1tex__t_sectors", total.l1_sectors(), hits);
+  metrics["l1tex__t_sector_hit_rate.pct"] = percent_or_zero(hits, total.l1_sectors());
   const std::uint64_t copies_read =
       total.bulk_sectors - std::min(total.bulk_sectors, total.bulk_store_sectors + total.bulk_reduction_sectors);
   metrics["l1tex__m_xbar2l1tex_read_sectors.sum"] =

@@ -7,6 +7,8 @@
 
 namespace warpline {
 
+constexpr unsigned kInstructionBytes = 16;  // of machine code
+
 // The units that do an SM's arithmetic. Stored traces hold these numbers: add values at the end only.
 enum class Pipe : std::uint8_t {
   Float,     // 32-bit sums and products; a product of integers takes this too

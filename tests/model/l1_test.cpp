@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "sim/report/profiler_metrics.h"
 #include "tests/model/script.h"
 
 namespace warpline::test {
@@ -112,6 +113,58 @@ TEST(L1, StoresInQuickSuccessionLeaveAsOne) {
   script.then(kStore, 0).then(kStore, 4);
   EXPECT_EQ(script.total("l1.merge_entries=0").l2_write_sectors, 2);
   EXPECT_EQ(script.total("l1.merge_entries=4 l1.merge_window=100").l2_write_sectors, 1);
+}
+
+TEST(L1, ALoadOfTheLineKeepsTwoStoresApart) {
+  const auto sectors_written = [](Address loaded) {
+    Script script;
+    script.add(kStore, {.mask = 1}).add(kLoad, {.mask = 1, .base = loaded}).add(kStore, {.mask = 1, .base = 4});
+    return script.total("l1.merge_entries=4 l1.merge_window=100").l2_write_sectors;
+  };
+  EXPECT_EQ(sectors_written(128), 1);
+  EXPECT_EQ(sectors_written(0), 2);
+}
+
+TEST(L1, AStoreToALineThatIsLeavingDropsTheRestOfIt) {
+  Script script;
+  script.then(kSectorStore, 0).then(kSectorStore, 128).then(kSectorStore, 32).loads({0, 32});
+  EXPECT_EQ(script.total("l1.merge_entries=1 l1.merge_window=100 l1.leaving_entries=0").load_hits, 2);
+  const Counters busy = script.total("l1.merge_entries=1 l1.merge_window=100 l1.leaving_entries=1");
+  EXPECT_EQ(busy.store_hits, 0);
+  EXPECT_EQ(busy.load_hits, 1);
+}
+
+TEST(L1, EachReadInFlightNeedsALineOfThePool) {
+  Script script;
+  for (Address line = 0; line < 64; ++line)
+    script.add(with(kLoad, CacheLevel::L2Only), {.mask = 1, .base = line * 128});
+  const auto cycles_with = [&](const std::string& carveout) {
+    return script.run("shared.in_l1=true l1.size=16KiB l1.pooled_data=true l1.outstanding=64 l1.carveout=" + carveout)
+        .cycles;
+  };
+  EXPECT_GT(cycles_with("15KiB"), 4 * cycles_with("0"));
+}
+
+TEST(L1, AWarpsLocalWordsLieTogetherUpToTheFrame) {
+  // The two sets hold both words only if no other warp's word lies between them.
+  const auto hits = [](const std::string& frame) {
+    const Site local = {.kind = Kind::Load, .space = Space::Local, .width = 4};
+    Script script(2);
+    for (const Address offset : {0, 4, 0, 4}) script.then(local, offset);
+    return script.total("l1.size=256 l1.ways=1 l1.set_index=modulo l1.local_frame=" + frame).local_load_hits;
+  };
+  EXPECT_EQ(hits("4"), 0);
+  EXPECT_EQ(hits("8"), 2);
+}
+
+TEST(L1, TheProfilerSeesFirstLocalStoresHitAsOftenAsTheLoadsDo) {
+  Site local = {.kind = Kind::Store, .space = Space::Local, .width = 4};
+  Script script;
+  script.then(local, 0).then(local, 4);
+  local.kind = Kind::Load;
+  const KernelResult result = script.then(local, 0).then(local, 8).run("l1.local_write_policy=through");
+  EXPECT_EQ(result.total.local_store_hits, 0);
+  EXPECT_EQ(ncu_metrics(result).at("l1tex__t_sectors_pipe_lsu_mem_local_op_st_lookup_hit.sum"), 1);
 }
 
 TEST(L1, CacheOperatorsOverruleTheDefault) {

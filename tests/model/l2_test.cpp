@@ -119,6 +119,24 @@ TEST(L2, SmsOfAClusterShareAReadInFlight) {
             8);
 }
 
+TEST(L2, AReadOnTheOtherPartitionDoesNotEndTheSharing) {
+  // Blocks 0 and 1 share a cluster, and block 2 reads another sector of the line between them.
+  MemoryKernel kernel({.name = "between", .grid = {4}, .block = {32}});
+  const std::uint32_t site = kernel.add_site(kLoad);
+  kernel.add(0, 0, {.mask = 1, .site = site});
+  kernel.add(1, 0, {.mask = 1, .site = site, .before = 60});
+  kernel.add(2, 0, {.mask = 1, .base = 32, .site = site, .before = 20});
+  const auto reads = [&](const std::string& sides) {
+    const Config config = plain_gpu(
+        "sm.count=4 sm.clusters=2 crossbar.merge_entries=64 l2.partitions=2 l2.banks=2 l2.far_latency=0 "
+        "l2.cluster_sides=" +
+        sides);
+    return Simulator(config).run(kernel).total.l2_read_sectors;
+  };
+  EXPECT_EQ(reads("0"), 3);
+  EXPECT_EQ(reads("2"), 2);
+}
+
 TEST(L2, APersistingArrayOutlastsAStream) {
   const char* pattern = R"(float table[1024]; float rest[65536];
     kernel first<<<4, 256>>> { float x = table[blockIdx.x * 256 + threadIdx.x]; }

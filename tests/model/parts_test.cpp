@@ -151,8 +151,9 @@ TEST_F(Parts, AReadOfOtherSectorsByAnyClusterEndsTheSharingOfALine) {
   EXPECT_FALSE(reaches_l2(1, 0, 0b01));
   EXPECT_FALSE(reaches_l2(11, 1, 0b01));
   EXPECT_TRUE(reaches_l2(12, 1, 0b10));
+  EXPECT_TRUE(reaches_l2(13, 1, 0b10)) << "the read that closed the entry opened none";
+  EXPECT_FALSE(reaches_l2(14, 1, 0b10));
   EXPECT_TRUE(reaches_l2(2, 0, 0b01));
-  EXPECT_TRUE(reaches_l2(13, 1, 0b01));
 }
 
 TEST_F(Parts, TheFabricAddsItsLatencyAndCarriesEachDirectionApart) {
@@ -178,6 +179,15 @@ TEST_F(Parts, ACacheCleansTheOldestLinePastItsDirtyShare) {
   write(l2, 0, 6);
   EXPECT_THAT(below_.asked, IsEmpty());
   write(l2, 0, 7);
+  EXPECT_THAT(below_.asked, ElementsAre(std::tuple(AccessKind::Write, 5, 15)));
+}
+
+TEST_F(Parts, ACacheThatCleansEarlyDoesSoOnAReadToo) {
+  Cache& l2 = cache("l2.size=1KiB l2.dirty_share=0.25 l2.cleans_early=true");
+  write(l2, 0, 5);
+  write(l2, 0, 6);
+  EXPECT_THAT(below_.asked, IsEmpty());
+  read(l2, 0, 6);
   EXPECT_THAT(below_.asked, ElementsAre(std::tuple(AccessKind::Write, 5, 15)));
 }
 
@@ -272,7 +282,7 @@ TEST(Slicing, GivesEachSliceEveryOneOfItsSetsInTurn) {
   const CacheMap map(config);
   EXPECT_EQ(Slicing(config).count(), 8);
   std::vector<int> lines(map.sets());
-  for (std::uint64_t line = 0; line < 2 * lines.size(); ++line) ++lines[map.set(line, map.home(line), false)];
+  for (std::uint64_t line = 0; line < 2 * lines.size(); ++line) ++lines[map.set(line, map.home(line))];
   EXPECT_THAT(lines, testing::Each(2));
 }
 

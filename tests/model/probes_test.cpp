@@ -4,6 +4,7 @@
 #include "sim/base/files.h"
 #include "sim/base/text.h"
 #include "sim/model/first_wave.h"
+#include "sim/model/slice/slice.h"
 #include "sim/model/sm/l1_cache.h"
 #include "tests/model/script.h"
 #include "tests/support/workspace.h"
@@ -82,6 +83,132 @@ TEST(Probes, AHitHoldsThePipelineAsLongAsOnTheCard) {
     EXPECT_NEAR(result.utilization[static_cast<std::size_t>(Limit::L1)] * active / kLoads, std::stod(row[9]), 0.35)
         << testing::PrintToString(row);
   }
+}
+
+// A set of L2 in each partition, and an SM on each side, for the steps of probe `l2_policy`.
+class OneSet {
+ public:
+  explicit OneSet(std::string_view settings = "")
+      : config_(changed(changed(load_config("h100"), "l2.size=4KiB l2.banks=2 dram.channels=1 l2.cluster_sides=2"),
+                        settings)) {
+    ledger_.open(sites_);
+    books_.tally.open(ledger_);
+    slice_.restart();
+    // On the card the set starts full.
+    for (int line = 100; line < 116; ++line) play("rn" + std::to_string(line));
+  }
+
+  // Returns where a read hit.
+  char play(std::string_view step) {
+    const ByteMasks word = {0xf};
+    const char action = static_cast<char>(std::tolower(step[0]));
+    const std::uint16_t side = action == step[0] ? 0 : 1;
+    LineRequest request = {.from = {.account = books_.tally.account(0, 0).id, .cluster = side},
+                           .line = line_named(step.substr(1)),
+                           .bytes = word.data(),
+                           .sectors = 1};
+    if (action == 'f') request.from.priority = Priority::EvictFirst;
+    if (action == 's' || action == 'p') request.kind = AccessKind::Write;
+    if (action == 's') request.whole = 1;
+    Counters& counters = books_.tally.counters_of(request.from.account) = {};
+    now_ += 2000 * kCycle;
+    SideTrip trip(now_, now_);
+    slice_.cache(0, side).serve(request, trip);
+    return counters.l2_read_hits > 0 ? 'N' : counters.fabric_read_hits > 0 ? 'H' : 'M';
+  }
+
+  std::uint64_t dirty_lines() const { return slice_.cache(0, 0).dirty_sectors(); }
+
+ private:
+  std::uint64_t line_named(std::string_view name) const {
+    std::uint64_t line = std::stoull(std::string(name.substr(1))) << 12U;
+    while (maps_[0].home(line) != (name[0] == 'c' ? 1U : 0U)) ++line;
+    return line;
+  }
+
+  Config config_;
+  std::vector<CachePlan> plans_ = cache_plans(config_);
+  std::vector<CacheMap> maps_ = {CacheMap(config_)};
+  std::array<Site, 1> sites_ = {kLoad};
+  Ledger ledger_;
+  Books books_;
+  Arena arena_;
+  Slice slice_{config_, plans_, maps_, 0, books_, arena_};
+  Ticks now_ = 0;
+};
+
+TEST(Probes, ReadsHitInThePartitionOfL2InWhichTheyDoOnTheCard) {
+  const auto rows = probe_rows("l2_policy", "reads");
+  ASSERT_EQ(rows.size(), 12);
+  for (const ProbeRow& row : rows) {
+    OneSet set;
+    std::string places;
+    for (const std::string_view step : split(row[1], ' ')) places += set.play(step);
+    EXPECT_EQ(places, row[2]);
+  }
+}
+
+TEST(Probes, L2CleansAndEvictsTheLinesThatTheCardDoes) {
+  const auto rows = probe_rows("l2_policy", "stores");
+  ASSERT_EQ(rows.size(), 75);
+  struct Errors {
+    int present = 0;
+    long dirty = 0;
+  };
+  const auto errors_with = [&](std::string_view settings) {
+    Errors errors;
+    for (const ProbeRow& row : rows) {
+      const std::string& states = row[2];
+      const long dirty = std::ranges::count(states, 'D') + std::ranges::count(states, 'P');
+      for (std::size_t line = 0; line < states.size(); ++line) {
+        OneSet set(settings);
+        for (const std::string_view step : split(row[1], ' ')) set.play(step);
+        if (line == 0) errors.dirty += std::abs(static_cast<long>(set.dirty_lines()) - dirty);
+        const bool is_valid = states[line] == 'c' || states[line] == 'D';
+        errors.present += (set.play("rn" + std::to_string(line)) == 'N') != is_valid ? 1 : 0;
+      }
+    }
+    return errors;
+  };
+  const Errors early = errors_with(""), late = errors_with("l2.cleans_early=false");
+  EXPECT_LE(early.present, 26) << "of 1,800";
+  EXPECT_LE(early.dirty, 34) << "of 483";
+  EXPECT_GT(late.present, early.present);
+  EXPECT_GT(late.dirty, early.dirty);
+}
+
+TEST(Probes, AsynchronousCopiesPastL1TakeTheSectorsThatTheyDoOnTheCard) {
+  int checked = 0;
+  for (const ProbeRow& row : probe_rows("async_copies.counters", "16")) {
+    if (row[1] != "cg") continue;
+    const Address row_bytes = std::stoull(row[2]);
+    const auto by = [&](std::string_view how) {
+      return row[3].starts_with(how) ? std::stoull(row[3].substr(row[3].size() - 2)) : 0;
+    };
+    MemoryKernel kernel({.name = "tile", .block = {256}});
+    const std::uint32_t from =
+        kernel.add_site({.kind = Kind::AsyncCopy, .space = Space::Global, .width = 16, .level = CacheLevel::L2Only});
+    const std::uint32_t to = kernel.add_site({.kind = Kind::Store, .space = Space::Shared, .width = 16});
+    for (std::uint32_t warp = 0; warp < 8; ++warp) {
+      std::vector<Address> sources, targets;
+      for (Address byte = Address{warp} * 512; sources.size() < 32; byte += 16) {
+        const Address line = byte / row_bytes, column = byte % row_bytes;
+        sources.push_back(by("source") + line * 1024 + column);
+        targets.push_back(by("target") + line * (row_bytes + by("padded")) +
+                          (column ^ line * by("swizzled") % std::min<Address>(row_bytes, 128)));
+      }
+      kernel.add(0, warp, {.mask = 0xffffffff, .site = from}, sources);
+      kernel.add(0, warp, {.mask = 0xffffffff, .site = to, .continues = true}, targets);
+    }
+    constexpr std::uint64_t kTiles = 64;
+    const Counters total = Simulator(changed(load_config("h100"), "sm.count=8")).run(kernel).total;
+    EXPECT_THAT(
+        (std::array{kTiles * total.load_sectors, kTiles * total.l1_fill_sectors, kTiles * total.l2_read_sectors}),
+        testing::ElementsAre(std::stoull(row[12]), std::stoull(row[15]), std::stoull(row[17])))
+        << row[2] << ' ' << row[3];
+    ++checked;
+  }
+  EXPECT_EQ(checked, 24);
 }
 
 // The blocks are those of the probe's launch `full`.

@@ -29,8 +29,6 @@ Cache::Cache(const Setting& setting, Route below)
       tags_(shape_, plan_.keys.replacement, setting.arena),
       rare_(setting.arena.take<Rare>(tags_.slot(shape_.sets, 0), Arena::Use::Sometimes)),
       written_bytes_(tags_, shape_.line_size, setting.arena),
-      partial_queue_(static_cast<std::size_t>(plan_.keys.partial_share * static_cast<double>(rare_.size())),
-                     setting.arena),
       banks_(map_.banks_in_slice(instance_)),
       admission_(make_admission_policy(plan_.keys.admission, shape_)),
       line_shift_(log2_of(shape_.line_size)),
@@ -45,6 +43,8 @@ Cache::Cache(const Setting& setting, Route below)
       atomic_latency_(ticks(plan_.keys.atomic_latency)),
       dirty_ways_(plan_.keys.write_policy == L2WritePolicy::Back ? share_of_ways(plan_.keys.dirty_share, plan_.keys)
                                                                  : 0),
+      partial_ways_(share_of_ways(plan_.keys.partial_share, plan_.keys)),
+      cleans_early_(plan_.keys.cleans_early && dirty_ways_ > 0 && partial_ways_ > 0),
       persisting_ways_(std::max(1U, share_of_ways(persisting_share(plan_.keys), plan_.keys))) {
   note_extras();
 }
@@ -69,7 +69,6 @@ void Cache::restart() {
 
 void Cache::clear() {
   tags_.clear();
-  partial_queue_.clear();
   admission_ = make_admission_policy(plan_.keys.admission, shape_);
   dirty_sectors_ = 0;
 }
@@ -127,6 +126,8 @@ void Cache::evict(const LineRequest& cause, Trip& trip, Place place) {
   if (tags_.has_policy()) tags_.announce(described(request, trip.now));
   if (!place.is_present()) {
     place.way = tags_.victim(place.set);
+    if (cleans_early_ && (tags_.marks(place.set, place.way) & kDirty) != 0)
+      place.way = clean_victim(request, trip, place);
     if ((tags_.marks(place.set, place.way) & kDirty) != 0 || plan_.sends_victims || admission_)
       evict(request, trip, place);
     tags_.fill(place.set, place.way, request.line, trip.now);

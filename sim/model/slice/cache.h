@@ -8,7 +8,6 @@
 #include "sim/model/slice/atomic_unit.h"
 #include "sim/model/slice/fabric.h"
 #include "sim/model/slice/memory_level.h"
-#include "sim/model/slice/partial_queue.h"
 #include "sim/model/tag_array.h"
 #include "sim/model/written_bytes.h"
 #include "sim/policy/admission.h"
@@ -63,14 +62,15 @@ class Cache final : public MemoryLevel {
     tags_.preload_set(where.set);
     return where;
   }
-  [[gnu::always_inline]] void preload_line(const LineRequest& request, Whereabouts& where) const {
+  // Returns whether the request will also need the other partition.
+  [[gnu::always_inline]] bool preload_line(const LineRequest& request, const Whereabouts& where) const {
     const bool is_present = preload_line_in(request, where.set, where.is_copy);
-    if (twin_ == nullptr || (request.kind == AccessKind::Read && (is_present || !where.is_copy))) return;
-    where.twins_set = map_.twins_set(where);
-    twin_->tags_.preload_set(where.twins_set);
+    if (twin_ == nullptr || (request.kind == AccessKind::Read && (is_present || !where.is_copy))) return false;
+    twin_->tags_.preload_set(where.set);
+    return true;
   }
   [[gnu::always_inline]] void preload_twins_line(const LineRequest& request, const Whereabouts& where) const {
-    if (where.twins_set != Whereabouts::kUnknown) twin_->preload_line_in(request, where.twins_set, !where.is_copy);
+    twin_->preload_line_in(request, where.set, !where.is_copy);
   }
 
   void settle(Ticks now) { tags_.settle(now); }
@@ -102,7 +102,6 @@ class Cache final : public MemoryLevel {
   struct Rare {
     std::uint32_t writer;  // the account of the latest store
     std::uint32_t prefetcher;
-    std::uint32_t partial_place;  // its latest in the PartialQueue
     SectorMask dirty;
     SectorMask prefetched;
   };
@@ -179,6 +178,13 @@ class Cache final : public MemoryLevel {
   Ticks atomic(const LineRequest& request, const Whereabouts& where, Trip& trip, Asker asker);
   void invalidate_copy(const LineRequest& request, const Whereabouts& where);
   void make_dirty(const LineRequest& request, Trip& trip, Place place);
+  // Before the request changes anything in the set.
+  [[gnu::always_inline]] void clean_early(const LineRequest& request, Trip& trip, std::uint32_t set) {
+    if (cleans_early_ && dirty_sectors_ != 0 && tags_.count_marked(set, kDirty) >= std::min(partial_ways_, dirty_ways_))
+      keep_room(request, trip, set);
+  }
+  void keep_room(const LineRequest& request, Trip& trip, std::uint32_t set);
+  std::uint32_t clean_victim(const LineRequest& request, Trip& trip, Place leaving);
   void uncount_dirty(const Rare& rare);
   void clean(const LineRequest& cause, Trip& trip, Place place);
 
@@ -195,7 +201,6 @@ class Cache final : public MemoryLevel {
   TagArray tags_;
   std::span<Rare> rare_;
   WrittenBytes written_bytes_;
-  PartialQueue partial_queue_;
   std::vector<Bank> banks_;
   std::unique_ptr<AdmissionPolicy> admission_;
   Prefetcher* prefetcher_ = nullptr;
@@ -217,6 +222,8 @@ class Cache final : public MemoryLevel {
   Ticks atomic_time_;
   Ticks atomic_latency_;
   std::uint32_t dirty_ways_;
+  std::uint32_t partial_ways_;
+  bool cleans_early_;
   std::uint32_t persisting_ways_;
   std::uint64_t window_first_ = 0;
   std::uint64_t window_lines_ = 0;
@@ -242,7 +249,7 @@ class Cache final : public MemoryLevel {
     tags_.touch_plainly(place.set, place.way);
   } else {
     place.way = tags_.plain_victim(place.set);
-    if ((tags_.marks(place.set, place.way) & kDirty) != 0) clean(request, trip, place);
+    if ((tags_.marks(place.set, place.way) & kDirty) != 0) place.way = clean_victim(request, trip, place);
     return tags_.fill_plainly(place.set, place.way, request.line, trip.now);
   }
   return tags_.line(place.set, place.way);

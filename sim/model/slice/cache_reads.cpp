@@ -21,7 +21,7 @@ Ticks Cache::fetch(const LineRequest& request, const Whereabouts& where, Trip& t
   }
   if (where.is_copy) {
     const Ticks crossing = fabric_->carry(1 - instance_, count_sectors(fetched), trip);
-    done = std::max(done, twin_->read<Asker::Twin>(request.miss(fetched, request.purpose), map_.in_twin(where), trip) +
+    done = std::max(done, twin_->read<Asker::Twin>(request.miss(fetched, request.purpose), where.in_twin(), trip) +
                               crossing + miss_latency_);
   } else {
     done = std::max(
@@ -53,6 +53,7 @@ Ticks Cache::read(const LineRequest& request, const Whereabouts& where, Trip& tr
   if constexpr (kAsker == Asker::Above)
     occupy_bank(request, trip, count, std::max(request.is_joined ? 0 : lookup_time_, count * sector_time_));
 
+  clean_early(request, trip, where.set);
   Place place = locate(request.line, where.set);
   SectorMask absent = sectors;
   SectorMask missing = sectors;

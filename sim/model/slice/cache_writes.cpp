@@ -12,7 +12,7 @@ inline Ticks Cache::send_across(const LineRequest& request, unsigned sectors, Tr
 }
 
 [[gnu::always_inline]] inline void Cache::invalidate_copy(const LineRequest& request, const Whereabouts& where) {
-  const Place copy = twin_->locate(request.line, map_.in_twin(where).set);
+  const Place copy = twin_->locate(request.line, where.set);
   if (copy.is_present()) twin_->tags_.line(copy.set, copy.way).valid &= ~request.sectors;
 }
 
@@ -26,6 +26,7 @@ Ticks Cache::write(const LineRequest& request, const Whereabouts& where, Trip& t
                 (request.is_joined ? 0 : lookup_time_) + count * write_sector_time_ +
                     count_sectors(sent & ~request.whole) * partial_time_);
   }
+  if (count != 0) clean_early(request, trip, where.set);
   Place place = locate(request.line, where.set);
   bool present = place.is_present();
   bool allocates = true;
@@ -46,7 +47,7 @@ Ticks Cache::write(const LineRequest& request, const Whereabouts& where, Trip& t
     if (allocates && (request.whole != 0 || place.is_present())) hold(request, trip, place).valid |= request.whole;
     if (!is_copy) return pass_down(request, trip);
     const Ticks crossing = send_across(request, count, trip);
-    return twin_->write<Asker::Twin>(request, map_.in_twin(where), trip) + crossing;
+    return twin_->write<Asker::Twin>(request, where.in_twin(), trip) + crossing;
   }
   if (kAsker == Asker::Above && twin_ != nullptr) invalidate_copy(request, where);
   if (!allocates && !present) return pass_down(request, trip);
@@ -59,18 +60,28 @@ template Ticks Cache::write<Cache::Asker::Above>(const LineRequest&, const Where
 
 void Cache::write_home(const LineRequest& request, Trip& trip, Place place) {
   hold(request, trip, place);
-  const bool had_partial = (tags_.marks(place.set, place.way) & kPartial) != 0;
   written_bytes_.add(place.set, place.way, request);
   make_dirty(request, trip, place);
-  if (had_partial || (tags_.marks(place.set, place.way) & kPartial) == 0) return;
-  const std::uint32_t turn = partial_queue_.next_place();
-  rare_[tags_.slot(place.set, place.way)].partial_place = turn;
-  const std::optional<PartialQueue::Entry> due = partial_queue_.add(request.line, place.set);
-  tags_.preload_set(partial_queue_.coming_set());
-  const std::uint32_t way = due ? tags_.find(due->set, due->line) : TagArray::kAbsent;
-  if (way == TagArray::kAbsent || (tags_.marks(due->set, way) & kPartial) == 0) return;
-  // A line that was completed, and then got another partial sector, has queued again.
-  if (rare_[tags_.slot(due->set, way)].partial_place == turn) clean(request, trip, {due->set, way});
+  if (!cleans_early_ && tags_.count_marked(place.set, kPartial) > partial_ways_)
+    clean(request, trip, {place.set, tags_.oldest(place.set, kPartial)});
+}
+
+// Partly written lines and other dirty ones each have their own limit.
+[[gnu::noinline]] void Cache::keep_room(const LineRequest& request, Trip& trip, std::uint32_t set) {
+  const std::uint32_t partial = tags_.count_marked(set, kPartial);
+  if (partial >= partial_ways_) {
+    clean(request, trip, {set, tags_.oldest(set, kPartial)});
+  } else if (tags_.count_marked(set, kDirty) - partial >= dirty_ways_) {
+    clean(request, trip, {set, tags_.oldest(set, kDirty, kPartial)});
+  }
+}
+
+// Writes back the dirty line that is first to leave, and returns the way that the miss can take.
+std::uint32_t Cache::clean_victim(const LineRequest& request, Trip& trip, Place leaving) {
+  // A miss does not wait for the write-back if another line can go.
+  const std::uint32_t other = cleans_early_ ? tags_.oldest(leaving.set, 0, kDirty | kEvictLast) : TagArray::kAbsent;
+  clean(request, trip, leaving);
+  return other != TagArray::kAbsent ? other : leaving.way;
 }
 
 void Cache::make_dirty(const LineRequest& request, Trip& trip, Place place) {
@@ -84,7 +95,7 @@ void Cache::make_dirty(const LineRequest& request, Trip& trip, Place place) {
   dirty_sectors_ += count;
   if (books_.tally.is_of_this_kernel(rare.writer)) own_dirty_sectors_ += count;
   if (was_dirty) return;
-  const bool is_one_too_many = tags_.count_marked(place.set, kDirty) >= dirty_ways_;
+  const bool is_one_too_many = !cleans_early_ && tags_.count_marked(place.set, kDirty) >= dirty_ways_;
   tags_.mark(place.set, place.way, kDirty);
   if (is_one_too_many) clean(request, trip, {place.set, tags_.oldest(place.set, kDirty)});
 }
@@ -107,6 +118,7 @@ void Cache::clean(const LineRequest& cause, Trip& trip, Place place) {
   if (const SectorMask unfilled = written_bytes_.partial(place.set, place.way); unfilled != 0) {
     ask(AccessKind::Read, unfilled, Purpose::Fill);
     held.valid |= unfilled;
+    if (cleans_early_) tags_.touch(place.set, place.way);  // as any fill does
   }
   ask(AccessKind::Write, rare.dirty, Purpose::Demand);
   trip.outcome.served_by = before.served_by;
@@ -126,6 +138,7 @@ Ticks Cache::atomic(const LineRequest& request, const Whereabouts& where, Trip& 
   const SectorMask sectors = request.sectors;
   const unsigned count = count_sectors(sectors);
   const bool is_copy = where.is_copy;
+  clean_early(request, trip, where.set);
   Place place = locate(request.line, where.set);
   if (asker == Asker::Above) occupy_bank(request, trip, count, lookup_time_ + count * write_sector_time_);
   if (is_copy || plan_.passes_writes || plan_.is_private()) {
@@ -137,13 +150,12 @@ Ticks Cache::atomic(const LineRequest& request, const Whereabouts& where, Trip& 
     if (books_.is_observed && !is_copy) report(request, trip, place, sectors, sectors, false, asker);
     if (!is_copy) return pass_down(request, trip);
     const Ticks crossing = send_across(request, count, trip);
-    return twin_->atomic(request, map_.in_twin(where), trip, Asker::Twin) + crossing;
+    return twin_->atomic(request, where.in_twin(), trip, Asker::Twin) + crossing;
   }
   if (twin_ != nullptr && asker == Asker::Above) invalidate_copy(request, where);
   if (has_extras_) mark_served(trip, asker);
 
-  const std::uint64_t lines_in_unit = std::max<Bytes>(plan_.keys.atomic_interleave >> line_shift_, 1);
-  Bank& bank = banks_[map_.bank_in_slice(request.line & ~(lines_in_unit - 1), instance_)];
+  Bank& bank = banks_[map_.atomics_bank_in_slice(request.line, instance_)];
   bank.atomics.work_out(request, count * atomic_time_, atomic_latency_, trip);
 
   const SectorMask valid = place.is_present() ? tags_.line(place.set, place.way).valid : 0;

@@ -76,6 +76,7 @@ inline void MemorySide::serve_turns(std::uint32_t number, std::span<Mailbox* con
     const Posted* posted;
     Entrance* entrance;
     Whereabouts where;
+    bool needs_twin;
   };
   Queue& queue = *queues_[number];
   const Turns& turns = queue.turns;
@@ -92,8 +93,10 @@ inline void MemorySide::serve_turns(std::uint32_t number, std::span<Mailbox* con
     ++index;
   }
   if (has_caches) {
-    for (Turn& turn : group) turn.entrance->cache->preload_line(turn.posted->request, turn.where);
-    for (const Turn& turn : group) turn.entrance->cache->preload_twins_line(turn.posted->request, turn.where);
+    for (Turn& turn : group) turn.needs_twin = turn.entrance->cache->preload_line(turn.posted->request, turn.where);
+    for (const Turn& turn : group) {
+      if (turn.needs_twin) turn.entrance->cache->preload_twins_line(turn.posted->request, turn.where);
+    }
   }
 
   Books& books = queue.books;

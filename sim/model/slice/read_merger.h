@@ -8,16 +8,17 @@
 
 namespace warpline {
 
-// Lets a few requests from one cluster share one read of a line. A line has one entry for the whole GPU, so a read of
-// other sectors of it, by any SM, ends the sharing of those before.
+// Stands before one cache, and lets a few requests from one cluster share one read of a line. A line has one entry for
+// all clusters. A read of other sectors closes that entry and opens none.
 class ReadMerger {
  public:
-  ReadMerger(const CrossbarConfig& crossbar, std::uint32_t clusters, std::uint32_t slices, Ticks hit_latency,
+  // It has one of `shares` equal parts of the entries.
+  ReadMerger(const CrossbarConfig& crossbar, std::uint32_t clusters, std::uint32_t shares, Ticks hit_latency,
              Arena& arena)
       : hit_latency_(hit_latency),
         window_(ticks(crossbar.merge_window)),
         limit_(crossbar.merge_limit),
-        per_cluster_(divide_rounding_up(crossbar.merge_entries, slices)),
+        per_cluster_(divide_rounding_up(crossbar.merge_entries, shares)),
         entries_(arena.take<Entry>(std::size_t{per_cluster_} * clusters)),
         of_others_(arena.take<ReadInFlight>(entries_.size(), Arena::Use::Sometimes).data()) {}
 
@@ -28,8 +29,12 @@ class ReadMerger {
   [[gnu::always_inline]] Ticks read(const LineRequest& request, Trip& trip, PassOn pass_on) {
     Entry& entry = entry_of(request.line);
     const std::uint16_t cluster = request.from.cluster;
-    if (entry.line != request.line || entry.sectors != request.sectors)
-      entry = {request.line, {.entry = ++entries_made_}, request.sectors, cluster};
+    if (entry.line != request.line || trip.now >= entry.open_until) {
+      entry = {request.line, 0, {.entry = ++entries_made_}, request.sectors, cluster};
+    } else if (entry.sectors != request.sectors) {
+      entry.open_until = 0;
+      return pass_on();
+    }
     const std::uint32_t number = entry.first.entry;
     ReadInFlight& earlier = cluster == entry.cluster
                                 ? entry.first
@@ -43,6 +48,7 @@ class ReadMerger {
     // It stays open while the cache waits for the data, but not while it queues: that is before the merger.
     const Ticks missed_for = done - std::min(done, trip.at + hit_latency_);
     earlier = {trip.now + missed_for + window_, done, number, 1};
+    entry.open_until = std::max(entry.open_until, earlier.open_until);
     return done;
   }
 
@@ -57,6 +63,7 @@ class ReadMerger {
   // Most lines are read by one cluster, whose read therefore lies here.
   struct Entry {
     std::uint64_t line = 0;
+    Ticks open_until = 0;  // for any cluster
     ReadInFlight first;
     SectorMask sectors = 0;
     std::uint16_t cluster = 0;

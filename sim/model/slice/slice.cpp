@@ -25,11 +25,14 @@ Slice::Slice(const Config& config, std::span<const CachePlan> plans, std::span<c
       route[cluster] = entrances_[cluster].cache = caches[group_of(config, plan.scope, cluster)].get();
   }
   const Ticks hit_latency = ticks(plans.empty() ? config.l2.latency : plans.front().keys.latency);
-  if (config.crossbar.merge_entries > 0)
-    merger_.emplace(config.crossbar, cluster_count(config), Slicing(config).count(), hit_latency, arena);
+  const std::uint32_t instances = plans.empty() ? 1 : plans.front().instances;
+  while (config.crossbar.merge_entries > 0 && mergers_.size() < instances)
+    mergers_.emplace_back(config.crossbar, cluster_count(config), Slicing(config).count() * instances, hit_latency,
+                          arena);
   for (std::uint32_t cluster = 0; cluster < route.size(); ++cluster) {
     entrances_[cluster].first_level = route[cluster];
-    entrances_[cluster].merger = merger_ ? &*merger_ : nullptr;
+    if (!mergers_.empty())
+      entrances_[cluster].merger = &mergers_[plans.empty() ? 0 : group_of(config, plans.front().scope, cluster)];
   }
 }
 

@@ -51,7 +51,7 @@ class Slice {
  private:
   Dram dram_;
   Fabric fabric_;
-  std::optional<ReadMerger> merger_;
+  std::vector<ReadMerger> mergers_;  // one for each instance of the first level
   std::vector<std::vector<std::unique_ptr<Cache>>> caches_;
   std::vector<Entrance> entrances_;  // by cluster
 };

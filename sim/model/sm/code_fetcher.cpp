@@ -1,5 +1,7 @@
 #include "sim/model/sm/code_fetcher.h"
 
+#include "sim/stream/instruction_mix.h"
+
 namespace warpline {
 
 void CodeFetcher::start_kernel(const Config& config, const Kernel& kernel) {
@@ -28,7 +30,6 @@ Ticks CodeFetcher::reach(std::size_t unit, Ticks time) {
 
 // A record knows only how many instructions lead to it, so they are taken to lie just before its own.
 Ticks CodeFetcher::fetch(const Record& record, Ticks start, Ticks resumed, Ticks now) {
-  constexpr Bytes kInstructionBytes = 16;
   const Bytes pc = sites_[record.site].pc;
   const auto unit_before = [pc](Bytes instructions) {
     return (pc - std::min(pc, instructions * kInstructionBytes)) / kUnit;

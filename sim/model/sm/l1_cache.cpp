@@ -181,14 +181,16 @@ inline Ticket L1Cache::fill(const LineRequest& request, Trip& trip, Line& held, 
   const Arrival earlier = pending_fill(held, trip.now);
   const bool is_pending = earlier.ticket != kNoTicket || earlier.time != 0;
   const bool is_joined = is_pending && outgoing_.find(request.line, false, trip.at).joinable != nullptr;
-  if (!is_joined) outgoing_.add(request.line, false, missing, trip.at + plan_.read_merge_window);
+  const Ticks queued = trip.at;
   LineRequest& read = port_.draft(request);
   read.sectors = missing;
   read.merged = 0;
   read.kind = AccessKind::Read;
   read.purpose = Purpose::Demand;  // a prefetch is L1's own; to L2 it is a read like any other
   read.is_joined = is_joined;
-  const Ticket ticket = port_.send_draft(trip, {is_awaited, true, earlier});
+  const Ticket ticket = port_.send_draft(trip, {is_awaited, true, true, earlier});
+  if (!is_joined)
+    outgoing_.add(request.line, false, missing, std::max(queued, port_.full_until()) + plan_.read_merge_window);
   held.valid |= missing;
   held.recent = missing | (is_pending ? held.recent : 0);
   held.fill = static_cast<std::uint32_t>(ticket);
@@ -209,6 +211,7 @@ inline LoadOutcome L1Cache::load_as(const LineRequest& request, std::uint32_t se
   Arrival arrival{trip.at + plan_.latency};
   if (is_perfect) return {arrival, wanted, 0};
 
+  if (present) outgoing_.close_store(request.line, trip.at);
   Line& held = hold(request, trip, set, way);
   if (missing != 0) {
     arrival.ticket = fill(request, trip, held, missing, true);
@@ -235,9 +238,11 @@ LoadOutcome L1Cache::load(const LineRequest& request, std::uint32_t set, Trip& t
   return has_extras_ ? load_with_extras(request, set, trip) : load_as<false>(request, set, trip);
 }
 
-LoadOutcome L1Cache::load_past(const LineRequest& request, Trip& trip) {
+LoadOutcome L1Cache::load_past(const LineRequest& request, Trip& trip, bool lands_here) {
   if (log_.is_on) report(request, trip, request.sectors, request.sectors, false, false);
-  return {{0, port_.send(request, trip, {.returns_data = true})}, request.sectors, request.sectors};
+  return {{0, port_.send(request, trip, {.returns_data = true, .takes_line = lands_here})},
+          request.sectors,
+          request.sectors};
 }
 
 LoadOutcome L1Cache::load_afresh(const LineRequest& request, std::uint32_t set, Trip& trip) {
@@ -245,7 +250,7 @@ LoadOutcome L1Cache::load_afresh(const LineRequest& request, std::uint32_t set, 
   if (way == TagArray::kAbsent) return load_past(request, trip);
   if (log_.is_on) report(request, trip, request.sectors, request.sectors, true, false, true);
   drop(request, trip, set, way);
-  return {{0, port_.send(request, trip, {.returns_data = true})}, request.sectors, request.sectors};
+  return {{0, port_.send(request, trip, {.returns_data = true, .takes_line = true})}, request.sectors, request.sectors};
 }
 
 void L1Cache::run_prefetcher(const LineRequest& request, const Trip& trip, bool missed) {
@@ -292,7 +297,7 @@ bool L1Cache::use_prefetched(std::uint32_t set, std::uint32_t way, SectorMask se
 }
 
 inline Ticket L1Cache::write_through(const LineRequest& request, Trip& trip, MergeQueue::Entry* earlier) {
-  const Ticks open_until = trip.at + plan_.merge_window;
+  const Ticks open_until = std::max(trip.at, port_.full_until()) + plan_.merge_window;
   LineRequest& write = port_.draft(request);
   write.kind = AccessKind::Write;
   write.is_joined = earlier != nullptr;
@@ -331,20 +336,26 @@ StoreOutcome L1Cache::store(const LineRequest& request, std::uint32_t set, Trip&
                      (plan_.dirty_ways >= plan_.ways || (present && (tags_.marks(set, way) & kDirty) != 0) ||
                       tags_.count_marked(set, kDirty) < plan_.dirty_ways);
 
-  // A line that is being read out for an earlier store cannot take another.
+  // A line that is being read out for an earlier store cannot take another, which gets new room without the old data.
   const auto earlier = present || !allocates ? outgoing_.find(request.line, true, trip.at) : MergeQueue::Found{};
+  const bool loses_rest = earlier.is_leaving && allocates && !stays;
   bool hit = stays || (present && !earlier.is_leaving && policy != L1WritePolicy::Evict);
   if (has_extras_) [[unlikely]] {
     hit |= plan_.keys.perfect && plan_.size > 0;
     if (log_.is_on)
       report(request, trip, request.sectors, hit ? 0 : request.sectors, present, allocates,
-             policy == L1WritePolicy::Evict);
+             policy == L1WritePolicy::Evict || loses_rest);
   }
 
   if (policy == L1WritePolicy::Evict && present) {
     drop(request, trip, set, way);
   } else if (allocates || present) {
     Line& held = hold(request, trip, set, way);
+    if (loses_rest) {
+      write_back(request, trip, set, way);
+      held.valid = held.recent = 0;
+      tags_.unmark(set, way, kPartial);
+    }
     if (plan_.fill_shift == 0) {
       written_bytes_.add(set, way, request);
     } else {

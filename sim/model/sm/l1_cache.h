@@ -18,6 +18,8 @@ struct L1Plan {
   // `size` is what an SM has for caching; with 0, everything passes by.
   L1Plan(const Config& config, Bytes size, bool is_read_only);
 
+  std::uint32_t landing_lines() const { return keys.pooled_data && size > 0 ? data_lines * banks : keys.outstanding; }
+
   L1Config keys;
   Bytes size;
   bool is_read_only;
@@ -68,7 +70,7 @@ class L1Cache {
 
   // `set` is that of the request's line.
   LoadOutcome load(const LineRequest& request, std::uint32_t set, Trip& trip);
-  LoadOutcome load_past(const LineRequest& request, Trip& trip);
+  LoadOutcome load_past(const LineRequest& request, Trip& trip, bool lands_here = true);
   LoadOutcome load_afresh(const LineRequest& request, std::uint32_t set, Trip& trip);  // drops the line, if it is here
   void prefetch(const LineRequest& request, Trip& trip, bool is_awaited);
   StoreOutcome store(const LineRequest& request, std::uint32_t set, Trip& trip, L1WritePolicy policy);

@@ -22,6 +22,7 @@ class MergeQueue {
     Ticks leaves = 0;
     std::uint16_t earlier = 0;  // the number of the one before it with the same hash
     SectorMask sectors = 0;
+    bool is_closed = false;
   };
   struct Found {
     Entry* joinable = nullptr;
@@ -36,12 +37,12 @@ class MergeQueue {
 
   void clear() {
     std::ranges::fill(entries_, Entry{});
-    last_leaves_ = 0;
+    last_leaves_ = {};
   }
 
   // The latest request to the line, if it has not left by `now`.
   Found find(std::uint64_t line, bool write, Ticks now) {
-    if (now >= last_leaves_) return {};
+    if (now >= last_leaves_[write ? 1 : 0]) return {};
     const std::uint64_t key = key_of(line, write);
     std::uint16_t number = latest_[hash_of(key)];
     for (std::uint32_t least_age = 0;;) {
@@ -49,10 +50,17 @@ class MergeQueue {
       if (age >= size_ || age < least_age) return {};
       Entry& entry = entries_[number & last_place_];
       if (entry.key == key)
-        return now >= entry.leaves ? Found{} : age < joinable_ ? Found{&entry, false} : Found{nullptr, true};
+        return now >= entry.leaves                   ? Found{}
+               : age < joinable_ && !entry.is_closed ? Found{&entry, false}
+                                                     : Found{nullptr, true};
       number = entry.earlier;
       least_age = age + 1;
     }
+  }
+
+  // A load of the line comes between the store that waits and any later one.
+  void close_store(std::uint64_t line, Ticks now) {
+    if (Entry* open = find(line, true, now).joinable) open->is_closed = true;
   }
 
   void add(std::uint64_t line, bool write, SectorMask sectors, Ticks leaves) {
@@ -60,16 +68,19 @@ class MergeQueue {
     const std::uint64_t key = key_of(line, write);
     Entry& entry = entries_[++count_ & last_place_];
     entry = {key, leaves, std::exchange(latest_[hash_of(key)], count_), sectors};
-    last_leaves_ = std::max(last_leaves_, leaves);
+    note_leaving(entry);
   }
 
   void join(Entry& entry, SectorMask sectors, Ticks leaves) {
     entry.sectors |= sectors;
     entry.leaves = std::max(entry.leaves, leaves);
-    last_leaves_ = std::max(last_leaves_, leaves);
+    note_leaving(entry);
   }
 
  private:
+  void note_leaving(const Entry& entry) {
+    last_leaves_[entry.key & 1U] = std::max(last_leaves_[entry.key & 1U], entry.leaves);
+  }
   static std::uint64_t key_of(std::uint64_t line, bool write) { return line * 2 + (write ? 1 : 0); }
   static std::size_t hash_of(std::uint64_t key) { return (key * kGoldenRatio) >> 57U; }
 
@@ -78,7 +89,7 @@ class MergeQueue {
   std::uint32_t size_;
   std::uint32_t joinable_;
   std::uint16_t count_ = 0;
-  Ticks last_leaves_ = 0;
+  std::array<Ticks, 2> last_leaves_{};       // of reads and of stores
   std::array<std::uint16_t, 128> latest_{};  // by hash
 };
 

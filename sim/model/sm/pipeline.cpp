@@ -11,6 +11,11 @@ namespace {
 // Each SM's local memory lies apart.
 constexpr unsigned kLocalSmShift = 40;
 
+Priority priority_of_lines(const Operation& operation) {
+  if (operation.priority == Priority::NoAllocate) return Priority::Normal;
+  return operation.level == CacheLevel::Uncached ? Priority::EvictFirst : operation.priority;
+}
+
 }  // namespace
 
 PipelinePlan::PipelinePlan(const Config& its_config, Bytes l1_size)
@@ -24,7 +29,8 @@ PipelinePlan::PipelinePlan(const Config& its_config, Bytes l1_size)
       shared_latency(ticks(config.shared.latency)),
       remote_latency(ticks(config.shared.remote_latency)),
       remote_sector_time(ticks(kSectorBytes / config.shared.remote_bytes_per_cycle)),
-      local_warp_bytes(round_up(Bytes{4} * config.sm.warp_size, kSectorBytes)) {
+      local_row_bytes(round_up(kLocalWord * config.sm.warp_size, kSectorBytes)),
+      local_frame_rows(divide_rounding_up(config.l1.local_frame, kLocalWord)) {
   if (config.readonly.size > 0) read_only.emplace(config, config.readonly.size, true);
 }
 
@@ -32,7 +38,7 @@ Pipeline::Pipeline(const PipelinePlan& plan, std::uint32_t sm, Arena& arena)
     : plan_(plan),
       sm_(static_cast<std::uint16_t>(sm)),
       cluster_(static_cast<std::uint16_t>(cluster_of(plan.config, sm))),
-      port_(plan.config, plan.slicing, plan.l2, cluster_),
+      port_(plan.config, plan.slicing, plan.l2, cluster_, plan.l1.landing_lines()),
       log_(port_),
       l1_(plan.l1, sm, port_, log_, arena),
       constants_(plan.config) {
@@ -50,7 +56,7 @@ void Pipeline::start_kernel(std::uint32_t warps_per_sm, bool is_observed) {
   stage_ = remote_link_ = {};
   waits_ = {};
   transactions_ = sectors_copied_twice_ = 0;
-  local_row_bytes_ = plan_.local_warp_bytes * warps_per_sm;
+  warps_ = warps_per_sm;
 }
 
 void Pipeline::collect() {
@@ -83,7 +89,13 @@ inline Pipeline::Job Pipeline::job_for(const Operation& operation, const Record&
           account,
           now,
           {.from = {account.id, record.site, sm_, cluster_, operation.l2_fetch, static_cast<std::uint8_t>(warp),
-                    operation.priority}}};
+                    priority_of_lines(operation)}}};
+}
+
+LocalFrames Pipeline::frames_of(std::uint32_t warp) const {
+  const Bytes frame_bytes = plan_.local_frame_rows * plan_.local_row_bytes;
+  return {kLocalBase + (Address{sm_} << kLocalSmShift) + warp * frame_bytes, plan_.local_row_bytes,
+          plan_.local_frame_rows, warps_ * frame_bytes};
 }
 
 Ticks Pipeline::access(const Operation& operation, const Record& record, const Chunk& chunk, std::uint32_t warp,
@@ -97,15 +109,9 @@ Ticks Pipeline::access(const Operation& operation, const Record& record, const C
     return now + plan_.l1.latency;
   }
 
-  if (operation.level == CacheLevel::Uncached) job.request.from.priority = Priority::EvictFirst;
-  // No-allocate speaks of L1 alone.
-  if (operation.priority == Priority::NoAllocate) job.request.from.priority = Priority::Normal;
-  const Coalesced lines =
-      operation.space == Space::Global
-          ? worker_->coalescer.global(record, chunk, operation.width, is_atomic(operation.kind))
-          : worker_->coalescer.local(record, chunk, operation.width,
-                                     kLocalBase + (Address{sm_} << kLocalSmShift) + warp * plan_.local_warp_bytes,
-                                     local_row_bytes_);
+  const Coalesced lines = operation.space == Space::Global
+                              ? worker_->coalescer.global(record, chunk, operation.width, is_atomic(operation.kind))
+                              : worker_->coalescer.local(record, chunk, operation.width, frames_of(warp));
   if (is_atomic(operation.kind)) return atomic(job, lines);
   if (operation.kind == Kind::Store) return store(job, lines);
   return operation.kind == Kind::Prefetch ? prefetch(job, lines) : load(job, lines);
@@ -113,21 +119,21 @@ Ticks Pipeline::access(const Operation& operation, const Record& record, const C
 
 [[gnu::noinline]] Ticks Pipeline::copy(const Operation& operation, const Record& from, const Record& to,
                                        const Chunk& chunk, std::uint32_t warp, Account& account, Ticks now) {
+  if (operation.width != kSectorBytes / 2 || operation.space != Space::Global || cache_for_load(operation) != nullptr)
+    return access(operation, from, chunk, warp, account, now);
+  Job job = job_for(operation, from, warp, account, now);
+  const Coalesced lines = worker_->coalescer.global(from, chunk, operation.width, false);
+  Footprint& parts = worker_->copy_parts;
+  parts = lines.footprint;
   const SharedConfig& shared = plan_.config.shared;
-  const LaneMask apart = operation.width == kSectorBytes / 2 && cache_for_load(operation) == nullptr
-                             ? lanes_copied_apart(from, to, chunk, shared.banks * shared.bank_width)
-                             : 0;
-  if (apart == 0) return access(operation, from, chunk, warp, account, now);
-  Chunk& parts = worker_->scratch;
-  parts.clear();
-  add_lanes_of(from, chunk, from.mask & ~apart, parts);
-  add_lanes_of(from, chunk, apart, parts);
-  const Ticks first = access(operation, parts.records[0], parts, warp, account, now);
-  const std::uint64_t requests = account.counters.load_requests, sectors = account.counters.load_sectors;
-  const Ticks second = access(operation, parts.records[1], parts, warp, account, now);
-  account.counters.load_requests = requests;
-  sectors_copied_twice_ += account.counters.load_sectors - sectors;
-  return std::max(first, second);
+  const std::uint32_t sectors =
+      split_copy(from, to, chunk, plan_.l1.line_shift, shared.banks * shared.bank_width, lines.first_line, parts);
+  sectors_copied_twice_ += sectors - std::min(sectors, lines.footprint.sectors);
+  const Ticks done = for_each_line(job, {parts, lines.first_line}, l1_, [&](Trip& trip, std::uint32_t /*set*/) {
+    return l1_.load_past(job.request, trip, false).arrival;
+  });
+  count_load(job, parts, parts.sectors, 0);
+  return done;
 }
 
 [[gnu::noinline]] Ticks Pipeline::access_shared(const Job& job, const Record& record, const Chunk& chunk) {
@@ -272,15 +278,20 @@ L1Cache* Pipeline::cache_for_load(const Operation& operation) {
     if (outcome.missing != 0) misses += count_sectors(outcome.missing);
     return outcome.arrival;
   });
+  count_load(job, footprint, sectors, sectors - misses);
+  return done;
+}
+
+inline void Pipeline::count_load(const Job& job, const Footprint& footprint, std::uint32_t sectors,
+                                 std::uint32_t hits) {
   Counters& counters = job.account.counters;
-  const bool global = operation.space == Space::Global;
+  const bool global = job.operation.space == Space::Global;
   ++(global ? counters.load_requests : counters.local_load_requests);
   (global ? counters.load_lines : counters.local_load_lines) += footprint.count;
   (global ? counters.load_sectors : counters.local_load_sectors) += sectors;
-  (global ? counters.load_hits : counters.local_load_hits) += sectors - misses;
+  (global ? counters.load_hits : counters.local_load_hits) += hits;
   (global ? counters.load_bytes_asked : counters.local_load_bytes_asked) += footprint.bytes_asked;
   (global ? counters.load_bytes_used : counters.local_load_bytes_used) += footprint.bytes_used;
-  return done;
 }
 
 [[gnu::noinline, gnu::flatten]] Ticks Pipeline::store(Job& job, const Coalesced& lines) {

@@ -37,7 +37,8 @@ struct PipelinePlan {
   Ticks shared_latency;
   Ticks remote_latency;
   Ticks remote_sector_time;
-  Bytes local_warp_bytes;
+  Bytes local_row_bytes;
+  std::uint64_t local_frame_rows;
 };
 
 // An SM's load-store pipeline, with its caches and its port. It takes one warp instruction at a time, in order of time.
@@ -108,10 +109,12 @@ class Pipeline {
   LineRequest own_request() const { return {.from = {.sm = sm_, .cluster = cluster_}}; }
   Ticks access_shared(const Job& job, const Record& record, const Chunk& chunk);
   Job job_for(const Operation& operation, const Record& record, std::uint32_t warp, Account& account, Ticks now) const;
+  LocalFrames frames_of(std::uint32_t warp) const;
   Ticks load_constant(const Job& job, const Record& record, const Chunk& chunk);
   Ticks cross_to_other_sm(std::uint32_t sectors, Ticks now);
   Ticks access_remote(const Job& job, const Record& record, const Chunk& chunk);
   Ticks load(Job& job, const Coalesced& lines);
+  static void count_load(const Job& job, const Footprint& footprint, std::uint32_t sectors, std::uint32_t hits);
   Ticks store(Job& job, const Coalesced& lines);
   Ticks atomic(Job& job, const Coalesced& lines);
   Ticks prefetch(Job& job, const Coalesced& lines);
@@ -136,7 +139,7 @@ class Pipeline {
   std::uint64_t transactions_ = 0;
   std::uint64_t sectors_copied_twice_ = 0;
   Waits waits_{};
-  Bytes local_row_bytes_ = 0;
+  std::uint32_t warps_ = 0;
   Port port_;
   EventLog log_;
   L1Cache l1_;

@@ -6,7 +6,8 @@
 
 namespace warpline {
 
-Port::Port(const Config& config, const Slicing& slicing, const CacheMap& l2, std::uint32_t cluster)
+Port::Port(const Config& config, const Slicing& slicing, const CacheMap& l2, std::uint32_t cluster,
+           std::uint32_t landing_lines)
     : slicing_(slicing),
       l2_(l2),
       side_(group_of(config, Scope::Partition, cluster)),
@@ -16,6 +17,7 @@ Port::Port(const Config& config, const Slicing& slicing, const CacheMap& l2, std
       l1_shift_(log2_of(config.l1.line_size)),
       l2_shift_(log2_of(config.l2.line_size)),
       outstanding_(config.l1.outstanding),
+      landing_lines_(std::min(landing_lines, outstanding_)),
       request_time_(ticks(config.crossbar.request_interval)),
       up_sector_time_(ticks(kSectorBytes / config.crossbar.write_bytes_per_cycle)),
       down_sector_time_(ticks(kSectorBytes / config.crossbar.read_bytes_per_cycle)),
@@ -46,11 +48,9 @@ void Port::restart() {
 }
 
 // Returns the request that must come back first, if its time is not yet known, and else the next ticket.
-inline Ticket Port::take_room(Trip& trip) {
+inline Ticket Port::take_room(Trip& trip, std::uint32_t limit) {
   Ticket gate = next_;
-  if (in_flight_ < outstanding_) {
-    ++in_flight_;
-  } else {
+  for (++in_flight_; in_flight_ > limit; --in_flight_) {
     while ((slot_of(oldest_) & kIsJoined) != 0) ++oldest_;
     if (oldest_ >= first_open_) {
       gate = oldest_;
@@ -130,10 +130,10 @@ Ticket Port::send_draft(Trip& trip, const Options& options) {
   Counters& counters = worker_->tally.counters_of(request.from.account);
   if (request.purpose == Purpose::Demand) (is_read ? counters.l1_fill_sectors : counters.l1_write_sectors) += count;
   const Ticket ticket = next_;
-  const Ticket gate = is_joined ? ticket : take_room(trip);
+  const Ticket gate = is_joined ? ticket : take_room(trip, options.takes_line ? landing_lines_ : outstanding_);
   if (translations_.displaces_another(request.line >> page_shift_)) [[unlikely]]
     up_.book(trip.now, translation_time_);
-  trip.pass(up_, std::max(is_read ? 0 : count * up_sector_time_, is_joined ? 0 : request_time_), Limit::Crossbar);
+  trip.pass(up_, (is_joined ? 0 : request_time_) + (is_read ? 0 : count * up_sector_time_), Limit::Crossbar);
   if (options.returns_data) trip.pass(down_, count * down_sector_time_, Limit::Crossbar);
 
   if (ticket - first_needed_ > last_slot_) [[unlikely]]

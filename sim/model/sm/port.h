@@ -36,10 +36,13 @@ class Port {
   struct Options {
     bool is_awaited = true;  // by an instruction
     bool returns_data = false;
+    bool takes_line = false;  // of L1, for its data to land in
     Arrival follows;
   };
 
-  Port(const Config& config, const Slicing& slicing, const CacheMap& l2, std::uint32_t cluster);
+  // No more reads than `landing_lines` can be in flight to L1.
+  Port(const Config& config, const Slicing& slicing, const CacheMap& l2, std::uint32_t cluster,
+       std::uint32_t landing_lines);
 
   void restart();
 
@@ -98,7 +101,7 @@ class Port {
   static constexpr Ticks kIsJoined = 1;
 
   Ticks& slot_of(Ticket ticket) { return done_[ticket & last_slot_]; }
-  Ticket take_room(Trip& trip);
+  Ticket take_room(Trip& trip, std::uint32_t limit);
   void grow();
   Posted& post(std::uint64_t line);
   void stamp(Posted& posted, const Trip& trip, bool is_awaited) const;
@@ -114,6 +117,7 @@ class Port {
   unsigned l1_shift_;
   unsigned l2_shift_;
   std::uint32_t outstanding_;
+  std::uint32_t landing_lines_;
   Ticks request_time_;
   Ticks up_sector_time_;
   Ticks down_sector_time_;

@@ -46,7 +46,7 @@ void Sm::start_kernel(const KernelPlan& plan, std::span<const std::uint32_t> pla
     warp.port = static_cast<std::uint8_t>(id % plan.keys.schedulers);
     places_[warp.place].number = places[warp.place];
   }
-  waiting_.restart(warps_.size());
+  waiting_.restart(warps_.size(), std::min(plan.keys.queues, plan.keys.schedulers), plan.keys.queue_entries);
   alarms_.assign(warps_.size() + 1, kNever);
   schedulers_.assign(plan.keys.schedulers,
                      {.claims = std::vector<Claim>(divide_rounding_up(warps_.size(), plan.keys.schedulers))});
@@ -73,7 +73,6 @@ void Sm::preload_lists() const {
   host_prefetch_all(std::span(alarms_));
   host_prefetch_all(pipeline_.awaited());
   host_prefetch(awaiting_data_.data());
-  waiting_.preload();
   for (const Scheduler& scheduler : schedulers_) host_prefetch(&scheduler);
   pipeline_.port().preload();
 }
@@ -111,7 +110,6 @@ void Sm::fill_wheel() {
                        static_cast<std::uint32_t>(std::max(starts_[index].cycle, window.start) - window.start));
   }
   if (!due.empty() && due.back() == pipeline_sleeper()) due = due.first(count - 1);
-  for (std::uint32_t turn = 0; turn < std::min(waiting_.size(), kWarpsAhead); ++turn) preload_warp(waiting_[turn]);
   for (const std::uint32_t id : due) preload_record(id);
 }
 

@@ -3,13 +3,13 @@
 #include <memory>
 #include <vector>
 
+#include "sim/model/sm/access_queues.h"
 #include "sim/model/sm/async_units.h"
 #include "sim/model/sm/barriers.h"
 #include "sim/model/sm/code_fetcher.h"
 #include "sim/model/sm/pipeline.h"
 #include "sim/model/sm/scheduler.h"
 #include "sim/model/sm/scoreboard.h"
-#include "sim/model/sm/warp_queue.h"
 
 namespace warpline {
 
@@ -99,7 +99,6 @@ class Sm {
 
  private:
   static constexpr std::uint32_t kNobody = TimingWheel::kNobody;
-  static constexpr std::uint32_t kWarpsAhead = 3;  // in the queue, that the host is asked for
 
   struct alignas(64) Warp {
     const Record* record = nullptr;  // the next to issue; null once there is none
@@ -160,15 +159,17 @@ class Sm {
   void start_block(const BlockStart& start);
   void wake(std::uint32_t id);
   bool can_take_access() const;
+  std::uint32_t accesses_in_burst(const Warp& warp) const;
   void serve_queue();
   void issue(std::uint32_t id);
+  bool send_access(std::uint32_t id, bool has_more_queued);
   void access_memory(std::uint32_t id, const Operation& operation);
   void log_access(std::uint32_t id, Ticks start, Ticks done, std::size_t first_ticket);
   void synchronize(std::uint32_t id, const Operation& operation);
   void end_warp(std::uint32_t id);
   void end_block(std::uint32_t place);
   void release_warps();
-  void prepare(std::uint32_t id, Ticks earliest);
+  void prepare(std::uint32_t id, Ticks earliest, bool is_queued = false);
   void await_loads(Warp& warp, Ticks after_data);
   void compute(std::uint32_t id);
   void await_code(std::uint32_t id);
@@ -201,7 +202,7 @@ class Sm {
   const KernelPlan* plan_ = nullptr;
   Worker* worker_ = nullptr;  // that runs it in this window
   std::uint32_t number_;
-  WarpQueue waiting_;  // for the pipeline
+  AccessQueues waiting_;  // for the pipeline
   bool has_replies_ = false;
   Ticks now_ = 0;
   Ticks end_ = 0;

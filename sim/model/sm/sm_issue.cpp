@@ -42,8 +42,9 @@ constexpr std::uint64_t kMostTurns = 1024;
   warp.end = warp.record + warp.chunk.records.size();
 }
 
-// Works out when the warp's next record can issue, given that it may run from `earliest`.
-void Sm::prepare(std::uint32_t id, Ticks earliest) {
+// Works out when the warp's next record can issue, given that it may run from `earliest`. One that is in the queue
+// already has had its scheduler's turn.
+void Sm::prepare(std::uint32_t id, Ticks earliest, bool is_queued) {
   Warp& warp = warps_[id];
   if (warp.record == warp.end) refill(id);
   warp.ready = earliest;
@@ -75,8 +76,9 @@ void Sm::prepare(std::uint32_t id, Ticks earliest) {
   const Pace& pace = plan_->pace_of(record);
   const Ticks after = record.after * pace.after;
   if (pace.shuffles != 0) pipeline_.shuffle(instructions * pace.shuffles, now_);
-  warp.ready = std::max(earliest + pace.first + record.before * pace.before + after,
-                        schedulers_[warp.port].book(now_, instructions, pace));
+  const Ticks scheduled = schedulers_[warp.port].book(now_, instructions, pace);
+  warp.ready = earliest + pace.first + record.before * pace.before + after;
+  if (!is_queued || warp.ready >= now_ + kCycle) warp.ready = std::max(warp.ready, scheduled);
   if ((record.wait_memory | record.wait_shared | record.after) == 0) return;
   // A latency runs from issue to use, so it covers the first instruction after the wait.
   await_loads(warp, after - std::min(after, plan_->instruction_time));
@@ -136,6 +138,19 @@ bool Sm::can_take_access() const {
   return !pipeline_.is_stalled() && pipeline_.free_at() <= now_ + kLookahead;
 }
 
+// Those that the warp can put into the queue before it needs the data of one of them, or a loop needs its registers.
+inline std::uint32_t Sm::accesses_in_burst(const Warp& warp) const {
+  std::uint32_t count = 1;
+  for (const Record* next = warp.record + 1; count < plan_->keys.burst && next != warp.end; ++next) {
+    const auto waits = [count](std::uint8_t age) { return age != 0 && age <= count; };
+    if (next->mask == 0 || next->site == warp.record->site || waits(next->wait_memory) || waits(next->wait_shared) ||
+        std::uint64_t{next->before} + next->after > kShortRun || !has_lanes(plan_->operations[next->site].kind))
+      break;
+    count += next->continues ? 0 : 1;
+  }
+  return count;
+}
+
 void Sm::wake(std::uint32_t id) {
   if (warps_[id].is_computing) [[unlikely]] {
     compute(id);
@@ -147,35 +162,42 @@ void Sm::wake(std::uint32_t id) {
   }
   if (!warps_[id].is_access || (waiting_.empty() && can_take_access())) return issue(id);
   if (waiting_.empty() && !pipeline_.is_stalled()) sleep(pipeline_sleeper(), pipeline_.free_at());
-  waiting_.push(id);
+  waiting_.push(id, warps_[id].port, places_[warps_[id].place].block, accesses_in_burst(warps_[id]));
 }
 
 void Sm::serve_queue() {
   while (!waiting_.empty() && can_take_access()) {
-    if (waiting_.size() > kWarpsAhead) {
-      preload_warp(waiting_[kWarpsAhead]);
-      preload_record(waiting_[1]);
-    }
-    issue(waiting_.pop());
+    const auto [id, has_more] = waiting_.next_turn();
+    const bool stays = send_access(id, has_more) && has_more;
+    waiting_.end_turn(stays);
+    if (stays) continue;
+    if (const std::uint32_t later = waiting_.warp_at(2); later != AccessQueues::kNobody) preload_warp(later);
+    if (const std::uint32_t soon = waiting_.warp_at(0); soon != AccessQueues::kNobody) preload_record(soon);
+    sleep_until_ready(id);
   }
   if (!waiting_.empty() && !pipeline_.is_stalled()) sleep(pipeline_sleeper(), pipeline_.free_at());
 }
 
-[[gnu::flatten]] void Sm::issue(std::uint32_t id) {
+void Sm::issue(std::uint32_t id) {
   Warp& warp = warps_[id];
   if (warp.record == nullptr) return end_warp(id);
   if (!warp.is_access) return synchronize(id, plan_->operations[warp.record->site]);
-  // The warp went on running while its access stood in the queue, so those that follow it closely stand behind it.
-  const std::uint32_t longest = plan_->keys.burst;
-  for (std::uint32_t burst = 1;; ++burst) {
+  send_access(id, false);
+  sleep_until_ready(id);
+}
+
+// Returns whether the warp's next access is ready too.
+[[gnu::flatten]] bool Sm::send_access(std::uint32_t id, bool has_more_queued) {
+  Warp& warp = warps_[id];
+  for (;;) {
     access_memory(id, plan_->operations[warp.record->site]);
     ++warp.record;
-    prepare(id, burst < longest ? warp.ready : std::max(warp.ready, now_));
+    // The warp went on running while its access stood in the queue.
+    prepare(id, warp.ready, has_more_queued);
     if (!warp.is_access || warp.is_computing || warp.meets_new_code || warp.awaits_data || warp.ready >= now_ + kCycle)
-      break;
-    if (!warp.record->continues && burst >= longest) break;
+      return false;
+    if (!warp.record->continues) return true;
   }
-  sleep_until_ready(id);
 }
 
 [[gnu::noinline]] void Sm::log_access(std::uint32_t id, Ticks start, Ticks done, std::size_t first_ticket) {

@@ -1,33 +1,51 @@
 #include "sim/model/sm/split_copies.h"
 
-#include "sim/config/config.h"
+#include <algorithm>
+#include <array>
+#include <span>
 
 namespace warpline {
+namespace {
 
-LaneMask lanes_copied_apart(const Record& from, const Record& to, const Chunk& chunk, Bytes shared_line) {
-  constexpr Bytes kHalf = kSectorBytes / 2;
-  const LaneAddresses sources = chunk.lane_addresses(from), destinations = chunk.lane_addresses(to);
-  const LaneMask lanes = from.mask & to.mask;
-  LaneMask lower = 0;
-  for_each_lane(lanes, [&](unsigned lane) { lower |= LaneMask{sources[lane] % kSectorBytes == 0} << lane; });
-  LaneMask apart = 0;
-  for_each_lane(lanes & ~lower, [&](unsigned lane) {
-    // The other half is nearly always the previous lane's.
-    const LaneMask previous = lower & (LaneMask{1} << lane >> 1U);
-    LaneMask left = previous != 0 && sources[lane - 1] + kHalf == sources[lane] ? previous : lower;
-    while (left != 0 && sources[std::countr_zero(left)] + kHalf != sources[lane]) left &= left - 1;
-    if (left != 0 && destinations[std::countr_zero(left)] / shared_line != destinations[lane] / shared_line)
-      apart |= LaneMask{1} << lane;
+// One sector's way, by the numbers of the sectors.
+struct Move {
+  std::uint64_t source;
+  std::uint64_t target;
+  std::uint32_t request;
+};
+
+}  // namespace
+
+std::uint32_t split_copy(const Record& from, const Record& to, const Chunk& chunk, unsigned line_shift,
+                         Bytes shared_line, std::uint64_t first_line, Footprint& footprint) {
+  const LaneAddresses sources = chunk.lane_addresses(from), targets = chunk.lane_addresses(to);
+  const unsigned sector_bits = line_shift - kSectorShift;
+  const std::uint64_t shared_sectors = std::max<Bytes>(shared_line / kSectorBytes, 1);
+  std::array<Move, kMaxLanes> moves;
+  std::uint32_t moved = 0;
+  footprint.lines.resize(std::max<std::size_t>(footprint.lines.size(), kMaxLanes));
+  footprint.count = footprint.sectors = 0;
+  for_each_lane(from.mask, [&](unsigned lane) {
+    const std::uint64_t source = sources[lane] >> kSectorShift, target = targets[lane] >> kSectorShift;
+    const std::uint64_t line = source >> sector_bits, first_target = target - target % shared_sectors;
+    LaneMask fitting = 0, taken = 0;  // a bit for each request
+    bool is_target_counted = false;
+    for (std::uint32_t index = moved; index-- > 0;) {
+      const Move& move = moves[index];
+      if (move.source >> sector_bits != line || move.target - first_target >= shared_sectors) continue;
+      if (move.source == source && move.target == target) return;
+      fitting |= LaneMask{1} << move.request;
+      if (move.source == source || move.target == target) taken |= LaneMask{1} << move.request;
+      is_target_counted |= move.target == target;
+    }
+    fitting &= ~taken;
+    const std::uint32_t request = fitting != 0 ? std::countr_zero(fitting) : footprint.count++;
+    if (fitting == 0) footprint.lines[request] = {line - first_line};
+    footprint.lines[request].sectors |= 1U << (source - (line << sector_bits));
+    footprint.sectors += is_target_counted ? 0 : 1;
+    moves[moved++] = {source, target, request};
   });
-  return apart;
-}
-
-void add_lanes_of(const Record& record, const Chunk& chunk, LaneMask lanes, Chunk& part) {
-  const LaneAddresses all = chunk.lane_addresses(record);
-  LaneAddresses active;
-  std::size_t count = 0;
-  for_each_lane(lanes, [&](unsigned lane) { active[count++] = all[lane]; });
-  part.add({.mask = lanes, .site = record.site}, {active.data(), count});
+  return moved;
 }
 
 }  // namespace warpline

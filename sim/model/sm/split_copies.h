@@ -1,14 +1,15 @@
 #pragma once
 
-#include "sim/stream/record.h"
+#include "sim/model/coalescer.h"
 
 namespace warpline {
 
-// The lanes of a 16-byte asynchronous copy that need a request of their own. A reply goes straight to one line of
-// shared memory, so a sector whose halves are bound for two lines is read twice. These lanes want its upper half.
-LaneMask lanes_copied_apart(const Record& from, const Record& to, const Chunk& chunk, Bytes shared_line);
-
-// Adds `record` with only these of its lanes to `part`.
-void add_lanes_of(const Record& record, const Chunk& chunk, LaneMask lanes, Chunk& part);
+// Cuts a 16-byte asynchronous copy that passes L1 by into its requests. A reply goes straight to one line of shared
+// memory, and each of its sectors to one sector there. A sector whose halves are bound for two is therefore read twice.
+//
+// Replaces the lines of the copy's `footprint`. Its count of sectors becomes the profiler's: those of
+// shared memory, for each global line. Returns how many sectors the requests read.
+std::uint32_t split_copy(const Record& from, const Record& to, const Chunk& chunk, unsigned line_shift,
+                         Bytes shared_line, std::uint64_t first_line, Footprint& footprint);
 
 }  // namespace warpline

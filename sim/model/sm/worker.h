@@ -66,6 +66,7 @@ struct alignas(64) Worker {
   Batch<std::uint32_t> due_warps;
   std::vector<std::uint32_t> released_warps;
   Chunk scratch;
+  Footprint copy_parts;
   std::span<const Ticks> store_backlogs;  // by queue of the memory side
   std::vector<std::vector<std::uint32_t>> masks;
   std::size_t masks_used = 0;

@@ -47,9 +47,10 @@ __global__ void probe_async_copies(const char* matrix, const __grid_constant__ O
     } else {
       asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(target), "l"(source), "n"(Bytes) : "memory");
     }
+    // Copies to a place that another is still on its way to take fewer sectors.
+    asm volatile("cp.async.wait_all;" ::: "memory");
+    __syncthreads();
   }
-  asm volatile("cp.async.wait_all;" ::: "memory");
-  __syncthreads();
   if (threadIdx.x == 0) *cycles = cycle() - before;
 }
 

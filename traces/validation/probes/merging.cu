@@ -16,15 +16,18 @@
 // masks     If masks must be equal, only equal ones save. If the first must cover the second, 15 then 1 saves, and 1
 //           then 15 does not. If sectors merge singly, the overlap is saved.
 // ways      Loads past L1, loads through it and bulk copies. They merge alike, only with their own kind, or not at all.
+// between   A third SM reads the line between a pair's reads. If a line has one entry, other sectors end the sharing.
+// If
+//           an entry is for one GPC, an SM of another ends it too.
 // capacity  Pairs read bursts of lines. One table for the card or a slice saves less as pairs * burst grows, and one
-// for
-//           each GPC or TPC as its own share does. If the pairs merely drift apart, burst alone decides.
+//           for each GPC or TPC as its own share does. If the pairs merely drift apart, burst alone decides.
 // crowd     One pair, among SMs that read lines of their own. If new reads push out old entries, large skews lose
 //           first. If a full table is passed by, all skews lose alike.
 //
 // seen_skew is the difference of the first two SMs' clocks as they read, and jitter its median deviation. Clocks may
 // differ by a constant, which a skew of 0 shows. A row with many late_rounds is void.
 #include <bit>
+#include <cstring>
 #include <cuda/ptx>
 
 #include "topology.cuh"
@@ -165,7 +168,8 @@ struct Case {
   Way first_way = Way::PastL1, later_way = Way::PastL1;
   int team_size = kMostSms;
   int burst = 1;
-  int crowd_burst = 0;  // of every other SM
+  int crowd_burst = 0;          // of every other SM
+  std::string_view masks = "";  // of each SM in turn, where they differ: one hexadecimal digit each
 };
 
 class Bench {
@@ -177,6 +181,14 @@ class Bench {
     for (int sm = 0; sm < gpu.multiProcessorCount; ++sm)
       if (gpc_of_sm[sm] == gpc) sms.push_back(sm);
     return sms;
+  }
+
+  int sm_of_another_gpc(int sm, bool is_on_its_side) const {
+    for (int other = 0; other < gpu.multiProcessorCount; ++other) {
+      const bool shares_side = partitions_.side_of_sm[other] == partitions_.side_of_sm[sm];
+      if (gpc_of_sm[other] != gpc_of_sm[sm] && shares_side == is_on_its_side) return other;
+    }
+    return gpu.multiProcessorCount - 1;
   }
 
   void run(const Case& c) const {
@@ -201,6 +213,7 @@ class Bench {
       role.lines = c.burst;
       role.delay = rank * c.skew + (c.crowd_burst > 0 ? kCrowdsLead : 0);
       role.sectors = rank == 0 ? c.first_sectors : c.later_sectors;
+      if (!c.masks.empty()) role.sectors = std::stoi(std::string(1, c.masks[rank]), nullptr, 16);
       role.way = rank == 0 ? c.first_way : c.later_way;
     }
     int teams = plan.of_sm[c.sms.back()].team + 1;
@@ -256,7 +269,7 @@ class Bench {
     for (const int sm : c.sms) sms += (sms.empty() ? "" : " ") + std::to_string(sm);
     table_.row(c.experiment, c.sms.size(), sms, gpc_of_sm[first_sm] == gpc_of_sm[second_sm],
                partitions_.side_of_sm[first_sm] == partitions_.side_of_sm[second_sm],
-               kSourceNames[static_cast<int>(c.source)], c.skew, c.first_sectors, c.later_sectors,
+               kSourceNames[static_cast<int>(c.source)], c.skew, c.first_sectors, c.later_sectors, c.masks,
                kWayNames[static_cast<int>(c.first_way)], kWayNames[static_cast<int>(c.later_way)], c.burst,
                c.crowd_burst, plan.rounds, asked, mergeable, latency(first), latency(second), seen_skew,
                median(deviations), late_rounds, sms_without_block);
@@ -269,7 +282,8 @@ class Bench {
   unsigned long long* const agreed_ = device_zeros<unsigned long long>(1);
   Record* const records_ = device_zeros<Record>(kMostSms);
   const Table table_{
-      "experiment,sm_count,sms,same_gpc,same_side,source,skew,first_sectors,later_sectors,first_way,later_way,burst,"
+      "experiment,sm_count,sms,same_gpc,same_side,source,skew,first_sectors,later_sectors,masks,first_way,later_way,"
+      "burst,"
       "crowd_burst,rounds,asked,mergeable,first_latency,second_latency,seen_skew,jitter,late_rounds,sms_without_block"};
 };
 
@@ -291,6 +305,15 @@ int main(int argc, char** argv) {
   const std::vector<int> siblings = first_of(gpc, 2), cousins = first_of(gpc, 2, 2);
 
   for (const Source source : {Source::FarMiss, Source::Reused}) bench.run({"alone", {gpc[0]}, source});
+  const int near = bench.sm_of_another_gpc(gpc[0], true), far = bench.sm_of_another_gpc(gpc[0], false);
+  const auto between = [&](std::vector<int> sms, std::string_view masks) {
+    bench.run({.experiment = "between", .sms = sms, .skew = 100, .first_sectors = 1, .masks = masks});
+  };
+  for (const int third : {gpc.back(), near, far})
+    for (const char* masks : {"111", "121", "1f1"}) between({gpc[0], third, gpc[1]}, masks);
+  for (const char* masks : {"122", "1211", "1222", "1212"}) between(first_of(gpc, std::strlen(masks)), masks);
+  for (const char* masks : {"111", "122"}) between({gpc[0], near, near ^ 1}, masks);
+  between({gpc[0], near, gpc[1], near ^ 1}, "1111");
   for (const Source source : {Source::NearHit, Source::FarHit, Source::NearMiss, Source::FarMiss})
     for (const int skew : sweep({0, 50, 100, 150, 200, 300, 400, 550, 700, 1000, 1500}))
       bench.run({"skew", siblings, source, skew});
