@@ -12,6 +12,8 @@ from torch.nn import functional
 from triton.tools.tensor_descriptor import TensorDescriptor
 
 HEAD = 128
+# Kept, so that no model is given its addresses.
+BALLAST: list[Any] = []
 
 
 def on_gpu(*shape: int, scale: float = 1.0, grad: bool = False) -> Any:
@@ -40,6 +42,13 @@ def layer(width: int, grad: bool = False) -> Callable[..., Any]:
         return x + functional.linear(functional.silu(gate) * value, down)
 
     return run
+
+
+def fill_l2() -> None:
+    """Three launches that leave L2 full of clean lines, whatever it held before."""
+    BALLAST.append(torch.zeros(1 << 26, device="cuda"))
+    BALLAST[-1].sum()
+    BALLAST[-1].sum()
 
 
 def small() -> None:
@@ -198,6 +207,7 @@ def llama() -> None:
 
 
 MODELS = [
+    fill_l2,
     small,
     prefill,
     decode,

@@ -153,7 +153,7 @@ KernelResult copy_rows(Address pitch, unsigned earlier = 0, CacheLevel level = C
   return script.run();
 }
 
-TEST(AsyncCopies, ASectorThatIsBoundForTwoSharedLinesIsReadTwice) {
+TEST(AsyncCopies, ASectorThatIsBoundForTwoSharedSectorsIsReadTwice) {
   EXPECT_EQ(copy_rows(128).total.load_sectors, 32);
   EXPECT_EQ(copy_rows(160).total.load_sectors, 32);
   EXPECT_TRUE(copy_rows(160).notes.empty());
@@ -162,6 +162,19 @@ TEST(AsyncCopies, ASectorThatIsBoundForTwoSharedLinesIsReadTwice) {
   EXPECT_EQ(padded.total.load_sectors, 36);
   EXPECT_EQ(padded.total.load_bytes_used, 1024);
   EXPECT_THAT(padded.notes, Contains(HasSubstr("read some sectors twice")));
+}
+
+TEST(AsyncCopies, AMisalignedLaneOrOneWithNoTargetLosesNoSector) {
+  const auto sectors_read = [](Address source, LaneMask targets) {
+    const Site from{.kind = Kind::AsyncCopy, .space = Space::Global, .width = 16, .level = CacheLevel::L2Only};
+    Script script;
+    script.add(from, {.mask = 0b11, .base = source, .stride = 128});
+    script.add({.kind = Kind::Store, .space = Space::Shared, .width = 16},
+               {.mask = targets, .stride = 16, .continues = true});
+    return script.total().l2_read_sectors;
+  };
+  EXPECT_EQ(sectors_read(24, 0b11), 4);
+  EXPECT_EQ(sectors_read(0, 0b01), 2);
 }
 
 TEST(AsyncCopies, ThroughL1TheyReadEachSectorOnce) {

@@ -191,6 +191,21 @@ TEST_F(Parts, ACacheThatCleansEarlyDoesSoOnAReadToo) {
   EXPECT_THAT(below_.asked, ElementsAre(std::tuple(AccessKind::Write, 5, 15)));
 }
 
+TEST_F(Parts, StreamingStoresPushOutNoOtherLineOfACacheThatCleansEarly) {
+  Cache& l2 = cache("l2.size=1KiB l2.cleans_early=true");
+  read(l2, 0, 99);
+  for (std::uint64_t line = 0; line < 32; ++line)
+    ask(l2, 0,
+        {.from = {.priority = Priority::EvictFirst},
+         .line = line,
+         .sectors = 15,
+         .whole = 15,
+         .kind = AccessKind::Write});
+  below_.asked.clear();
+  read(l2, 1000, 99);
+  EXPECT_THAT(below_.asked, IsEmpty());
+}
+
 TEST_F(Parts, APartlyWrittenSectorWaitsItsTurnAndIsThenCompleted) {
   Cache& l2 = cache("l2.size=1KiB l2.partial_share=0.25");
   const ByteMasks bytes = {0xf};

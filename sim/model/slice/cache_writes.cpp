@@ -79,7 +79,8 @@ void Cache::write_home(const LineRequest& request, Trip& trip, Place place) {
 // Writes back the dirty line that is first to leave, and returns the way that the miss can take.
 std::uint32_t Cache::clean_victim(const LineRequest& request, Trip& trip, Place leaving) {
   // A miss does not wait for the write-back if another line can go.
-  const std::uint32_t other = cleans_early_ ? tags_.oldest(leaving.set, 0, kDirty | kEvictLast) : TagArray::kAbsent;
+  const bool may_stay = cleans_early_ && (tags_.marks(leaving.set, leaving.way) & kEvictFirst) == 0;
+  const std::uint32_t other = may_stay ? tags_.oldest(leaving.set, 0, kDirty | kEvictLast) : TagArray::kAbsent;
   clean(request, trip, leaving);
   return other != TagArray::kAbsent ? other : leaving.way;
 }

@@ -119,7 +119,8 @@ Ticks Pipeline::access(const Operation& operation, const Record& record, const C
 
 [[gnu::noinline]] Ticks Pipeline::copy(const Operation& operation, const Record& from, const Record& to,
                                        const Chunk& chunk, std::uint32_t warp, Account& account, Ticks now) {
-  if (operation.width != kSectorBytes / 2 || operation.space != Space::Global || cache_for_load(operation) != nullptr)
+  if (operation.width != kSectorBytes / 2 || operation.space != Space::Global || cache_for_load(operation) != nullptr ||
+      !can_split_copy(from, to, chunk))
     return access(operation, from, chunk, warp, account, now);
   Job job = job_for(operation, from, warp, account, now);
   const Coalesced lines = worker_->coalescer.global(from, chunk, operation.width, false);

@@ -17,7 +17,7 @@ Port::Port(const Config& config, const Slicing& slicing, const CacheMap& l2, std
       l1_shift_(log2_of(config.l1.line_size)),
       l2_shift_(log2_of(config.l2.line_size)),
       outstanding_(config.l1.outstanding),
-      landing_lines_(std::min(landing_lines, outstanding_)),
+      landing_lines_(std::clamp(landing_lines, 1U, outstanding_)),
       request_time_(ticks(config.crossbar.request_interval)),
       up_sector_time_(ticks(kSectorBytes / config.crossbar.write_bytes_per_cycle)),
       down_sector_time_(ticks(kSectorBytes / config.crossbar.read_bytes_per_cycle)),

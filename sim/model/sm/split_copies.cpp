@@ -16,6 +16,13 @@ struct Move {
 
 }  // namespace
 
+bool can_split_copy(const Record& from, const Record& to, const Chunk& chunk) {
+  const LaneAddresses sources = chunk.lane_addresses(from);
+  Address bits = 0;
+  for_each_lane(from.mask, [&](unsigned lane) { bits |= sources[lane]; });
+  return bits % (kSectorBytes / 2) == 0 && (from.mask & ~to.mask) == 0;
+}
+
 std::uint32_t split_copy(const Record& from, const Record& to, const Chunk& chunk, unsigned line_shift,
                          Bytes shared_line, std::uint64_t first_line, Footprint& footprint) {
   const LaneAddresses sources = chunk.lane_addresses(from), targets = chunk.lane_addresses(to);

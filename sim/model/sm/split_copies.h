@@ -4,6 +4,9 @@
 
 namespace warpline {
 
+// The card allows no other copies, but a table may hold them: each lane needs a target, and an aligned source.
+bool can_split_copy(const Record& from, const Record& to, const Chunk& chunk);
+
 // Cuts a 16-byte asynchronous copy that passes L1 by into its requests. A reply goes straight to one line of shared
 // memory, and each of its sectors to one sector there. A sector whose halves are bound for two is therefore read twice.
 //
