@@ -137,7 +137,6 @@ struct L1Config : CacheConfig {
   bool caches_loads = true;
   L1WritePolicy write_policy = L1WritePolicy::Through;
   L1WritePolicy local_write_policy = L1WritePolicy::Back;
-  Bytes local_frame = 4;
   std::uint32_t coalesce_lanes = 64;
   Bytes coalesce_bytes = 0;
   double lines_per_cycle = 4;
@@ -153,6 +152,7 @@ struct L1Config : CacheConfig {
   std::vector<std::uint64_t> index_masks;
   std::uint32_t banks = 1;
   bool guards_hits = false;
+  Bytes local_frame = 4;
 };
 
 struct ReadOnlyConfig {

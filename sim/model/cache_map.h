@@ -80,7 +80,7 @@ class CacheMap {
   static constexpr unsigned kPairBit = 3;
   static constexpr unsigned kParities = 0x6996;  // of each number of four bits
 
-  // A partition numbers its own lines without gaps, and its copies of the other's likewise.
+  // A partition numbers its own lines without gaps.
   [[gnu::always_inline]] std::uint32_t set_in_slice(std::uint64_t line) const {
     if (page_shift_ != 0) line ^= (scramble(line >> page_shift_) >> 40U) << page_shift_;
     return set_of_(slicing_.within_slice(without_side_(line)));

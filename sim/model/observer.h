@@ -41,7 +41,7 @@ struct LookupEvent {
   bool prefetch;
   double cycle;
   bool joined = false;  // L2: it left L1 as part of an earlier request to its line
-  bool drops = false;   // L1: a store that takes its line out of the cache
+  bool drops = false;   // L1: a store that takes its line's earlier data out of the cache
 };
 
 enum class Level : std::uint8_t { L1, NearL2, FarL2, Dram, Added };

@@ -38,10 +38,12 @@ TEST(AccessQueues, OnlyAFullOnePrefersTheOldestBlock) {
 }
 
 // Eight warps each store twice to a line of their own. The two merge only if no other store comes between them.
-std::uint64_t sectors_written(bool is_loop, const std::string& burst) {
+std::uint64_t sectors_written(bool is_loop, const std::string& burst, unsigned earlier_records = 0) {
   MemoryKernel kernel({.name = "pairs", .block = {256}});
   const std::uint32_t first = kernel.add_site(kStore), second = is_loop ? first : kernel.add_site(kStore);
+  const std::uint32_t nothing = kernel.add_site({.kind = Kind::CommitCopies});
   for (std::uint32_t warp = 0; warp < 8; ++warp) {
+    for (unsigned record = 0; record < earlier_records; ++record) kernel.add(0, warp, {.site = nothing});
     for (const std::uint32_t site : {first, second})
       kernel.add(0, warp, {.mask = 1, .base = Address{warp} * 128, .site = site});
   }
@@ -53,6 +55,11 @@ TEST(AccessQueues, AWarpsIndependentAccessesStandTogether) {
   // The first warp finds the pipeline free, so its second store is the only one to queue behind other warps'.
   EXPECT_EQ(sectors_written(false, "4"), 9);
   EXPECT_EQ(sectors_written(false, "1"), 16);
+}
+
+TEST(AccessQueues, TheEndOfAChunkDoesNotEndABurst) {
+  for (unsigned earlier = Chunk::kFullRecords - 2; earlier <= Chunk::kFullRecords; ++earlier)
+    EXPECT_EQ(sectors_written(false, "4", earlier), 9) << earlier;
 }
 
 TEST(AccessQueues, AnInstructionOfALoopIsInTheQueueOnlyOnce) { EXPECT_EQ(sectors_written(true, "4"), 16); }

@@ -159,7 +159,7 @@ class Sm {
   void start_block(const BlockStart& start);
   void wake(std::uint32_t id);
   bool can_take_access() const;
-  std::uint32_t accesses_in_burst(const Warp& warp) const;
+  std::uint32_t accesses_in_burst(std::uint32_t id);
   void serve_queue();
   void issue(std::uint32_t id);
   bool send_access(std::uint32_t id, bool has_more_queued);
@@ -174,7 +174,7 @@ class Sm {
   void compute(std::uint32_t id);
   void await_code(std::uint32_t id);
   void refill(std::uint32_t id);
-  void refill_behind_record(std::uint32_t id);
+  bool append_next_chunk(std::uint32_t id);
   void preload_warp(std::uint32_t id) const;
   void preload_record(std::uint32_t id) const;
   void close(const OpenAccess& access, Ticks done);

@@ -29,17 +29,21 @@ constexpr std::uint64_t kMostTurns = 1024;
   warp.end = warp.record + warp.chunk.records.size();
 }
 
-// The two sides of a copy are needed together, wherever the input's chunks end.
-[[gnu::noinline]] void Sm::refill_behind_record(std::uint32_t id) {
+// The two sides of a copy, and the accesses of a burst, are needed together wherever the input's chunks end. Returns
+// whether the warp had more records.
+[[gnu::noinline]] bool Sm::append_next_chunk(std::uint32_t id) {
   Warp& warp = warps_[id];
   Chunk& joined = worker_->scratch;
   joined.clear();
-  joined.add_copy(*warp.record, warp.chunk);
+  for (const Record* next = warp.record; next != warp.end; ++next) joined.add_copy(*next, warp.chunk);
   refill(id);
+  const bool has_more = warp.record != nullptr;
   for (const Record* next = warp.record; next != warp.end; ++next) joined.add_copy(*next, warp.chunk);
   std::swap(warp.chunk, joined);
   warp.record = warp.chunk.records.data();
   warp.end = warp.record + warp.chunk.records.size();
+  warp.listed = nullptr;
+  return has_more;
 }
 
 // Works out when the warp's next record can issue, given that it may run from `earliest`. One that is in the queue
@@ -53,7 +57,7 @@ void Sm::prepare(std::uint32_t id, Ticks earliest, bool is_queued) {
   if (warp.record->site >= plan_->operations.size()) fail_on_site(warp.record->site);
   const Operation& operation = plan_->operations[warp.record->site];
   if (operation.kind == Kind::AsyncCopy && warp.record + 1 == warp.end) [[unlikely]]
-    refill_behind_record(id);
+    append_next_chunk(id);
   const Record& record = *warp.record;
   host_prefetch_ahead(&record, 3);
   warp.is_access = has_lanes(operation.kind);
@@ -139,14 +143,18 @@ bool Sm::can_take_access() const {
 }
 
 // Those that the warp can put into the queue before it needs the data of one of them, or a loop needs its registers.
-inline std::uint32_t Sm::accesses_in_burst(const Warp& warp) const {
+inline std::uint32_t Sm::accesses_in_burst(std::uint32_t id) {
+  const Warp& warp = warps_[id];
   std::uint32_t count = 1;
-  for (const Record* next = warp.record + 1; count < plan_->keys.burst && next != warp.end; ++next) {
+  for (std::size_t ahead = 1; count < plan_->keys.burst; ++ahead) {
+    if (warp.record + ahead == warp.end && !append_next_chunk(id)) break;
+    const Record& next = warp.record[ahead];
     const auto waits = [count](std::uint8_t age) { return age != 0 && age <= count; };
-    if (next->mask == 0 || next->site == warp.record->site || waits(next->wait_memory) || waits(next->wait_shared) ||
-        std::uint64_t{next->before} + next->after > kShortRun || !has_lanes(plan_->operations[next->site].kind))
+    if (next.mask == 0 || next.site == warp.record->site || waits(next.wait_memory) || waits(next.wait_shared) ||
+        std::uint64_t{next.before} + next.after > kShortRun || next.site >= plan_->operations.size() ||
+        !has_lanes(plan_->operations[next.site].kind))
       break;
-    count += next->continues ? 0 : 1;
+    count += next.continues ? 0 : 1;
   }
   return count;
 }
@@ -162,7 +170,7 @@ void Sm::wake(std::uint32_t id) {
   }
   if (!warps_[id].is_access || (waiting_.empty() && can_take_access())) return issue(id);
   if (waiting_.empty() && !pipeline_.is_stalled()) sleep(pipeline_sleeper(), pipeline_.free_at());
-  waiting_.push(id, warps_[id].port, places_[warps_[id].place].block, accesses_in_burst(warps_[id]));
+  waiting_.push(id, warps_[id].port, places_[warps_[id].place].block, accesses_in_burst(id));
 }
 
 void Sm::serve_queue() {
