@@ -25,6 +25,7 @@ FITTED_KEYS = [
 """
 
 PRESET = """{
+  "extends": "v100",
   // Not this one: "reordering": 0.5
   "sm": {
     "count": 132 // of the card
@@ -34,6 +35,7 @@ PRESET = """{
 """
 BEST = {"sm.burst": 7, "copy.latency": 90, "dram.write_batch": 1536}
 BEST_PRESET = """{
+  "extends": "v100",
   // Not this one: "reordering": 0.5
   "sm": {
     "count": 132, // of the card
