@@ -58,11 +58,11 @@ class CacheMap {
   }
 
   [[gnu::always_inline]] std::uint32_t bank_in_slice(std::uint64_t line, std::uint32_t instance) const {
-    return bank_of_[instance >= first_larger_ ? 1 : 0](slicing_.within_slice(line) >> bank_shift_);
+    return bank_of_unit(line, bank_shift_, instance);
   }
 
   std::uint32_t atomics_bank_in_slice(std::uint64_t line, std::uint32_t instance) const {
-    return bank_of_[instance >= first_larger_ ? 1 : 0](slicing_.within_slice(line) >> atomics_shift_);
+    return bank_of_unit(line, atomics_shift_, instance);
   }
 
   std::uint32_t set(std::uint64_t line, std::uint32_t instance) const {
@@ -79,6 +79,11 @@ class CacheMap {
  private:
   static constexpr unsigned kPairBit = 3;
   static constexpr unsigned kParities = 0x6996;  // of each number of four bits
+
+  [[gnu::always_inline]] std::uint32_t bank_of_unit(std::uint64_t line, unsigned unit_shift,
+                                                    std::uint32_t instance) const {
+    return bank_of_[instance >= first_larger_ ? 1 : 0](slicing_.within_slice(line) >> unit_shift);
+  }
 
   // A partition numbers its own lines without gaps.
   [[gnu::always_inline]] std::uint32_t set_in_slice(std::uint64_t line) const {

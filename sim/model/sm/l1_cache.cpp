@@ -188,7 +188,8 @@ inline Ticket L1Cache::fill(const LineRequest& request, Trip& trip, Line& held, 
   read.kind = AccessKind::Read;
   read.purpose = Purpose::Demand;  // a prefetch is L1's own; to L2 it is a read like any other
   read.is_joined = is_joined;
-  const Ticket ticket = port_.send_draft(trip, {is_awaited, true, true, earlier});
+  const Ticket ticket =
+      port_.send_draft(trip, {.is_awaited = is_awaited, .returns_data = true, .takes_line = true, .follows = earlier});
   if (!is_joined)
     outgoing_.add(request.line, false, missing, std::max(queued, port_.full_until()) + plan_.read_merge_window);
   held.valid |= missing;
@@ -238,11 +239,14 @@ LoadOutcome L1Cache::load(const LineRequest& request, std::uint32_t set, Trip& t
   return has_extras_ ? load_with_extras(request, set, trip) : load_as<false>(request, set, trip);
 }
 
+inline LoadOutcome L1Cache::send_past(const LineRequest& request, Trip& trip, bool lands_here) {
+  const Ticket ticket = port_.send(request, trip, {.returns_data = true, .takes_line = lands_here});
+  return {{0, ticket}, request.sectors, request.sectors};
+}
+
 LoadOutcome L1Cache::load_past(const LineRequest& request, Trip& trip, bool lands_here) {
   if (log_.is_on) report(request, trip, request.sectors, request.sectors, false, false);
-  return {{0, port_.send(request, trip, {.returns_data = true, .takes_line = lands_here})},
-          request.sectors,
-          request.sectors};
+  return send_past(request, trip, lands_here);
 }
 
 LoadOutcome L1Cache::load_afresh(const LineRequest& request, std::uint32_t set, Trip& trip) {
@@ -250,7 +254,7 @@ LoadOutcome L1Cache::load_afresh(const LineRequest& request, std::uint32_t set, 
   if (way == TagArray::kAbsent) return load_past(request, trip);
   if (log_.is_on) report(request, trip, request.sectors, request.sectors, true, false, true);
   drop(request, trip, set, way);
-  return {{0, port_.send(request, trip, {.returns_data = true, .takes_line = true})}, request.sectors, request.sectors};
+  return send_past(request, trip, true);
 }
 
 void L1Cache::run_prefetcher(const LineRequest& request, const Trip& trip, bool missed) {

@@ -114,6 +114,7 @@ class L1Cache {
   template <bool kHasExtras>
   LoadOutcome load_as(const LineRequest& request, std::uint32_t set, Trip& trip);
   LoadOutcome load_with_extras(const LineRequest& request, std::uint32_t set, Trip& trip);
+  LoadOutcome send_past(const LineRequest& request, Trip& trip, bool lands_here);
   Ticket fill(const LineRequest& request, Trip& trip, Line& held, SectorMask missing, bool is_awaited);
   bool use_prefetched(std::uint32_t set, std::uint32_t way, SectorMask sectors);
   void run_prefetcher(const LineRequest& request, const Trip& trip, bool missed);

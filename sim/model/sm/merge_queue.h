@@ -49,10 +49,10 @@ class MergeQueue {
       const std::uint32_t age = static_cast<std::uint16_t>(count_ - number);
       if (age >= size_ || age < least_age) return {};
       Entry& entry = entries_[number & last_place_];
-      if (entry.key == key)
-        return now >= entry.leaves                   ? Found{}
-               : age < joinable_ && !entry.is_closed ? Found{&entry, false}
-                                                     : Found{nullptr, true};
+      if (entry.key == key) {
+        if (now >= entry.leaves) return {};
+        return age < joinable_ && !entry.is_closed ? Found{&entry, false} : Found{nullptr, true};
+      }
       number = entry.earlier;
       least_age = age + 1;
     }

@@ -12,6 +12,7 @@ namespace {
 constexpr unsigned kLocalSmShift = 40;
 
 Priority priority_of_lines(const Operation& operation) {
+  // No-allocate speaks of L1 alone.
   if (operation.priority == Priority::NoAllocate) return Priority::Normal;
   return operation.level == CacheLevel::Uncached ? Priority::EvictFirst : operation.priority;
 }

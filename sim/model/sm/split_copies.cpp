@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <span>
 
 namespace warpline {
 namespace {
@@ -30,7 +29,7 @@ std::uint32_t split_copy(const Record& from, const Record& to, const Chunk& chun
   const std::uint64_t shared_sectors = std::max<Bytes>(shared_line / kSectorBytes, 1);
   std::array<Move, kMaxLanes> moves;
   std::uint32_t moved = 0;
-  footprint.lines.resize(std::max<std::size_t>(footprint.lines.size(), kMaxLanes));
+  footprint.lines.clear();
   footprint.count = footprint.sectors = 0;
   for_each_lane(from.mask, [&](unsigned lane) {
     const std::uint64_t source = sources[lane] >> kSectorShift, target = targets[lane] >> kSectorShift;
@@ -47,7 +46,7 @@ std::uint32_t split_copy(const Record& from, const Record& to, const Chunk& chun
     }
     fitting &= ~taken;
     const std::uint32_t request = fitting != 0 ? std::countr_zero(fitting) : footprint.count++;
-    if (fitting == 0) footprint.lines[request] = {line - first_line};
+    if (fitting == 0) footprint.lines.push_back({line - first_line});
     footprint.lines[request].sectors |= 1U << (source - (line << sector_bits));
     footprint.sectors += is_target_counted ? 0 : 1;
     moves[moved++] = {source, target, request};

@@ -11,8 +11,7 @@
 // set      The lines that were found, by their number in 1 GiB. Even gaps mean that a range loads the sets evenly.
 // reads    Where each read hit: in the reader's partition (N), at the line's home (H), or nowhere (M). Any policy for
 //          replacement can be played against this, as can the idea that a line has the same set in both partitions.
-// stores   The state of each line `n` after the script: absent (-), clean (c), dirty (D) or partly written (P). A line
-// is
+// stores   The state of each line `n` after the script: absent (-), clean (c), dirty (D) or partly written (P). It is
 //          dirty if a discard loses its last store. Each look changes the set, so the script is played anew for each.
 #include <random>
 
