@@ -18,7 +18,8 @@ constexpr std::size_t kMostTrials = 10;
 
 // Shares of the kernel's time or traffic. Moving an array alone changes the time a little, as its lines hash anew.
 constexpr double kNoise = 0.03;
-constexpr double kAboutAsGood = 0.05;
+constexpr double kAboutAsGood = 0.08;  // two trials may each be off by a few points
+constexpr double kClearlyFaster = 0.1;
 constexpr double kSavingOfACure = 0.25;
 
 double share_saved(double before, double after) { return before > 0 ? 1 - after / before : 0; }
@@ -103,7 +104,7 @@ void add_unless_outdone(const Tried& tried, std::vector<Tried>& worthy) {
   const auto rival =
       std::ranges::find(worthy, tried.proposal->rivalry, [](const Tried& one) { return one.proposal->rivalry; });
   if (tried.proposal->rivalry.empty() || rival == worthy.end()) return worthy.push_back(tried);
-  if (time_saved(rival->after, tried.after) >= 2 * kAboutAsGood) *rival = tried;
+  if (time_saved(rival->after, tried.after) >= kClearlyFaster) *rival = tried;
 }
 
 // The fixes that are worth it, best first.

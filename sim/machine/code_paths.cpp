@@ -45,7 +45,8 @@ bool has_longer_ways(const SassCode& code, std::uint32_t slack) {
 InstructionMix CodePath::mix_of(const Record& record) const {
   const auto wait = std::ranges::find(waits, record.before, &Wait::position);
   const std::uint32_t cycles_before = record.after > 0 && wait != waits.end() ? wait->cycles : mix.cycles_before;
-  return {record.before, record.after, cycles_before, mix.cycles_before - cycles_before, mix.uses, mix.jumps};
+  return {record.before, record.after, cycles_before,     mix.cycles_before - cycles_before,
+          mix.uses,      mix.jumps,    mix.empty_accesses};
 }
 
 CodePaths::CodePaths(SassCode code) : code_(std::move(code)), paths_to_(code_.size()) {
@@ -72,7 +73,11 @@ const CodePath& CodePaths::between(std::uint32_t from, std::uint32_t to) {
     if (instruction.waits_for != 0)
       path.waits.push_back({position, instruction.waits_for, instruction.may_stay_pending,
                             static_cast<std::uint32_t>(counter.next_cycle())});
-    counter.issue(timing_of(instruction));
+    const InstructionTiming timing = timing_of(instruction);
+    counter.issue(timing);
+    // The hooks would have seen it if it had had a lane.
+    if (instruction.predicated && !instruction.frame_offset && position < path.length)
+      counter.pass_over(timing, instruction.raises);
     const bool unhooked = (instruction.is_fence() || instruction.frame_offset) && !instruction.predicated;
     if (unhooked && !path.unhooked && position < path.length) path.unhooked = way[position];
   }

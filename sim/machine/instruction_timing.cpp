@@ -13,7 +13,6 @@ namespace {
 
 // docs/model.md gives the source of each figure.
 constexpr std::uint8_t kPipeLatency = 17;
-constexpr std::uint8_t kLatencyBeyondPipes = 24;  // through the queue that shared memory uses
 constexpr std::uint8_t kConstantLatency = 28;
 constexpr std::uint8_t kReductionLatency = 38;
 constexpr std::uint8_t kJoinCycles = 7;
@@ -82,7 +81,9 @@ InstructionTiming timing_of(const SassInstruction& instruction) {
   if (pipe == Pipe::Half) timing.uses = has(".MMA") ? 0 : 2;
   if (pipe == Pipe::Tensor) timing.uses = uses_of_product(instruction.opcode);
 
-  if (instruction.raises < kScoreboards && (pipe || !decode_sass_opcode(instruction.opcode))) {
+  const std::optional<Site> site = decode_sass_opcode(instruction.opcode);
+  timing.passes_l1 = site && has_lanes(site->kind) && site->space != Space::Constant;
+  if (instruction.raises < kScoreboards && (pipe || !site)) {
     timing.raises = instruction.raises;
     timing.latency = mnemonic == "REDUX"             ? kReductionLatency
                      : pipe == Pipe::Constant        ? kConstantLatency

@@ -7,6 +7,9 @@
 
 namespace warpline {
 
+// Through the queue that shared memory uses. docs/model.md gives the source.
+constexpr std::uint8_t kLatencyBeyondPipes = 24;
+
 // What one instruction costs its warp and the SM's pipes, apart from any access to memory.
 struct InstructionTiming {
   static constexpr std::uint8_t kNoPipe = kPipes;
@@ -19,6 +22,7 @@ struct InstructionTiming {
   // The scoreboard that it raises for a result which no record brings, and the cycles until that falls again.
   std::uint8_t raises = kScoreboards;
   std::uint8_t latency = 0;
+  bool passes_l1 = false;  // even if no lane takes part
 };
 
 InstructionTiming timing_of(const SassInstruction& instruction);

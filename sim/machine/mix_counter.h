@@ -18,10 +18,7 @@ class MixCounter {
   void issue(const InstructionTiming& timing) {
     clock_ += stall_;
     if ((timing.waits_for & raised_) != 0) await(timing.waits_for);
-    if (timing.latency != 0) {
-      ready_[timing.raises] = clock_ + timing.latency;
-      raised_ |= 1U << timing.raises;
-    }
+    if (timing.latency != 0) raise(timing.raises, timing.latency);
     stall_ = timing.stall;
     uses_[timing.pipe] += timing.uses;
     ++uses_[timing.second_pipe];
@@ -32,6 +29,13 @@ class MixCounter {
     stall_ = 0;
     uses_[timing.pipe] -= timing.uses;
     --uses_[timing.second_pipe];
+  }
+
+  // For the latest instruction, whose predicate was false in every lane.
+  void pass_over(const InstructionTiming& timing, std::uint8_t its_scoreboard) {
+    if (!timing.passes_l1) return;
+    ++empty_accesses_;
+    if (its_scoreboard < kScoreboards) raise(its_scoreboard, kLatencyBeyondPipes);
   }
 
   void jump() { ++jumps_; }
@@ -55,6 +59,7 @@ class MixCounter {
     InstructionMix mix{record.before, record.after, narrow(wait - start_), narrow(clock_ - wait)};
     for (std::size_t pipe = 0; pipe < kPipes; ++pipe) mix.uses[pipe] = narrow(uses_[pipe]);
     mix.jumps = narrow(std::exchange(jumps_, 0));
+    mix.empty_accesses = narrow(std::exchange(empty_accesses_, 0));
     uses_ = {};
     start_ = clock_;
     return mix;
@@ -68,6 +73,11 @@ class MixCounter {
   }
 
  private:
+  void raise(std::uint8_t scoreboard, std::uint8_t latency) {
+    ready_[scoreboard] = clock_ + latency;
+    raised_ |= 1U << scoreboard;
+  }
+
   void await(std::uint8_t scoreboards) {
     for_each_lane(scoreboards & raised_, [&](unsigned scoreboard) { clock_ = std::max(clock_, ready_[scoreboard]); });
     raised_ &= ~scoreboards;
@@ -78,6 +88,7 @@ class MixCounter {
   std::uint8_t raised_ = 0;
   std::array<std::uint64_t, kPipes + 1> uses_{};
   std::uint64_t jumps_ = 0;
+  std::uint64_t empty_accesses_ = 0;
   std::uint64_t start_ = 0;
   std::uint64_t wait_ = 0;
   std::array<std::uint64_t, kScoreboards> ready_{};

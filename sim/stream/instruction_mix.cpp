@@ -25,6 +25,7 @@ double mismatch(const InstructionMix& known, const InstructionMix& wanted) {
   };
   for (std::size_t pipe = 0; pipe < kPipes; ++pipe) compare(known.uses[pipe], wanted.uses[pipe]);
   compare(known.jumps, wanted.jumps);
+  compare(known.empty_accesses, wanted.empty_accesses);
   return worst;
 }
 

@@ -38,12 +38,13 @@ struct InstructionMix {
   std::uint32_t cycles_after = 0;
   std::array<std::uint32_t, kPipes> uses{};  // by Pipe
   std::uint32_t jumps = 0;                   // after which the warp must fetch anew; not in the cycles
+  std::uint32_t empty_accesses = 0;          // whose predicate is false in every lane; they still pass L1's pipeline
 
   // Every record that is made looks for its mix, so this must not become a call of memcmp.
   bool operator==(const InstructionMix& other) const {
     std::uint32_t differences = (before ^ other.before) | (after ^ other.after) |
                                 (cycles_before ^ other.cycles_before) | (cycles_after ^ other.cycles_after) |
-                                (jumps ^ other.jumps);
+                                (jumps ^ other.jumps) | (empty_accesses ^ other.empty_accesses);
     for (std::size_t pipe = 0; pipe < kPipes; ++pipe) differences |= uses[pipe] ^ other.uses[pipe];
     return differences == 0;
   }

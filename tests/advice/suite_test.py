@@ -31,7 +31,6 @@ TABLE_HEADER = (
     "| Program | Kernel | Fix | Before, us | Predicted saving | Measured saving |\n"
 )
 SKIPPED = 77
-KNOWN_MISSES = ["by_halves"]  # docs/advice.md gives the cause
 
 
 def output_of(*command: str | Path) -> str:
@@ -208,7 +207,7 @@ class Suite(unittest.TestCase):
             for case in self.cases
             if abs(case.measured() - case.predicted()) > case.predicted() / 3
         ]
-        self.assertEqual([case.before["kernel"] for case in misses], KNOWN_MISSES)
+        self.assertEqual([case.before["kernel"] for case in misses], [])
         self.assertGreater(min(case.measured() for case in self.cases), 0)
 
     def test_the_end_of_each_ladder_gets_no_advice(self) -> None:

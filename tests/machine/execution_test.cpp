@@ -128,6 +128,18 @@ TEST_F(Machine, CountsThePipesThatTheInstructionsBeforeARecordUse) {
   EXPECT_EQ(uses(1, Pipe::Constant), 4) << "one for each distinct address";
 }
 
+TEST_F(Machine, CountsAccessesWithNoLaneAndWaitsForTheirRegisters) {
+  run(R"(STG.E [R2.64], R0
+         @!PT LDG.E R6, [R2.64]#840000000000
+         @!PT STS [R0], R0
+         @!PT FADD R8, R8, R8
+         IADD3 R6, R6, 0x1, RZ#41cc0000000000
+         STG.E [R2.64], R6)");
+  EXPECT_EQ(mix_of(0).empty_accesses, 0);
+  EXPECT_EQ(mix_of(1).empty_accesses, 2);
+  EXPECT_GE(mix_of(1).cycles_before, 24);
+}
+
 TEST_F(Machine, AddsUpStallsOnEachSideOfTheWait) {
   run(R"(LDG.E R6, [R2.64]#840000000000
          NOP#1ca0000000000

@@ -71,6 +71,11 @@ TEST(Arithmetic, WorkOfFirstWarpsIsSpreadOverTheSchedulers) {
   EXPECT_NEAR(cycles_of(1), cycles_of(4), 200);
 }
 
+TEST(Arithmetic, AccessesWithNoLaneTakeL1sPipeline) {
+  const KernelResult result = compute({.before = 99, .cycles_before = 100, .empty_accesses = 50}, 8);
+  EXPECT_NEAR(result.utilization[static_cast<std::size_t>(Limit::L1)], 1, 0.01);
+}
+
 TEST(Arithmetic, ShufflesAndLoadsOfConstantsTakeL1sPipeline) {
   EXPECT_NEAR(compute(all_on(Pipe::Constant), 8, "pipes.constant=4").utilization[static_cast<std::size_t>(Limit::L1)],
               1, 0.01);

@@ -101,10 +101,10 @@ TEST(Warps, ABarriersLatencyHoldsUpTheNextAccessButNotTheArithmeticBeforeIt) {
   EXPECT_NEAR(cycles_with(200), 400 + 500, 20);
 }
 
-TEST(Warps, EachArrivalAtABarrierTakesATurnOfL1sPipeline) {
+TEST(Warps, EachArrivalAtABarrierTakesHalfATurnOfL1sPipeline) {
   Script script(8);
   for (std::uint32_t warp = 0; warp < 8; ++warp) script.add(kBarrier, {}, warp);
-  EXPECT_NEAR(script.add(kLoad, {.mask = 1}).run("l1.request_interval=100").cycles, 8 * 100 + 500, 20);
+  EXPECT_NEAR(script.add(kLoad, {.mask = 1}).run("l1.request_interval=100").cycles, 8 * 50 + 500, 20);
 }
 
 TEST(Warps, ABarrierTakesItsArrivalsOneByOne) {

@@ -60,7 +60,11 @@ void write_halving_level(const Subject& subject, const SumSites& sites, const Tr
   const std::uint64_t first = warp * subject.warp_size();
   // The loop has constant bounds, so nvcc unrolls it into a comparison for each level.
   writer.compute(Work::indices(1));
-  for (unsigned value = 0; value < tree.values && first < threads; ++value) {
+  for (unsigned value = 0; value < tree.values; ++value) {
+    if (first >= threads) {
+      writer.compute(Work::predicated_off(2, 1) + Work::on(Pipe::Float, 1));
+      continue;
+    }
     const LaneMask lanes = first_lanes(std::min<std::uint64_t>(threads - first, subject.warp_size()));
     const Address own = tree.start + first * sites.width;
     writer.access(sites.load, lanes, own, sites.width);

@@ -16,7 +16,8 @@ InstructionMix mean_mix(const SiteWork& work, bool has_cycles) {
   const Work all = work.before + work.after;
   InstructionMix mix = {.before = std::max(count(with_records), 1U) - 1,
                         .after = count(work.after.instructions),
-                        .jumps = count(all.jumps)};
+                        .jumps = count(all.jumps),
+                        .empty_accesses = count(all.empty_accesses)};
   std::ranges::transform(all.uses, mix.uses.begin(), count);
   if (has_cycles) {
     mix.cycles_before = count(std::max(work.before.cycles, with_records));

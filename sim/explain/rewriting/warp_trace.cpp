@@ -6,7 +6,7 @@ namespace {
 // The pipes and jumps of `instructions` of a record's, as the model takes them from its mix.
 Work part_of_mix(const InstructionMix& mix, double instructions) {
   const double share = instructions / (1.0 + mix.before + mix.after);
-  Work work = {.jumps = mix.jumps * share};
+  Work work = {.jumps = mix.jumps * share, .empty_accesses = mix.empty_accesses * share};
   for (std::size_t pipe = 0; pipe < kPipes; ++pipe) work.uses[pipe] = mix.uses[pipe] * share;
   return work;
 }

@@ -22,6 +22,14 @@ Work Work::turn_of_loop() { return indices(2) + Work{.instructions = 1, .cycles 
 
 Work Work::sum_over(unsigned lanes) { return (on(Pipe::Shuffle, 1) + on(Pipe::Float, 1)) * std::bit_width(lanes - 1); }
 
+// The loads' registers are awaited together.
+Work Work::predicated_off(unsigned loads, unsigned stores) {
+  const double accesses = loads + stores;
+  return {.instructions = accesses,
+          .cycles = accesses * kCyclesOfAnInstruction + (loads > 0 ? kCyclesOfAShuffle : 0),
+          .empty_accesses = accesses};
+}
+
 Work Work::on_data() const {
   // A pattern does not say which of its instructions are on integers.
   if (uses_of(Pipe::Integer) + uses_of(Pipe::Float) == 0) return Work{instructions / 2, cycles / 2, 0, uses};
@@ -43,12 +51,13 @@ Work& Work::operator+=(const Work& other) {
   instructions += other.instructions;
   cycles += other.cycles;
   jumps += other.jumps;
+  empty_accesses += other.empty_accesses;
   for (std::size_t pipe = 0; pipe < kPipes; ++pipe) uses[pipe] += other.uses[pipe];
   return *this;
 }
 
 Work Work::operator*(double factor) const {
-  Work scaled = {instructions * factor, cycles * factor, jumps * factor, uses};
+  Work scaled = {instructions * factor, cycles * factor, jumps * factor, uses, empty_accesses * factor};
   for (double& count : scaled.uses) count *= factor;
   return scaled;
 }

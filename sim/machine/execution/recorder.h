@@ -25,6 +25,8 @@ class Recorder {
     mix.issue(instruction.timing);
   }
 
+  // For one whose predicate is false in every lane.
+  void pass_over(const Instruction& instruction) { mix.pass_over(instruction.timing, instruction.raises); }
   // For one that the GPU issues once more.
   void repeat() { ++instructions_; }
   // For an instruction that will be tried again.

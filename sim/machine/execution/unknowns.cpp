@@ -48,7 +48,7 @@ void Unknowns::run(const Instruction& instruction) {
   const Flow& flow = *instruction.flow;
   const Mask doubtful = warp_.paths.active & predicates_[instruction.guard.predicate];
   const Mask lanes = warp_.paths.active & warp_.test(instruction.guard) & ~doubtful;
-  if ((lanes | doubtful) == 0) return;
+  if ((lanes | doubtful) == 0) return warp_.recorder.pass_over(instruction);
   const auto act = [&] { instruction.action(warp_, lanes | instruction.forced); };
   const auto operands = [&] {
     return (in_rows(flow.reads) | in_rows(flow.addresses) | in_predicates(flow.conditions)) & lanes;

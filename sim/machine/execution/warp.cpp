@@ -47,6 +47,8 @@ inline void Warp::run_path() {
       unknowns->run(instruction);
     } else if (const Mask lanes = paths.active & test(instruction.guard); lanes != 0) {
       instruction.action(*this, lanes | instruction.forced);
+    } else {
+      recorder.pass_over(instruction);
     }
   } while (paths.active != 0 && !is_resting);
 }

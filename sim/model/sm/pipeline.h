@@ -67,8 +67,8 @@ class Pipeline {
   // For a tensor core, which reads shared memory in whole rows of its banks. Returns when that is done.
   Ticks occupy_banks(Bytes bytes, Ticks now);
 
-  // A warp's arrival at its block's barrier takes a turn, as an access to shared memory does.
-  void pass_barrier(Ticks now) { stage_.book(now, plan_.request_time); }
+  // A warp's arrival at its block's barrier takes half a turn.
+  void pass_barrier(Ticks now) { stage_.book(now, plan_.request_time / 2); }
 
   // Shuffles cross the banks of shared memory, and so take this time from accesses.
   void shuffle(Ticks time, Ticks now) { stage_.book(now, time); }

@@ -30,7 +30,8 @@ Pace::Pace(const InstructionMix& mix, const Config& config) : Pace(config.sm) {
     pipes_used |= pipes[pipe] > 0 ? 1U << pipe : 0;
     busiest = std::max(busiest, pipes[pipe]);
   }
-  l1_turns = ticks((uses(Pipe::Shuffle) + uses(Pipe::Constant)) * config.l1.request_interval / instructions);
+  const double turns = uses(Pipe::Shuffle) + uses(Pipe::Constant) + mix.empty_accesses;
+  l1_turns = ticks(turns * config.l1.request_interval / instructions);
 }
 
 double Scheduler::left_for(std::uint64_t block, Ticks now) const {

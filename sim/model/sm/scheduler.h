@@ -22,7 +22,7 @@ struct Pace {
   Ticks first = 0;               // from the previous record to the first of them
   Ticks issue = 0;               // of the scheduler's port
   Ticks busiest = 0;             // of that and the pipes
-  Ticks l1_turns = 0;            // of L1's pipeline, which shuffles and loads of constants pass
+  Ticks l1_turns = 0;            // of L1's pipeline, which shuffles, loads of constants and empty accesses pass
   std::uint32_t pipes_used = 0;  // a bit for each
   std::array<Ticks, kPipes> pipes{};
 };

@@ -11,6 +11,7 @@ void for_each_count(auto& mix, auto visit) {
   visit("cycles_before", mix.cycles_before);
   visit("cycles_after", mix.cycles_after);
   visit("jumps", mix.jumps);
+  visit("empty_accesses", mix.empty_accesses);
   for (std::size_t pipe = 0; pipe < kPipes; ++pipe) visit(name_of(static_cast<Pipe>(pipe)), mix.uses[pipe]);
 }
 

@@ -32,6 +32,7 @@ void layout(auto& field, Is<TensorShape> auto& tensor) {
 
 void layout(auto& field, Is<InstructionMix> auto& mix) {
   field(mix.before, mix.after, mix.cycles_before, mix.cycles_after, mix.jumps, mix.uses);
+  if (field.has_more()) field(mix.empty_accesses);
 }
 
 void layout(auto& field, Is<Site> auto& site) {
