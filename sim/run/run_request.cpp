@@ -10,7 +10,7 @@
 namespace warpline {
 
 PatternOptions RunRequest::pattern_options() const {
-  PatternOptions options = {.defines = defines, .warp_size = config.sm.warp_size};
+  PatternOptions options = {.defines = defines, .warp_size = config.sm.warp_size, .data = data};
   if (config.gpu.compute_capability != 0) options.compute_capability = config.gpu.compute_capability;
   return options;
 }

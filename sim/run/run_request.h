@@ -42,6 +42,7 @@ struct RunRequest {
   ProgramOptions program;
   std::optional<std::string> range;  // as launches_matching() takes it
   bool follows_flows = false;        // fills in KernelResult::inflows
+  DataByName data;                   // for a pattern's arrays
 
   // For compiling the input, if it is a pattern.
   PatternOptions pattern_options() const;
