@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(warpline VERSION 1.0.0 DESCRIPTION "A trace-driven simulator of the GPU memory hierarchy" LANGUAGES CXX)
 
 option(WARPLINE_TESTS "Build the tests and benchmarks" OFF)
+option(WARPLINE_PYTHON "Build the Python package in python/ of the build folder" OFF)
 option(WARPLINE_WERROR "Treat warnings as errors" OFF)
 option(WARPLINE_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 option(WARPLINE_FUZZ "With WARPLINE_TESTS and clang, build tests/fuzz for libFuzzer" OFF)
@@ -16,6 +17,12 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 include(GNUInstallDirs)
 include(cmake/targets.cmake)
 include(cmake/embed.cmake)
+
+if(WARPLINE_PYTHON)
+  # The system's Python comes first, because the system's NumPy and pandas are for it. pip names its own.
+  find_program(Python_EXECUTABLE python3 HINTS /usr/bin)
+  find_package(Python 3.9 REQUIRED COMPONENTS Interpreter Development.Module)
+endif()
 
 add_subdirectory(sim)
 if(PROJECT_IS_TOP_LEVEL)

@@ -49,6 +49,17 @@ set_tests_properties(conformance PROPERTIES LABELS slow TIMEOUT 1200 SKIP_RETURN
 add_test(NAME advice COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/advice/suite_test.py $<TARGET_FILE:warpline>)
 set_tests_properties(advice PROPERTIES LABELS slow TIMEOUT 1200 SKIP_RETURN_CODE 77)
 
+if(TARGET warpline_python)
+  file(GLOB python_tests CONFIGURE_DEPENDS python/*_test.py)
+  foreach(file IN LISTS python_tests)
+    cmake_path(GET file STEM name)
+    string(REGEX REPLACE "(.*)_test" "python_\\1" name ${name})
+    add_test(NAME ${name} COMMAND ${Python_EXECUTABLE} ${file})
+    set_tests_properties(${name} PROPERTIES
+      LABELS python TIMEOUT 900 SKIP_RETURN_CODE 77 ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+  endforeach()
+endif()
+
 # A glob, so that the test appears as soon as `tools/validate --write` has recorded the means.
 file(GLOB recorded_means CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/traces/validation/mean-errors.json)
 if(recorded_means)

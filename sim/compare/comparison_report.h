@@ -31,4 +31,7 @@ std::string comparison_text(const ComparisonReport& report, bool details);
 std::string comparison_json(const ComparisonReport& report);
 std::string comparison_csv(const ComparisonReport& report);
 
+// A bar chart of the first kernels' errors in the main measures, and of their mean over all kernels.
+std::string comparison_svg(const ComparisonReport& report);
+
 }  // namespace warpline

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 #include <set>
 
 #include "sim/base/text.h"
@@ -170,6 +171,18 @@ std::string copy_html(const ExplainedCopy& copy, const std::string& id, bool is_
                      html::element("p", copy.sentence), html::element("pre", join(copy.picture, "\n")));
 }
 
+std::string kernel_opening(const KernelResult& result, const std::string& short_name, const Config& config) {
+  std::string text = kernel_heading(result.launch, short_name);
+  text += html::element(
+      "p",
+      fmt::format("{} ({} cycles), limited by {}. Grid {}, block {}; an SM holds {} of the blocks at once.",
+                  format_seconds(result.seconds), format_count(result.cycles), describe_limit(result),
+                  format_dim(result.launch.grid), format_dim(result.launch.block), result.occupancy.blocks_per_sm));
+  for (const Finding& finding : findings_of(result, config)) text += html::element("p", finding.sentence);
+  text += define_terms({"SM", "Block", "Cycle"}) + notes_html(result.notes);
+  return text + "<h3>Where the bytes go</h3>" + memory_chart(result);
+}
+
 std::string kernel_html(const ExplainedKernel& kernel, const std::string& short_name, const Config& config,
                         const std::filesystem::path& input, Bytes budget) {
   const KernelResult& result = kernel.result;
@@ -195,15 +208,7 @@ std::string kernel_html(const ExplainedKernel& kernel, const std::string& short_
   }
 
   std::string text =
-      fmt::format("<section id=\"launch{}\">{}", kernel.launch + 1, kernel_heading(result.launch, short_name));
-  text += html::element(
-      "p",
-      fmt::format("{} ({} cycles), limited by {}. Grid {}, block {}; an SM holds {} of the blocks at once.",
-                  format_seconds(result.seconds), format_count(result.cycles), describe_limit(result),
-                  format_dim(result.launch.grid), format_dim(result.launch.block), result.occupancy.blocks_per_sm));
-  for (const Finding& finding : findings_of(result, config)) text += html::element("p", finding.sentence);
-  text += define_terms({"SM", "Block", "Cycle"}) + notes_html(result.notes);
-  text += "<h3>Where the bytes go</h3>" + memory_chart(result);
+      fmt::format("<section id=\"launch{}\">", kernel.launch + 1) + kernel_opening(result, short_name, config);
   if (kernel.advice) text += "<h3>Advice, best first</h3>" + advice_html(*kernel.advice, result);
   text += "<h3>Cost of each line</h3>" +
           source_view(result, input, [&](std::uint32_t site) { return drawn.contains(site) ? id_of(site) : ""; });
@@ -213,6 +218,19 @@ std::string kernel_html(const ExplainedKernel& kernel, const std::string& short_
             pictures;
   }
   return text + "<h3>Over time and across the chip</h3>" + activity_charts(kernel, config) + "</section>\n";
+}
+
+std::string setting_html(const RunResult& result) {
+  const Config& config = result.config;
+  return html::element("p", fmt::format("Predicted for {}{}. Conditions: {}.", config_label(config),
+                                        config.gpu.name.empty() ? "" : " (" + config.gpu.name + ")",
+                                        conditions_label(result.conditions)));
+}
+
+std::string report_page(const std::filesystem::path& input, const std::string& body) {
+  const std::string name = input == "-" ? "standard input" : input.filename().string();
+  return html::page("Memory report: " + name, body,
+                    std::string(kReportStyle) + std::string(kOverviewStyle) + std::string(svg::kStyle));
 }
 
 }  // namespace
@@ -229,9 +247,7 @@ std::string run_html(const RunResult& result, Recorder& recorder, const std::fil
   }
   const auto rank_of = [&](const ExplainedKernel& kernel) { return overview.kernel_of[kernel.launch]; };
 
-  std::string body = html::element("p", fmt::format("Predicted for {}{}. Conditions: {}.", config_label(config),
-                                                    config.gpu.name.empty() ? "" : " (" + config.gpu.name + ")",
-                                                    conditions_label(result.conditions)));
+  std::string body = setting_html(result);
   if (overview.has_many_launches()) {
     std::ranges::sort(explained, {}, rank_of);
     body += overview_html(overview, [&](std::size_t rank) {
@@ -246,9 +262,25 @@ std::string run_html(const RunResult& result, Recorder& recorder, const std::fil
   for (const ExplainedKernel& kernel : explained)
     body += kernel_html(kernel, overview.kernels[rank_of(kernel)].short_name, config, input,
                         kPictureBudget / explained.size());
-  const std::string name = input == "-" ? "standard input" : input.filename().string();
-  return html::page("Memory report: " + name, body + std::string(kReportScript),
-                    std::string(kReportStyle) + std::string(kOverviewStyle) + std::string(svg::kStyle));
+  return report_page(input, body + std::string(kReportScript));
+}
+
+std::string brief_html(const RunResult& result, const Overview& overview, const std::filesystem::path& input) {
+  const auto no_link = [](auto) { return std::string(); };
+  std::string body = setting_html(result);
+  std::vector<std::size_t> launches(result.kernels.size());
+  std::iota(launches.begin(), launches.end(), 0);
+  if (overview.has_many_launches()) {
+    body += overview_html(overview, no_link);
+    launches = {overview.kernels.front().slowest};
+  }
+  body += notes_html(run_notes(result));
+  for (const std::size_t launch : launches) {
+    const KernelResult& kernel = result.kernels[launch];
+    body += kernel_opening(kernel, overview.kernels[overview.kernel_of[launch]].short_name, result.config) +
+            "<h3>Cost of each line</h3>" + source_view(kernel, input, no_link);
+  }
+  return report_page(input, body);
 }
 
 }  // namespace warpline

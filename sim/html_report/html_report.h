@@ -4,6 +4,7 @@
 #include <string>
 
 #include "sim/explain/recorder.h"
+#include "sim/overview/overview.h"
 
 namespace warpline {
 
@@ -16,5 +17,8 @@ struct PageOptions {
 // the run, the page stays under about 12 MiB.
 std::string run_html(const RunResult& result, Recorder& recorder, const std::filesystem::path& input,
                      const ProgressCallback& progress = {}, const PageOptions& options = {});
+
+// A short page that needs no recorder: the traffic and lines of each launch, or a program's summary and its top kernel.
+std::string brief_html(const RunResult& result, const Overview& overview, const std::filesystem::path& input);
 
 }  // namespace warpline

@@ -8,6 +8,8 @@
 #include "sim/config/config.h"
 #include "sim/pattern/pattern.h"
 #include "sim/trace/accelsim/source.h"
+#include "sim/trace/arrays/address_trace.h"
+#include "sim/trace/arrays/matrix_market.h"
 #include "sim/trace/text/dinero.h"
 #include "sim/trace/text/nvbit.h"
 #include "sim/trace/text/table.h"
@@ -16,7 +18,7 @@
 namespace warpline {
 namespace {
 
-enum class Format { Pattern, Wlt, AccelSimKernel, AccelSimList, Nvbit, Table, Dinero };
+enum class Format { Pattern, Wlt, AccelSimKernel, AccelSimList, Nvbit, Table, Dinero, Addresses };
 
 // A traced program may print much before NVBit does.
 constexpr std::size_t kBytesExamined = kMiB;
@@ -35,6 +37,7 @@ std::optional<Format> format_by_name(const std::filesystem::path& path) {
   if (name.string().starts_with("kernelslist")) return Format::AccelSimList;
   if (extension == ".csv" || extension == ".tsv") return Format::Table;
   if (extension == ".din" || extension == ".xdin") return Format::Dinero;
+  if (extension == ".npy") return Format::Addresses;
   return std::nullopt;
 }
 
@@ -44,6 +47,11 @@ Format format_of(InputStream& input, const std::filesystem::path& path) {
   std::string_view start = input.peek(4 * kKiB);
   if (wlt::starts_trace(start)) return Format::Wlt;
   if (accelsim::starts_kernel_file(start)) return Format::AccelSimKernel;
+  if (starts_npy(start) || named == Format::Addresses) return Format::Addresses;
+  if (starts_matrix_market(start)) {
+    fail("{0}: a matrix is no trace; run a pattern that uses it, with --data A={0} (see docs/patterns.md)",
+         input.name());
+  }
   if (named == Format::Pattern) return Format::Pattern;
   if (accelsim::starts_command_list(start)) return Format::AccelSimList;
   if (named == Format::AccelSimList && !start.empty()) return Format::AccelSimList;
@@ -63,11 +71,13 @@ Format format_of(InputStream& input, const std::filesystem::path& path) {
   if (start.size() < kBytesExamined) start = input.read_all(kBytesExamined);
   fail(
       "{}:1: unknown format, starting '{}'; give CUDA source (.cu), a pattern, .wlt, Accel-Sim, NVBit mem_trace, "
-      "Dinero, or a table whose header has an 'address' column (see docs/traces.md)",
+      "Dinero, .npy, or a table whose header has an 'address' column (see docs/traces.md)",
       input.name(), shorten(trim(start).substr(0, std::min<std::size_t>(200, trim(start).find_first_of("\r\n"))), 30));
 }
 
 void refuse_defines(const std::string& name, const InputOptions& options) {
+  if (!options.data.empty())
+    fail("{}: a trace has no array '{}' to fill; only patterns take --data", name, options.data.begin()->first);
   if (options.defines.empty()) return;
   fail("{}: a trace has no constant '{}' to set; only patterns have constants", name, options.defines.begin()->first);
 }
@@ -102,6 +112,9 @@ std::unique_ptr<Source> open_input(const std::filesystem::path& path, const Inpu
       return open_table(std::move(input), reading);
     case Format::Dinero:
       return open_dinero_trace(std::move(input), reading);
+    case Format::Addresses:
+      return open_address_trace(parse_npy(input.read_all(kLargestNpyFile), input.name()), input.name(),
+                                {.warp_size = options.warp_size});
     case Format::Pattern:
       break;
   }

@@ -21,9 +21,10 @@ struct InputOptions {
   // Saves time where only some kernels will be replayed: those that it refuses may come without their blocks.
   std::function<bool(const Launch&)> wanted;
   std::uint32_t compute_capability = 90;  // the GPU that pasted CUDA is compiled for: 90 is 9.0
+  DataByName data;                        // for a pattern's arrays
 
   void set_gpu(const Config& config);
-  PatternOptions for_pattern() const { return {defines, warp_size, compute_capability}; }
+  PatternOptions for_pattern() const { return {defines, warp_size, compute_capability, data}; }
 };
 
 // Opens a pattern or a trace of any supported format. "-" is standard input.

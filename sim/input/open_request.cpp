@@ -5,7 +5,7 @@
 namespace warpline {
 
 InputOptions input_options_of(const RunRequest& request) {
-  InputOptions options = {.defines = request.defines, .salvage = request.salvage};
+  InputOptions options = {.defines = request.defines, .salvage = request.salvage, .data = request.data};
   options.set_gpu(request.config);
   return options;
 }

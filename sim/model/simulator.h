@@ -86,6 +86,7 @@ struct Conditions {
   std::map<std::string, std::string> defines;  // values given to a pattern's constants
   std::optional<std::string> kernel;           // the expression that chose the kernels
   std::optional<std::string> range;            // and the one that chose their NVTX ranges
+  std::map<std::string, std::string> data;     // where each array or matrix that is filled came from
 };
 
 struct RunResult {

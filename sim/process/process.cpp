@@ -63,6 +63,14 @@ ProcessResult wait_for_process(pid_t child) {
   return {.status = WEXITSTATUS(status)};
 }
 
+std::string read_to_end(const Descriptor& pipe) {
+  std::string text;
+  std::array<char, 1 << 16> buffer{};
+  for (ssize_t size = 0; (size = TEMP_FAILURE_RETRY(read(pipe.get(), buffer.data(), buffer.size()))) > 0;)
+    text.append(buffer.data(), size);
+  return text;
+}
+
 volatile std::sig_atomic_t foreground_child = 0;
 volatile std::sig_atomic_t has_forwarded = 0;
 
@@ -73,7 +81,7 @@ void forward_to_child(int signal) {
 
 }  // namespace
 
-ProcessResult run_and_collect(const CommandLine& command, const Environment& environment) {
+ProcessResult run_and_collect(const CommandLine& command, const Environment& environment, const std::stop_token& stop) {
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) fail("cannot run '{}' ({})", command.at(0), std::strerror(errno));
   const Descriptor reading(ends[0]);
@@ -81,11 +89,10 @@ ProcessResult run_and_collect(const CommandLine& command, const Environment& env
     const Descriptor writing(ends[1]);
     return spawn(command, environment, writing.get(), writing.get());
   }();
-  std::string output;
-  std::array<char, 1 << 16> buffer{};
-  for (ssize_t size = 0; (size = TEMP_FAILURE_RETRY(read(reading.get(), buffer.data(), buffer.size()))) > 0;) {
-    output.append(buffer.data(), size);
-  }
+  std::string output = [&] {
+    const std::stop_callback kill_on_stop(stop, [child] { kill(child, SIGKILL); });
+    return read_to_end(reading);
+  }();
   ProcessResult result = wait_for_process(child);
   result.output = std::move(output);
   return result;

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <stop_token>
 #include <string>
 
 #include "sim/base/command_line.h"
@@ -22,7 +23,9 @@ struct ProcessResult {
   std::string output;         // standard output and error together, if they were collected
 };
 
-ProcessResult run_and_collect(const CommandLine& command, const Environment& environment = {});
+// A request to stop kills the program.
+ProcessResult run_and_collect(const CommandLine& command, const Environment& environment = {},
+                              const std::stop_token& stop = {});
 
 // Runs the user's program on our terminal. Ctrl-C ends the program but not us, so we can keep what it had done.
 ProcessResult run_in_foreground(const CommandLine& command, const Environment& environment, bool output_to_stderr);

@@ -57,7 +57,7 @@ void read_process_trace(const std::filesystem::path& trace, bool is_whole, Execu
 }  // namespace
 
 Execution execute_on_cpu(const CommandLine& program, const std::filesystem::path& stand_in,
-                         const ExecutionSettings& settings, bool output_to_stderr) {
+                         const ExecutionSettings& settings, const ProgramRunner& run) {
   const Config& config = settings.config;
   if (config.sm.warp_size != 32) {
     fail("a CUDA program has warps of 32 lanes, and {} has {}; choose an NVIDIA GPU", config.name, config.sm.warp_size);
@@ -71,13 +71,10 @@ Execution execute_on_cpu(const CommandLine& program, const std::filesystem::path
   if ((folder / "").string().find_first_of(" :") != std::string::npos)
     fail("TMPDIR has a space or a colon in it, which the loader cannot take; set another");
   create_symlink(stand_in, folder / "libcuda.so.1");
-  execution.ended =
-      run_in_foreground(program,
-                        {{kExchangeVariable, folder / ""},
-                         {kNvtxVariable, folder / "libcuda.so.1"},
-                         {"LD_PRELOAD", search_path({folder / "libcuda.so.1"}, "LD_PRELOAD", {})},
-                         {"LD_LIBRARY_PATH", search_path({}, "LD_LIBRARY_PATH", toolkit_library_folders())}},
-                        output_to_stderr);
+  execution.ended = run(program, {{kExchangeVariable, folder / ""},
+                                  {kNvtxVariable, folder / "libcuda.so.1"},
+                                  {"LD_PRELOAD", search_path({folder / "libcuda.so.1"}, "LD_PRELOAD", {})},
+                                  {"LD_LIBRARY_PATH", search_path({}, "LD_LIBRARY_PATH", toolkit_library_folders())}});
 
   CaptureSummary& summary = execution.summary;
   for (; exists(folder / fmt::format("{}/process.wlt", summary.processes)); ++summary.processes) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -27,8 +28,10 @@ struct Execution {
   std::shared_ptr<ScratchFolder> folder;
 };
 
+using ProgramRunner = std::function<ProcessResult(const CommandLine&, const Environment&)>;
+
 // Runs a program that was linked with -cudart shared, with `stand_in` in the place of the CUDA runtime.
 Execution execute_on_cpu(const CommandLine& program, const std::filesystem::path& stand_in,
-                         const ExecutionSettings& settings, bool output_to_stderr);
+                         const ExecutionSettings& settings, const ProgramRunner& run);
 
 }  // namespace warpline

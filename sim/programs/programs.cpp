@@ -84,6 +84,12 @@ Built build_pasted(const RunRequest& request) {
 }
 
 Built build(const RunRequest& request) {
+  if (!request.data.empty()) {
+    fail(
+        "{}: --data fills the arrays of a pattern or a pasted kernel, not of a compiled program; let the program read "
+        "the file",
+        request.input);
+  }
   const bool has_main =
       looks_like_program(request.input) || std::ranges::any_of(request.program.sources, looks_like_program);
   Built built = has_main || !request.program.compile ? Built{compile_as(request, request.input, request.defines)}
@@ -123,7 +129,7 @@ Execution Programs::execute(const RunRequest& request) {
   CommandLine command = request.program.arguments;
   command.insert(command.begin(), built.program.executable);
   Execution execution = execute_on_cpu(
-      command, stand_in, {.config = request.config, .kernel = request.kernel, .range = request.range}, true);
+      command, stand_in, {.config = request.config, .kernel = request.kernel, .range = request.range}, hooks_.run);
   if (execution.ended.got_our_kill) {
     // Whoever sent it does not want to wait for a simulation, or for the rest of a sweep.
     execution.folder.reset();

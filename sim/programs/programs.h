@@ -20,6 +20,7 @@ class Programs {
   struct Hooks {
     std::function<std::filesystem::path()> stand_in;  // for the CUDA runtime
     std::function<void(const std::string&)> announce;
+    ProgramRunner run;
   };
 
   explicit Programs(Hooks hooks) : hooks_(std::move(hooks)) {}

@@ -134,6 +134,7 @@ Json conditions_json(const Conditions& conditions) {
                {"define", conditions.defines},
                {"kernel", conditions.kernel ? Json(*conditions.kernel) : Json()}};
   if (conditions.range) json["range"] = *conditions.range;
+  if (!conditions.data.empty()) json["data"] = conditions.data;
   return json;
 }
 

@@ -87,6 +87,8 @@ std::vector<std::string> chosen_conditions(const Conditions& conditions) {
   std::vector<std::string> parts;
   parts.reserve(conditions.defines.size() + 2);
   for (const auto& [name, value] : conditions.defines) parts.push_back(fmt::format("-D {}={}", name, value));
+  for (const auto& [name, origin] : conditions.data)
+    parts.push_back(fmt::format("--data {}={}", name, shorten(origin, 60)));
   if (conditions.kernel) parts.push_back("--kernel " + shorten(*conditions.kernel, 60));
   if (conditions.range) parts.push_back("--range " + shorten(*conditions.range, 60));
   return parts;

@@ -84,12 +84,17 @@ std::optional<std::size_t> Axis::find(std::string_view text) const {
 
 Axis axis_named(std::string_view name) {
   constexpr std::string_view kMarkPrefix = "mark.";
+  constexpr std::string_view kDataPrefix = "data.";
   constexpr std::string_view kConstantPrefix = "define.";
   const std::string lower = to_lower(name);
   if (lower == "config") return {lower, AxisKind::Config};
   if (lower.starts_with(kMarkPrefix)) {
     const std::string target(name.substr(kMarkPrefix.size()));
     return {std::string(kMarkPrefix) + target, AxisKind::Mark, target};
+  }
+  if (lower.starts_with(kDataPrefix)) {
+    const std::string target(name.substr(kDataPrefix.size()));
+    return {std::string(kDataPrefix) + target, AxisKind::Data, target};
   }
   if (lower.starts_with(kConstantPrefix)) {
     name.remove_prefix(kConstantPrefix.size());

@@ -12,7 +12,7 @@ namespace warpline {
 
 constexpr std::size_t kMostPoints = 100000;
 
-enum class AxisKind : std::uint8_t { Key, Config, Constant, Mark };
+enum class AxisKind : std::uint8_t { Key, Config, Constant, Mark, Data };
 
 struct AxisValue {
   std::string text;              // spelt one way for each value: "1MiB" for "1024k"
@@ -23,7 +23,7 @@ struct AxisValue {
 struct Axis {
   std::string name;  // heads its column
   AxisKind kind = AxisKind::Key;
-  std::string target;  // the key, the constant, or what is marked
+  std::string target;  // the key, the constant, what is marked, or what is filled
   std::vector<AxisValue> values;
 
   AxisValue read(std::string_view text) const;

@@ -10,6 +10,7 @@
 #include "sim/config/config_json.h"
 #include "sim/config/keys.h"
 #include "sim/filter/kernel_choice.h"
+#include "sim/input/data_file.h"
 #include "sim/input/open_request.h"
 #include "sim/model/occupancy.h"
 #include "sim/model/revision.h"
@@ -65,6 +66,7 @@ Plan::Plan(Study study, Programs* programs)
   Config config;
   study_.blame("config", "", [&] { config = study_.config ? load_config(*study_.config) : config_for_device({}); });
   config = with_settings(config);
+  for (const auto& given : study_.data) study_.blame("data", "", [&] { add_data(given.second); });
   for (const Variation& variation : study_.variations) {
     study_.blame("vary", variation.name, [&] { add_axis(variation); });
   }
@@ -86,12 +88,36 @@ Plan::Plan(Study study, Programs* programs)
   }
 }
 
+void Plan::add_data(const std::string& file) {
+  if (data_.contains(file)) return;
+  const std::shared_ptr<const PatternData> contents = read_data(file, study_.held_data);
+  data_[file] = {contents, hash_of(*contents)};
+}
+
+std::map<std::string, std::string> Plan::data_files(const std::vector<std::size_t>& choice) const {
+  std::map<std::string, std::string> files = study_.data;
+  for (std::size_t index = 0; index < sweep_.axes.size(); ++index) {
+    if (const Axis& axis = sweep_.axes[index]; axis.kind == AxisKind::Data)
+      files[axis.target] = axis.values[choice[index]].text;
+  }
+  return files;
+}
+
+DataByName Plan::data_at(const std::vector<std::size_t>& choice) const {
+  DataByName data;
+  for (const auto& [name, file] : data_files(choice)) data[name] = data_.at(file).contents;
+  return data;
+}
+
 void Plan::add_axis(const Variation& variation) {
   const Axis axis = make_axis(variation);
   if (std::ranges::count(sweep_.axes, axis.name, &Axis::name) > 0) {
     fail("{0} is varied twice; give its values in one list, as {0}=A,B", axis.name);
   }
   sweep_.axes.push_back(axis);
+  if (axis.kind == AxisKind::Data) {
+    for (const AxisValue& value : axis.values) add_data(value.text);
+  }
   if (axis.kind != AxisKind::Config) return;
   for (const AxisValue& value : axis.values) {
     try {
@@ -114,13 +140,17 @@ void Plan::add_input(const std::string& path, Config config) {
   if (path == "-" || std::filesystem::is_other(path, ignored)) {
     fail("{}: a sweep reads its input many times, so it cannot be a pipe; save it to a file first", path);
   }
-  RunRequest first_point = {.input = path, .config = config, .defines = study_.defines, .program = study_.program};
+  RunRequest first_point = {.input = path,
+                            .config = config,
+                            .defines = study_.defines,
+                            .program = study_.program,
+                            .data = data_at(std::vector<std::size_t>(sweep_.axes.size()))};
   for (const Axis& axis : sweep_.axes) {
     if (axis.kind == AxisKind::Constant) first_point.defines[axis.target] = axis.values.front().text;
   }
   if (programs_ != nullptr && Programs::compiles(first_point)) return add_program(first_point);
 
-  InputOptions options = {.defines = study_.defines, .salvage = study_.salvage};
+  InputOptions options = {.defines = study_.defines, .salvage = study_.salvage, .data = first_point.data};
   options.set_gpu(config);
   SourceInfo info;
   try {
@@ -215,7 +245,8 @@ RunRequest Plan::request_of(const SweepPoint& point) const {
                         .marks = study_.marks,
                         .cold = study_.cold,
                         .program = study_.program,
-                        .range = study_.range};
+                        .range = study_.range,
+                        .data = data_at(point.choice)};
   if (study_.sample) request.sampling.emplace();
   const auto for_each_value = [&](AxisKind kind, auto visit) {
     for (std::size_t index = 0; index < sweep_.axes.size(); ++index) {
@@ -255,6 +286,7 @@ Json Plan::identity_of(const SweepPoint& point, const RunRequest& request) const
                    {"salvage", request.salvage}};
   if (request.sampling) identity["sample"] = true;
   if (request.range) identity["range"] = *request.range;
+  for (const auto& [name, file] : data_files(point.choice)) identity["data_hash"][name] = data_.at(file).hash;
   if (const ProgramOptions& program = request.program; program != ProgramOptions{}) {
     identity["program"] = {
         {"compile", program.compile}, {"nvcc", program.nvcc_flags}, {"arguments", program.arguments}};
@@ -290,6 +322,7 @@ Json Plan::run(const SweepPoint& point, InputCache& cache, const ProgressCallbac
   inputs_[point.input].files.refuse_if_changed();
   json["point"] = {{"id", point.id}, {"input", sweep_.inputs[point.input].name}};
   json["point"].update(identity_of(point, request));
+  if (!request.data.empty()) json["point"]["data"] = data_files(point.choice);
   return json;
 }
 

@@ -49,6 +49,15 @@ class Plan {
     std::map<std::string, std::string> constants;  // of a program: every name in its files, with no value
   };
 
+  struct Data {
+    std::shared_ptr<const PatternData> contents;
+    std::string hash;
+  };
+
+  void add_data(const std::string& file);
+  // A file for each array or matrix, at this choice on each axis.
+  std::map<std::string, std::string> data_files(const std::vector<std::size_t>& choice) const;
+  DataByName data_at(const std::vector<std::size_t>& choice) const;
   void add_axis(const Variation& variation);
   void add_input(const std::string& path, Config config);
   void add_program(const RunRequest& request);
@@ -66,6 +75,7 @@ class Plan {
   std::vector<Input> inputs_;
   std::map<std::string, Config> configs_;             // the values of a "config" axis
   std::map<std::string, std::string> config_errors_;  // and those that could not be loaded
+  std::map<std::string, Data> data_;                  // by file
 };
 
 }  // namespace warpline

@@ -82,6 +82,7 @@ Conditions saved_conditions(const Json& json) {
   Conditions conditions = {json.at("cold"), json.at("define")};
   if (!json.at("kernel").is_null()) conditions.kernel = json["kernel"].get<std::string>();
   if (json.contains("range")) conditions.range = json["range"].get<std::string>();
+  if (json.contains("data")) conditions.data = json["data"];
   return conditions;
 }
 

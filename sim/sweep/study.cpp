@@ -66,6 +66,10 @@ void read_study_field(Study& study, const std::string& field, const Json& value,
                   [&](Name key, const Json& to) { study.settings.emplace_back(key, join(value_list(to), ",")); });
   } else if (field == "define") {
     for_each_leaf(value, [&](Name name, const Json& to) { study.defines[name] = single_value(to); });
+  } else if (field == "data") {
+    for_each_leaf(value, [&](Name name, const Json& file) {
+      study.data[name] = (folder / single_value(file)).lexically_normal();
+    });
   } else if (field == "mark") {
     for_each_leaf(value, [&](Name name, const Json& to) {
       study.marks.push_back({name, parse_treatment(single_value(to))});
@@ -76,6 +80,9 @@ void read_study_field(Study& study, const std::string& field, const Json& value,
           over.is_array() ? Variation{name, value_list(over)} : parse_variation(name, single_value(over));
       if (to_lower(name) == "config") {
         for (std::string& item : variation.items) item = config_from(folder, item);
+      }
+      if (to_lower(name).starts_with("data.")) {
+        for (std::string& item : variation.items) item = (folder / item).lexically_normal();
       }
       study.variations.push_back(std::move(variation));
     });
@@ -93,8 +100,8 @@ void read_study_field(Study& study, const std::string& field, const Json& value,
   } else if (field == "metrics") {
     study.metrics = value_list(value);
   } else {
-    const Words fields = {"title",  "inputs", "config",  "set",    "define",  "mark",  "vary", "baseline",
-                          "kernel", "cold",   "salvage", "sample", "metrics", "range", "suite"};
+    const Words fields = {"title",  "inputs", "config",  "set",    "define",  "mark",  "vary",  "baseline",
+                          "kernel", "cold",   "salvage", "sample", "metrics", "range", "suite", "data"};
     fail("a study has no such field; the nearest is \"{}\" (see docs/sweeps.md)",
          nearest_name(field.substr(0, 60), fields));
   }

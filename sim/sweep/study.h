@@ -15,7 +15,7 @@ namespace warpline {
 
 // One thing to vary, as the user wrote it.
 struct Variation {
-  std::string name;                // a config key, "config", a pattern's constant, or "mark.TARGET"
+  std::string name;                // a config key, "config", a pattern's constant, "mark.TARGET" or "data.NAME"
   std::vector<std::string> items;  // values and ranges
 };
 
@@ -37,8 +37,10 @@ struct Study {
   bool salvage = false;
   bool sample = false;
   ProgramOptions program;
-  std::vector<std::string> metrics;  // for tables and charts
-  std::optional<std::string> range;  // a regular expression for NVTX ranges
+  std::vector<std::string> metrics;         // for tables and charts
+  std::optional<std::string> range;         // a regular expression for NVTX ranges
+  std::map<std::string, std::string> data;  // a file for each array or matrix
+  DataByName held_data;                     // stands in for the files of these names
 
   std::string file;  // empty if there is no study file
   // What that file says and no option has overridden: a field, and for a field with many entries the name of one.

@@ -73,6 +73,9 @@ std::string fixed_conditions(const Sweep& sweep, const SweepPoint& point) {
   Conditions conditions = point.result.conditions.value_or(Conditions{});
   std::erase_if(conditions.defines,
                 [&](const auto& define) { return is_varied(define.first) || is_varied("define." + define.first); });
+  std::erase_if(conditions.data, [&](const auto& given) {
+    return std::ranges::count(sweep.axes, "data." + given.first, &Axis::name) > 0;
+  });
   std::string text = conditions_label(conditions);
   for (const std::string& change : point.result.config_changes) {
     if (!is_varied(change.substr(0, change.find('=')))) text += ", --set " + change;

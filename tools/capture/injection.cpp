@@ -1,8 +1,10 @@
 // The library that the CUDA driver loads into a program under `warpline capture`. It only forwards what it sees:
 // the trace is made in the other process, where a crash of the program cannot harm it.
 #include <sanitizer.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cerrno>
 #include <cstdlib>
 #include <map>
@@ -17,6 +19,7 @@
 #include "tools/capture/link.h"
 #include "tools/capture/memory.h"
 #include "tools/capture/modules.h"
+#include "tools/capture/places.h"
 #include "tools/capture/ring.h"
 #include "tools/capture/windows.h"
 #include "tools/nvtx/ranges.h"
@@ -73,12 +76,34 @@ void add_attributes(wire::Launch& message, CUfunction function) {
 
 class Injection {
  public:
-  explicit Injection(const char* socket) : link_(socket) {}
+  void attach(const char* socket) {
+    const std::lock_guard lock(mutex_);
+    modules_.forget_what_was_sent();
+    described_.clear();
+    streams_.clear();
+    ranges_sent_.clear();
+    places_.tell_all_after([&] {
+      link_.connect_to(socket);
+      link_.send_bytes(wire::Type::Hello, program_invocation_short_name);
+    });
+    if (!why_not_subscribed_.empty()) link_.send_bytes(wire::Type::Problem, why_not_subscribed_);
+  }
+
+  void detach() {
+    locked([&] { link_.disconnect(); });
+  }
+
+  bool is_attached() const { return link_.open(); }
+
+  // The driver loads us as it starts. It tells no one later of the code and memory that it had by then.
+  bool came_too_late() const {
+    int devices = 0;
+    return !was_loaded_by_driver_ && cuDeviceGetCount(&devices) == CUDA_SUCCESS;
+  }
 
   void subscribe() {
-    if (!link_.open()) return;
-    link_.send_bytes(wire::Type::Hello, program_invocation_short_name);
-    report_problems("", [&] {
+    was_loaded_by_driver_ = true;
+    try {
       Sanitizer_SubscriberHandle subscriber = nullptr;
       check(sanitizerSubscribe(&subscriber, callback, this), "start; is a profiler or debugger attached?");
       for (const auto domain :
@@ -86,7 +111,9 @@ class Injection {
             SANITIZER_CB_DOMAIN_MEMCPY, SANITIZER_CB_DOMAIN_MEMSET, SANITIZER_CB_DOMAIN_DRIVER_API}) {
         check(sanitizerEnableDomain(1, subscriber, domain), "follow the program");
       }
-    });
+    } catch (const std::exception& error) {
+      link_.send_bytes(wire::Type::Problem, why_not_subscribed_ = error.what());
+    }
   }
 
  private:
@@ -121,7 +148,8 @@ class Injection {
     if (call.callbackSite == SANITIZER_API_ENTER) {
       mutex_.lock();
       ++guarded_depth;
-      if (function.starts_with("cuStreamBeginCapture") || function.starts_with("cuGraphAdd")) modules_.patch_for_good();
+      if (function.starts_with("cuStreamBeginCapture") || function.starts_with("cuGraphAdd"))
+        modules_.prepare_for_graph();
       if (!launches_a_kernel(function)) return;
       // For every launch, since the name of a kernel from a library is not yet known.
       Arguments::watch_launch(function, call.functionParams);
@@ -164,7 +192,7 @@ class Injection {
         const auto& memory = as<Sanitizer_ResourceMemoryData>(data);
         const std::uint64_t size = id == SANITIZER_CBID_RESOURCE_HOST_MEMORY_ALLOC ? memory.size : 0;
         memory_.add({memory.address, size}, true);
-        return link_.send(wire::Type::Foreign, wire::Foreign{{memory.address, size}, wire::Foreign::Place::Host});
+        return places_.allocated_on_host({memory.address, size});
       }
       default:
         return;
@@ -177,7 +205,7 @@ class Injection {
   }
 
   void on_graph(Sanitizer_CallbackId id, const void* data) {
-    if (id == SANITIZER_CBID_GRAPHS_GRAPHEXEC_CREATING) locked([&] { modules_.patch_for_good(); });
+    if (id == SANITIZER_CBID_GRAPHS_GRAPHEXEC_CREATING) locked([&] { modules_.prepare_for_graph(); });
     if (id == SANITIZER_CBID_GRAPHS_LAUNCH_END) launched(as<Sanitizer_GraphLaunchData>(data).hStream);
     if (id != SANITIZER_CBID_GRAPHS_NODE_LAUNCH_BEGIN) return;
     const auto& node = as<Sanitizer_GraphNodeLaunchData>(data);
@@ -186,7 +214,7 @@ class Injection {
     if (node.nodeType == CU_GRAPH_NODE_TYPE_MEMCPY) on_copy(node.memcpyData);
     if (node.nodeType == CU_GRAPH_NODE_TYPE_MEMSET) on_set(node.memsetData);
     if (node.nodeType == CU_GRAPH_NODE_TYPE_MEM_ALLOC) on_memory(wire::Type::Allocate, node.memAllocData);
-    if (node.nodeType == CU_GRAPH_NODE_TYPE_MEM_FREE) link_.send(wire::Type::Free, wire::Range{node.memFreeAddress, 0});
+    if (node.nodeType == CU_GRAPH_NODE_TYPE_MEM_FREE) places_.freed({node.memFreeAddress, 0});
     if (node.nodeType > CU_GRAPH_NODE_TYPE_BATCH_MEM_OP) {
       throw std::runtime_error("a CUDA graph has a conditional node, whose kernels may be missing or merged");
     }
@@ -195,15 +223,16 @@ class Injection {
   void on_memory(wire::Type type, const Sanitizer_ResourceMemoryData& memory) {
     using Place = wire::Foreign::Place;
     const wire::Range range{memory.address, memory.size};
-    link_.send(type, range);
-    if (type != wire::Type::Allocate) return memory_.remove(range.base);
+    if (type != wire::Type::Allocate) {
+      places_.freed(range);
+      return memory_.remove(range.base);
+    }
     const auto has = [&](std::uint32_t flag) { return (memory.flags & flag) != 0; };
     const Place place = has(SANITIZER_MEMORY_FLAG_MANAGED)       ? Place::Managed
                         : has(SANITIZER_MEMORY_FLAG_HOST_PINNED) ? Place::Host
                                                                  : Place::Device;
     memory_.add(range, false);
-    link_.send(wire::Type::Foreign,
-               wire::Foreign{range, place, has(SANITIZER_MEMORY_FLAG_PEER) ? memory.sourceDevice : memory.device});
+    places_.allocated({range, place, has(SANITIZER_MEMORY_FLAG_PEER) ? memory.sourceDevice : memory.device});
   }
 
   void on_copy(const Sanitizer_MemcpyData& copy) {
@@ -234,7 +263,13 @@ class Injection {
 
   void begin(const Sanitizer_LaunchData& launch, const std::optional<KernelArguments>& arguments, bool in_graph) {
     const std::lock_guard lock(mutex_);
-    const bool wanted = is_wanted(wire::Type::Ask, launch.functionName);
+    bool wanted = is_wanted(wire::Type::Ask, launch.functionName);
+    if (wanted && in_graph && modules_.has_unpatched_graphs()) {
+      wanted = false;
+      link_.send_bytes(wire::Type::Problem,
+                       "kernels in CUDA graphs are not recorded, because a graph was made outside any capture; run "
+                       "without graphs, or under 'warpline capture'");
+    }
     report_problems(launch.functionName, [&] {
       if (wanted) record(launch, arguments, in_graph);
       if (!wanted && !modules_.prepare_unrecorded(launch)) return;
@@ -258,10 +293,8 @@ class Injection {
     message.window = windows_.of_launch(launch.stream, in_graph);
 
     std::unique_ptr<Ring>& ring = rings_[launch.context];
-    if (!ring) {
-      ring = std::make_unique<Ring>(launch.context, launch.hStream, link_);
-      describe(launch.device);
-    }
+    if (!ring) ring = std::make_unique<Ring>(launch.context, launch.hStream, link_);
+    if (described_.insert(launch.context).second) describe(launch.device);
     Call& call = current_call;
     if (call.ring == nullptr) {
       while (!tags_in_use_.insert(call.tag).second) ++call.tag;
@@ -320,6 +353,7 @@ class Injection {
   Link link_;
   std::recursive_mutex mutex_;
   Modules modules_{link_};
+  Places places_{link_};
   Windows windows_;
   Arguments arguments_;
   Memory memory_;
@@ -327,14 +361,35 @@ class Injection {
   std::map<Sanitizer_StreamHandle, std::uint64_t> streams_;
   std::set<std::uint32_t> tags_in_use_;
   std::string ranges_sent_;
+  std::set<CUcontext> described_;
+  std::atomic<bool> was_loaded_by_driver_ = false;
+  std::string why_not_subscribed_;
 };
+
+// Never destroyed: the driver calls back until the process has gone.
+Injection& the_injection() {
+  static auto* const injection = new Injection;
+  return *injection;
+}
 
 }  // namespace
 }  // namespace warpline::injected
 
-extern "C" __attribute__((visibility("default"))) int InitializeInjection() {
-  const char* socket = std::getenv(warpline::wire::kSocketVariable);
-  // Never destroyed: the driver calls back until the process has gone.
-  if (socket != nullptr) (new warpline::injected::Injection(socket))->subscribe();
+extern "C" [[gnu::visibility("default")]] int InitializeInjection() {
+  auto& injection = warpline::injected::the_injection();
+  if (const char* socket = std::getenv(warpline::wire::kSocketVariable)) injection.attach(socket);
+  // A process that imported the Python package may start a capture at any time. Its children are left alone.
+  const char* waiting = std::getenv("WARPLINE_CAPTURE_PROCESS");
+  if (injection.is_attached() || (waiting != nullptr && waiting == std::to_string(getpid()))) injection.subscribe();
   return 1;
 }
+
+// These two are for warpline.capture() in Python. Returns 0 if CUDA was started without this library.
+extern "C" [[gnu::visibility("default")]] int warpline_attach(const char* socket) {
+  auto& injection = warpline::injected::the_injection();
+  if (injection.came_too_late()) return 0;
+  injection.attach(socket);
+  return 1;
+}
+
+extern "C" [[gnu::visibility("default")]] void warpline_detach() { warpline::injected::the_injection().detach(); }

@@ -8,13 +8,22 @@
 #include <cstring>
 #include <stdexcept>
 #include <string>
+#include <utility>
 
 namespace warpline::injected {
 
-Link::Link(const char* path) : socket_(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+void Link::connect_to(const char* path) {
+  const std::lock_guard lock(mutex_);
+  socket_ = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
   sockaddr_un address{.sun_family = AF_UNIX};
   std::strncpy(address.sun_path, path, sizeof address.sun_path - 1);
   open_ = connect(socket_, reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
+}
+
+void Link::disconnect() {
+  const std::lock_guard lock(mutex_);
+  open_ = false;
+  close(std::exchange(socket_, -1));
 }
 
 void Link::send_bytes(wire::Type type, std::string_view bytes) {

@@ -14,7 +14,9 @@ namespace warpline::injected {
 // The socket to `warpline capture`. Once that has gone, messages vanish and the program runs on unrecorded.
 class Link {
  public:
-  explicit Link(const char* path);
+  // After the end of any earlier connection.
+  void connect_to(const char* path);
+  void disconnect();
 
   bool open() const { return open_; }
 
@@ -36,8 +38,8 @@ class Link {
   void read(void* into, std::size_t size);
   void write(wire::Type type, std::string_view fields, std::string_view bytes);
 
-  int socket_;
-  std::atomic<bool> open_;
+  int socket_ = -1;
+  std::atomic<bool> open_ = false;
   std::mutex mutex_;
 };
 

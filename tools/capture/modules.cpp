@@ -96,7 +96,15 @@ bool Modules::prepare_unrecorded(const Sanitizer_LaunchData& launch) {
   return found->second.patched;
 }
 
-void Modules::patch_for_good() {
+void Modules::forget_what_was_sent() {
+  for (auto& [handle, module] : modules_) module.sent = false;
+}
+
+void Modules::prepare_for_graph() {
+  if (!link_.open() && !patched_for_good_) {
+    has_unpatched_graphs_ = true;
+    return unpatch_all();
+  }
   patched_for_good_ = true;
   for (auto& [handle, module] : modules_) patch(handle, module);
 }

@@ -32,7 +32,12 @@ class Modules {
   bool prepare_unrecorded(const Sanitizer_LaunchData& launch);
 
   // A graph holds on to its kernels' code, so once the program makes one, all code stays patched.
-  void patch_for_good();
+  // With no capture going on nothing is patched, and the graph can then never be recorded.
+  void prepare_for_graph();
+  bool has_unpatched_graphs() const { return has_unpatched_graphs_; }
+
+  // For a new capture, which knows no module.
+  void forget_what_was_sent();
 
  private:
   struct Module {
@@ -56,6 +61,7 @@ class Modules {
   std::string expected_;
   std::uint64_t next_id_ = 0;
   bool patched_for_good_ = false;
+  bool has_unpatched_graphs_ = false;
 };
 
 }  // namespace warpline::injected

@@ -45,8 +45,8 @@ void warn_of_missing_operators(const CaptureSummary& summary) {
   }
 }
 
-std::filesystem::path capture_library() {
-  const auto library = own_library("libwarpline_capture.so");
+std::filesystem::path capture_library(const Caller& caller) {
+  const auto library = caller.own_library("libwarpline_capture.so");
   if (!library) fail("this build has no capture library; install the CUDA toolkit, then build warpline again");
   // The driver would say nothing if it could not load it.
   if (dlopen(library->c_str(), RTLD_NOW) == nullptr) {
@@ -82,19 +82,6 @@ std::string why_nothing_was_captured(const CaptureSummary& summary, const Argume
   }
   if (!summary.notes.empty()) return "no kernel was recorded; see the warnings above";
   return fmt::format("--skip leaves none of the {} launches of {}; skip fewer", summary.launches, program);
-}
-
-void print_capture_warnings(const CaptureSummary& summary) {
-  constexpr std::size_t kMostNamed = 3;
-  for (const std::string& note : summary.notes) warn(note);
-  for (const auto& [note, kernels] : summary.kernels_by_note) {
-    std::vector<std::string> names;
-    for (const std::string& name : kernels) {
-      if (names.size() < kMostNamed) names.push_back(shorten(name, 60));
-    }
-    const std::size_t others = kernels.size() - names.size();
-    warn(fmt::format("{}{}: {}", join(names, ", "), others > 0 ? fmt::format(" and {} more", others) : "", note));
-  }
 }
 
 void require_program(const Arguments& arguments) {
@@ -135,7 +122,9 @@ Captured capture_on_cpu(const Arguments& arguments, const std::filesystem::path&
   chosen_kernels(arguments);
   choose_launches(arguments, settings);
   OutputFile file(trace);
-  Execution execution = execute_on_cpu(arguments.program(), runtime_stand_in(), settings, false);
+  Execution execution = execute_on_cpu(
+      arguments.program(), arguments.caller().runtime_stand_in(), settings,
+      [](const CommandLine& program, const Environment& added) { return run_in_foreground(program, added, false); });
   if (execution.summary.kernels > 0) {
     write_execution(execution, file);
     file.commit();
@@ -171,6 +160,19 @@ int capture_main(const Arguments& arguments) {
 
 }  // namespace
 
+void print_capture_warnings(const CaptureSummary& summary) {
+  constexpr std::size_t kMostNamed = 3;
+  for (const std::string& note : summary.notes) warn(note);
+  for (const auto& [note, kernels] : summary.kernels_by_note) {
+    std::vector<std::string> names;
+    for (const std::string& name : kernels) {
+      if (names.size() < kMostNamed) names.push_back(shorten(name, 60));
+    }
+    const std::size_t others = kernels.size() - names.size();
+    warn(fmt::format("{}{}: {}", join(names, ", "), others > 0 ? fmt::format(" and {} more", others) : "", note));
+  }
+}
+
 std::vector<Option> launch_choice_options() {
   return {
       {"skip", "N", "Leave out the program's first N launches that match"},
@@ -187,7 +189,7 @@ Captured capture_program(const Arguments& arguments, const std::filesystem::path
   choose_launches(arguments, options);
   options.rehearses = !arguments.has("hooks-only");
   present_device();
-  const std::string library = capture_library().string();
+  const std::string library = capture_library(arguments.caller()).string();
 
   CaptureServer server(trace, std::move(options));
   Environment environment = {

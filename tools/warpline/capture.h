@@ -20,4 +20,6 @@ struct Captured {
 // Runs the program after "--" with the launches chosen by --kernel, --skip and --count, and prints the warnings.
 Captured capture_program(const Arguments& arguments, const std::filesystem::path& trace, bool output_to_stderr);
 
+void print_capture_warnings(const CaptureSummary& summary);
+
 }  // namespace warpline::cli

@@ -1,6 +1,5 @@
 #include "tools/warpline/command.h"
 
-#include <spdlog/spdlog.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -55,12 +54,6 @@ po::variables_map parse_options(const Command& command, const Words& words) {
   return values;
 }
 
-std::string printable_lines(std::string_view text) {
-  Words lines;
-  for (const std::string_view line : split(text, '\n')) lines.push_back(printable(line));
-  return join(lines, "\n");
-}
-
 }  // namespace
 
 std::optional<std::string> Arguments::text(const std::string& option) const {
@@ -88,14 +81,14 @@ std::optional<std::uint64_t> Arguments::whole_number(const std::string& option, 
   return static_cast<std::uint64_t>(*value);
 }
 
-Arguments parse_arguments(const Command& command, Words words) {
+Arguments parse_arguments(const Command& command, Words words, Caller& caller) {
   if (command.compiles != Compiles::Nothing) words = with_program_options(command, words);
   Words program;
   if (const auto dashes = std::ranges::find(words, "--"); command.runs_a_program && dashes != words.end()) {
     program.assign(dashes + 1, words.end());
     words.erase(dashes, words.end());
   }
-  Arguments arguments(parse_options(command, words), std::move(program));
+  Arguments arguments(parse_options(command, words), std::move(program), caller);
   for (const Option& option : command.options) {
     if (!option.value.empty() && !option.repeats && arguments.all(long_name(option)).size() > 1) {
       fail("--{} is given more than once; keep one", long_name(option));
@@ -140,9 +133,5 @@ bool wants_colour() {
   const char* forbidden = std::getenv("NO_COLOR");
   return isatty(STDOUT_FILENO) != 0 && (forbidden == nullptr || *forbidden == '\0');
 }
-
-void warn(std::string_view text) { spdlog::warn("warning: {}", printable_lines(text)); }
-
-void inform(std::string_view text) { spdlog::info("{}", printable_lines(text)); }
 
 }  // namespace warpline::cli

@@ -4,10 +4,13 @@
 #include <boost/program_options/variables_map.hpp>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "tools/warpline/caller.h"
 
 namespace warpline::cli {
 
@@ -22,8 +25,8 @@ struct Option {
 // What the user typed. Values stay text until asked for, because Boost would wrap "-1" into an unsigned number.
 class Arguments {
  public:
-  Arguments(boost::program_options::variables_map values, std::vector<std::string> program)
-      : values_(std::move(values)), program_(std::move(program)) {}
+  Arguments(boost::program_options::variables_map values, std::vector<std::string> program, Caller& caller)
+      : values_(std::move(values)), program_(std::move(program)), caller_(&caller) {}
 
   bool has(const std::string& option) const { return values_.count(option) > 0; }
   std::optional<std::string> text(const std::string& option) const;
@@ -36,9 +39,19 @@ class Arguments {
   // The words after "--", for a command that runs a program.
   const std::vector<std::string>& program() const { return program_; }
 
+  Caller& caller() const { return *caller_; }
+
  private:
   boost::program_options::variables_map values_;
   std::vector<std::string> program_;
+  Caller* caller_;
+};
+
+// What a command found. Each form is written only if it is asked for.
+struct Answer {
+  std::map<std::string, std::function<std::string()>> forms;  // "text", "json", and such others as it has
+  std::optional<std::string> failure;                         // of a part, which the forms leave out
+  int status = 0;
 };
 
 // Whether a command's input may be a CUDA program, and whether several source files then make one.
@@ -55,10 +68,11 @@ struct Command {
   std::size_t most_operands = 0;
   bool runs_a_program = false;
   Compiles compiles = Compiles::Nothing;
-  std::function<int(const Arguments&)> main;  // returns the exit status; throws Error for bad input
+  std::function<int(const Arguments&)> main;       // returns the exit status; throws Error for bad input
+  std::function<Answer(const Arguments&)> answer;  // in place of `main`, so that Python can ask too
 };
 
-Arguments parse_arguments(const Command& command, std::vector<std::string> words);
+Arguments parse_arguments(const Command& command, std::vector<std::string> words, Caller& caller);
 std::string help_text(const Command& command);
 
 // Writes results to standard output; throws if it is full.
@@ -66,9 +80,5 @@ void print(std::string_view text);
 
 // Whether standard output is a terminal, and NO_COLOR does not forbid colour.
 bool wants_colour();
-
-// Writes one message to standard error.
-void warn(std::string_view text);
-void inform(std::string_view text);
 
 }  // namespace warpline::cli

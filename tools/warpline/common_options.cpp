@@ -7,6 +7,18 @@
 #include "sim/base/text.h"
 
 namespace warpline::cli {
+namespace {
+
+std::map<std::string, std::string> assignments(const Arguments& arguments, const char* option, const char* spelling) {
+  std::map<std::string, std::string> values;
+  for (const std::string& text : arguments.all(option)) {
+    const auto [name, value] = split_assignment(text, spelling);
+    values[name] = value;
+  }
+  return values;
+}
+
+}  // namespace
 
 std::vector<Option> config_options() {
   return {
@@ -16,6 +28,8 @@ std::vector<Option> config_options() {
 
 std::vector<Option> input_options() {
   return options_of({{{"define,D", "NAME=VALUE", "Give a pattern's constant, or a program's macro, a value", true},
+                      {"data", "NAME=FILE",
+                       "Fill a pattern's array from a .npy file, or its sparse matrix from a Matrix Market file", true},
                       {"kernel", "REGEX", "Take only the kernels whose name matches"},
                       {"range", "REGEX", "Take only the launches inside an NVTX range or operator that matches"},
                       {"salvage", "", "Take the whole kernels of a damaged trace"}},
@@ -61,13 +75,25 @@ Config with_settings(Config config, const Arguments& arguments) {
   return config;
 }
 
+std::map<std::string, std::string> chosen_defines(const Arguments& arguments) {
+  return assignments(arguments, "define", "-D");
+}
+
+std::map<std::string, std::string> chosen_data_files(const Arguments& arguments) {
+  return assignments(arguments, "data", "--data");
+}
+
+DataByName chosen_data(const Arguments& arguments) {
+  DataByName data;
+  for (const auto& [name, file] : chosen_data_files(arguments)) data[name] = arguments.caller().data_in(file);
+  return data;
+}
+
 InputOptions chosen_input_options(const Arguments& arguments) {
-  InputOptions options = {.salvage = arguments.has("salvage"), .wanted = chosen_kernels(arguments)};
-  for (const std::string& definition : arguments.all("define")) {
-    const auto [name, value] = split_assignment(definition, "-D");
-    options.defines[name] = value;
-  }
-  return options;
+  return {.defines = chosen_defines(arguments),
+          .salvage = arguments.has("salvage"),
+          .wanted = chosen_kernels(arguments),
+          .data = chosen_data(arguments)};
 }
 
 std::function<bool(const Launch&)> chosen_kernels(const Arguments& arguments) {
@@ -77,16 +103,17 @@ std::function<bool(const Launch&)> chosen_kernels(const Arguments& arguments) {
 RunRequest chosen_request(const Arguments& arguments, const std::string& input, Config config) {
   return {.input = input,
           .config = std::move(config),
-          .defines = chosen_input_options(arguments).defines,
+          .defines = chosen_defines(arguments),
           .salvage = arguments.has("salvage"),
           .kernel = arguments.text("kernel"),
           .program = chosen_program_options(arguments),
-          .range = arguments.text("range")};
+          .range = arguments.text("range"),
+          .data = chosen_data(arguments)};
 }
 
 OpenedInput open_with_config(const Arguments& arguments, const std::string& path) {
   RunRequest request = chosen_request(arguments, path, chosen_config(arguments));
-  auto source = programs().open(request);
+  auto source = arguments.caller().programs.open(request);
   const Device& device = source->info().device;
   const bool is_trace = device.compute_capability != 0 && source->info().format != kProgramFormat;
   if (!arguments.has("config") && is_trace) request.config = chosen_config(arguments, device);
@@ -95,7 +122,7 @@ OpenedInput open_with_config(const Arguments& arguments, const std::string& path
 
 std::unique_ptr<Source> open_to_read(const Arguments& arguments, const std::string& path, const InputOptions& options) {
   const RunRequest request = chosen_request(arguments, path, chosen_config(arguments));
-  return Programs::compiles(request) ? programs().open(request) : open_input(path, options);
+  return Programs::compiles(request) ? arguments.caller().programs.open(request) : open_input(path, options);
 }
 
 bool chooses_launches(const Arguments& arguments) { return arguments.has("kernel") || arguments.has("range"); }

@@ -15,7 +15,7 @@ namespace warpline::cli {
 // Options that several commands take, and what they mean.
 
 std::vector<Option> config_options();  // --config, --set
-std::vector<Option> input_options();   // --define, --kernel, --range, --salvage, and program_options()
+std::vector<Option> input_options();   // --define, --data, --kernel, --range, --salvage, and program_options()
 
 Option threads_option();  // --jobs
 unsigned chosen_threads(const Arguments& arguments);
@@ -32,6 +32,9 @@ Config with_settings(Config config, const Arguments& arguments);
 // The same of --config, else of the config for `device`.
 Config chosen_config(const Arguments& arguments, const Device& device = {});
 
+std::map<std::string, std::string> chosen_defines(const Arguments& arguments);
+std::map<std::string, std::string> chosen_data_files(const Arguments& arguments);
+DataByName chosen_data(const Arguments& arguments);
 InputOptions chosen_input_options(const Arguments& arguments);
 
 // Accepts the launches that --kernel and --range match; all without them.

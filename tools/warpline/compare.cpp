@@ -29,7 +29,6 @@ std::vector<Option> measure_options() {
 }
 
 void check_compare_usage(const Arguments& arguments) {
-  if (arguments.has("json") && arguments.has("csv")) fail("--json and --csv both write to standard output; give one");
   if (arguments.has("cold") && arguments.has("warm")) fail("--cold and --warm contradict each other; give one");
   const std::size_t operands = arguments.operands().size();
   const bool has_program = !arguments.program().empty();
@@ -61,8 +60,9 @@ ComparedInputs read_and_predict(const Arguments& arguments) {
   if (arguments.has("kernel") && compared.counters.kernels.front().name.empty()) {
     fail("{}: --kernel needs a column 'kernel' in the table; choose rows with --only", file.string());
   }
-  ProgressLine line;
-  const ProgressCallback progress = compared.inputs.size() == 1 ? line.callback() : ProgressCallback();
+  ProgressLine line(arguments.caller());
+  const ProgressCallback progress =
+      compared.inputs.size() == 1 ? line.callback() : [&](const Progress&) { arguments.caller().throw_if_stopped(); };
   parallel_for(compared.inputs.size(), chosen_jobs(arguments),
                [&](std::size_t i) { predict_input(arguments, compared.counters, compared.inputs[i], progress); });
   return compared;
@@ -102,24 +102,24 @@ ComparisonReport report_of(const ComparedInputs& compared, const Arguments& argu
   return report;
 }
 
-int compare_main(const Arguments& arguments) {
+Answer answer_compare(const Arguments& arguments) {
   check_compare_usage(arguments);
   const Tolerances tolerances(arguments.all("tolerance"));
   chosen_config(arguments);
   const ComparedInputs compared = !arguments.has("measure")     ? read_and_predict(arguments)
                                   : arguments.program().empty() ? measure_patterns(arguments)
                                                                 : measure_program(arguments);
-  bool within_tolerances = true;
-  if (!compared.inputs.empty()) {
-    ComparisonReport report = report_of(compared, arguments);
-    report.checks = tolerances.check(report.comparison.pairs);
-    within_tolerances = std::ranges::all_of(report.checks, &ToleranceCheck::passed);
-    print(arguments.has("json")  ? comparison_json(report)
-          : arguments.has("csv") ? comparison_csv(report)
-                                 : comparison_text(report, arguments.has("details")));
-  }
-  if (!compared.failures.empty()) fail("{}", join(compared.failures, "\n"));
-  return within_tolerances ? 0 : kOverTolerance;
+  Answer answer;
+  if (!compared.failures.empty()) answer.failure = join(compared.failures, "\n");
+  if (compared.inputs.empty()) return answer;
+  const auto report = std::make_shared<ComparisonReport>(report_of(compared, arguments));
+  report->checks = tolerances.check(report->comparison.pairs);
+  answer.status = std::ranges::all_of(report->checks, &ToleranceCheck::passed) ? 0 : kOverTolerance;
+  answer.forms = {{"text", [report, details = arguments.has("details")] { return comparison_text(*report, details); }},
+                  {"json", [report] { return comparison_json(*report); }},
+                  {"csv", [report] { return comparison_csv(*report); }},
+                  {"svg", [report] { return comparison_svg(*report); }}};
+  return answer;
 }
 
 }  // namespace
@@ -149,7 +149,7 @@ void predict_input(const Arguments& arguments, const CounterFile& counters, Comp
     // Pasted CUDA is compiled for the GPU, as a program is.
     if (source && source->info().format == "pattern" && std::filesystem::is_regular_file(input.path)) source.reset();
   }
-  if (!source) source = programs().open(request);
+  if (!source) source = arguments.caller().programs.open(request);
   request.cold = !arguments.has("warm");
   input.set_prediction(run_request(request, std::move(source), {.progress = progress}));
 }
@@ -192,7 +192,7 @@ Command compare_command() {
           .most_operands = SIZE_MAX,
           .runs_a_program = true,
           .compiles = Compiles::EachInput,
-          .main = compare_main};
+          .answer = answer_compare};
 }
 
 }  // namespace warpline::cli

@@ -8,19 +8,18 @@
 namespace warpline::cli {
 namespace {
 
-int config_main(const Arguments& arguments) {
+Answer answer_config(const Arguments& arguments) {
   const std::vector<std::string> names = arguments.operands();
   const bool detect = arguments.has("detect");
   if (detect && (!names.empty() || arguments.has("config"))) fail("--detect chooses the preset itself; name none");
   if (!names.empty() && arguments.has("config")) fail("'{}' and --config both name a config; give one", names.front());
   if (names.empty() && !detect && !arguments.has("config") && !arguments.has("set")) {
-    print(arguments.has("json") ? json_text(preset_names()) : presets_text());
-    return 0;
+    return {{{"text", presets_text}, {"json", [] { return json_text(preset_names()); }}}};
   }
   const Config config = names.empty() ? chosen_config(arguments, detect ? present_device() : Device{})
                                       : with_settings(load_config(names.front()), arguments);
-  print(arguments.has("json") ? json_text(config_file_json(config)) : config_text(config));
-  return 0;
+  return {{{"text", [config] { return config_text(config); }},
+           {"json", [config] { return json_text(config_file_json(config)); }}}};
 }
 
 }  // namespace
@@ -40,7 +39,7 @@ Command config_command() {
                {{"detect", "", "Describe the GPU in this machine: its family's preset, with the driver's figures"},
                 {"json", "", "Print plain JSON, with no comments"}}}),
           .most_operands = 1,
-          .main = config_main};
+          .answer = answer_config};
 }
 
 }  // namespace warpline::cli

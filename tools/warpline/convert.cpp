@@ -31,7 +31,7 @@ bool converts_to_table(const Arguments& arguments, const std::filesystem::path& 
 template <typename Writer>
 std::uint64_t copy_events(std::unique_ptr<Source> input, const Arguments& arguments, Writer& writer) {
   const auto wanted = chosen_kernels(arguments);
-  ProgressLine progress;
+  ProgressLine progress(arguments.caller());
   const auto source = reporting_progress(std::move(input), progress.callback());
   progress.set_input(source->info());
   std::uint64_t kernels = 0;

@@ -40,7 +40,7 @@ Dim3 chosen_dimensions(const Arguments& arguments, const std::string& option, Di
 
 OpenedInput open_to_explain(const Arguments& arguments, const std::string& operand, const Config& config) {
   const RunRequest request = chosen_request(arguments, operand, config);
-  if (!is_index_expression(operand)) return {programs().open(request), request};
+  if (!is_index_expression(operand)) return {arguments.caller().programs.open(request), request};
   const ExpressionOptions defaults;
   const ExpressionOptions options = {.type = arguments.text("type").value_or(defaults.type),
                                      .block = chosen_dimensions(arguments, "block", defaults.block),
@@ -98,11 +98,27 @@ OpenedInput open_first(const Arguments& arguments, const std::string& operand, c
   fail("{}: no lane accesses global, local or shared memory, so there is nothing to draw; try 'warpline run'", operand);
 }
 
-int explain_main(const Arguments& arguments) {
+Answer answer_of(Explanation explanation, std::vector<Explanation> beside, ExplanationStyle style) {
+  const auto first = std::make_shared<const Explanation>(std::move(explanation));
+  const auto others = std::make_shared<const std::vector<Explanation>>(std::move(beside));
+  style.beside = *others;
+  const auto text = [first, others, style] {
+    if (!first->overview) return explanation_text(*first, style);
+    Explanation ranked = *first;
+    std::ranges::sort(ranked.kernels, {},
+                      [&](const ExplainedKernel& one) { return first->overview->kernel_of[one.launch]; });
+    return overview_text(*first->overview) + "\n" + explanation_text(ranked, style);
+  };
+  return {{{"text", text},
+           {"json", [first, others, style] { return explanation_json(*first, style); }},
+           {"svg", [first] { return explanation_svg(*first); }}}};
+}
+
+Answer answer_explain(const Arguments& arguments) {
   const std::string operand = arguments.operands().front();
-  ExplanationStyle style = {.colour = wants_colour(), .is_expression = is_index_expression(operand)};
+  ExplanationStyle style = {.colour = arguments.caller().wants_colour, .is_expression = is_index_expression(operand)};
   style.top = arguments.whole_number("top", 1, 1000000).value_or(style.top);
-  ProgressLine progress;
+  ProgressLine progress(arguments.caller());
   ExplainOptions options = {
       .wanted = chosen_instructions(arguments), .advises = !arguments.has("no-fixes"), .progress = progress.callback()};
   const std::vector<Config> gpus = gpus_side_by_side(arguments, operand);
@@ -121,19 +137,12 @@ int explain_main(const Arguments& arguments) {
     OpenedInput other = open_to_explain(arguments, operand, gpu);
     beside.push_back(explain(other.request, std::move(other.source), options));
   }
-  style.beside = beside;
   progress.erase();
   if (picture) {
     picture->write(explanation_svg(explanation));
     picture->commit();
   }
-  if (const std::optional<Overview>& overview = explanation.overview; overview && !arguments.has("json")) {
-    std::ranges::sort(explanation.kernels, {},
-                      [&](const ExplainedKernel& one) { return overview->kernel_of[one.launch]; });
-    print(overview_text(*overview) + "\n");
-  }
-  print(arguments.has("json") ? explanation_json(explanation, style) : explanation_text(explanation, style));
-  return 0;
+  return answer_of(std::move(explanation), std::move(beside), style);
 }
 
 }  // namespace
@@ -168,7 +177,7 @@ Command explain_command() {
           .least_operands = 1,
           .most_operands = 1,
           .compiles = Compiles::OneInput,
-          .main = explain_main};
+          .answer = answer_explain};
 }
 
 }  // namespace warpline::cli

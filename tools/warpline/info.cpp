@@ -9,7 +9,7 @@ namespace {
 
 int info_main(const Arguments& arguments) {
   const std::string path = arguments.operands().front();
-  ProgressLine progress;
+  ProgressLine progress(arguments.caller());
   const auto source =
       reporting_progress(open_to_read(arguments, path, chosen_input_options(arguments)), progress.callback());
   progress.set_input(source->info());

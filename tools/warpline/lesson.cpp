@@ -20,7 +20,7 @@ int lesson_main(const Arguments& arguments) {
     return 0;
   }
   LessonOptions options = {.adjust = [&](Config config) { return with_settings(std::move(config), arguments); },
-                           .defines = chosen_input_options(arguments).defines,
+                           .defines = chosen_defines(arguments),
                            .tables_only = arguments.has("tables"),
                            .colour = wants_colour()};
   if (const auto name = arguments.text("config")) options.config = load_config(*name);

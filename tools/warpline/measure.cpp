@@ -81,7 +81,7 @@ ComparedInputs measure_program(const Arguments& arguments) {
                                                  .path = trace,
                                                  .measured = profile_program(arguments.program(), options).kernels});
   save_counters(arguments, compared);
-  ProgressLine line;
+  ProgressLine line(arguments.caller());
   predict_input(arguments, compared.counters, input, line.callback());
   return compared;
 }
@@ -112,8 +112,9 @@ ComparedInputs measure_patterns(const Arguments& arguments) {
       const std::string file = inputs[i].path.string();
       predict_input(arguments, compared.counters, inputs[i]);
       if (inputs[i].predicted.empty()) fail_for_no_kernel(arguments, file);
-      const PatternOptions target{.defines = chosen_input_options(arguments).defines,
-                                  .compute_capability = compared.counters.device.compute_capability};
+      const PatternOptions target{.defines = chosen_defines(arguments),
+                                  .compute_capability = compared.counters.device.compute_capability,
+                                  .data = chosen_data(arguments)};
       compile_cuda(pattern_to_cuda(read_text_file(file), file, target), program(i), compared.counters.device);
     });
   });

@@ -104,22 +104,4 @@ ProgramOptions chosen_program_options(const Arguments& arguments) {
   return {arguments.has("compile"), arguments.all("source"), arguments.all("nvcc"), arguments.all("arg")};
 }
 
-std::optional<std::filesystem::path> own_library(const std::string& name) {
-  const auto program_folder = std::filesystem::read_symlink("/proc/self/exe").parent_path();
-  for (const auto& folder : {program_folder, program_folder / WARPLINE_LIB_FROM_BIN / "warpline"}) {
-    if (exists(folder / name)) return (folder / name).lexically_normal();
-  }
-  return std::nullopt;
-}
-
-std::filesystem::path runtime_stand_in() {
-  if (const auto library = own_library("libwarpline_runtime.so")) return *library;
-  fail("libwarpline_runtime.so is not beside this program; build or install warpline again");
-}
-
-Programs& programs() {
-  static Programs all({runtime_stand_in, [](const std::string& text) { inform(text); }});
-  return all;
-}
-
 }  // namespace warpline::cli

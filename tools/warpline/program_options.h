@@ -1,7 +1,5 @@
 #pragma once
 
-#include <filesystem>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,12 +15,5 @@ std::vector<Option> program_options();  // --compile, --source, --nvcc, --arg
 std::vector<std::string> with_program_options(const Command& command, const std::vector<std::string>& words);
 
 ProgramOptions chosen_program_options(const Arguments& arguments);
-
-// Of this process.
-Programs& programs();
-
-// A library that was built or installed with this program.
-std::optional<std::filesystem::path> own_library(const std::string& name);
-std::filesystem::path runtime_stand_in();
 
 }  // namespace warpline::cli

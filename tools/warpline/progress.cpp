@@ -26,10 +26,11 @@ std::string rough_time(double seconds) {
 
 }  // namespace
 
-ProgressLine::ProgressLine() : on_terminal_(isatty(STDERR_FILENO) != 0), next_update_(Clock::now() + kQuietStart) {}
+ProgressLine::ProgressLine(const Caller& caller)
+    : caller_(caller), on_terminal_(isatty(STDERR_FILENO) != 0), next_update_(Clock::now() + kQuietStart) {}
 
-ProgressLine::ProgressLine(std::atomic<bool>& warned)
-    : on_terminal_(false), warned_(warned), next_update_(Clock::now() + kQuietStart) {}
+ProgressLine::ProgressLine(const Caller& caller, std::atomic<bool>& warned)
+    : caller_(caller), on_terminal_(false), warned_(warned), next_update_(Clock::now() + kQuietStart) {}
 
 void ProgressLine::erase() {
   if (std::exchange(shown_, false)) fmt::print(stderr, "\r{:79}\r", "");
@@ -70,6 +71,7 @@ std::optional<std::string> ProgressLine::warning(const Progress& progress, doubl
 }
 
 void ProgressLine::show(const Progress& progress) {
+  caller_.throw_if_stopped();
   const Clock::time_point now = Clock::now();
   if (std::exchange(records_, progress.records) >= progress.records) {
     kernel_start_ = next_survey_ = now;

@@ -8,15 +8,17 @@
 
 #include "sim/filter/warp_survey.h"
 #include "sim/model/simulator.h"
+#include "tools/warpline/caller.h"
 
 namespace warpline::cli {
 
 // Shows how far a long run is on a terminal, and anywhere warns once of a kernel that will take very long.
+// It ends a run whose caller has asked it to stop.
 class ProgressLine {
  public:
-  ProgressLine();
+  explicit ProgressLine(const Caller& caller);
   // For one of many runs at once: it draws no line, and those that share `warned` warn once between them.
-  explicit ProgressLine(std::atomic<bool>& warned);
+  ProgressLine(const Caller& caller, std::atomic<bool>& warned);
   ProgressLine(const ProgressLine&) = delete;
   ProgressLine& operator=(const ProgressLine&) = delete;
   ~ProgressLine() { erase(); }
@@ -42,6 +44,7 @@ class ProgressLine {
   double share_done(const Progress& progress) const;
   std::optional<std::string> warning(const Progress& progress, double spent, double left) const;
 
+  const Caller& caller_;
   bool on_terminal_;
   bool is_pattern_ = false;
   std::function<bool(const Kernel&)> can_sample_;

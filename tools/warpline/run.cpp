@@ -33,8 +33,31 @@ std::optional<Sampling> chosen_sampling(const Arguments& arguments) {
   return Sampling{blocks};
 }
 
-int run_main(const Arguments& arguments) {
-  if (arguments.has("json") && arguments.has("csv")) fail("--json and --csv both write to standard output; give one");
+// The parts refer to each other, so they stay in one place.
+struct FinishedRun {
+  RunRequest request;
+  std::optional<Analyzer> analyzer;
+  RunResult result;
+  Overview overview;
+};
+
+Answer answer_of(const std::shared_ptr<FinishedRun>& run, const ProgramStyle& style) {
+  const auto text = [run, style] {
+    return program_text(run->result, run->overview, style,
+                        analysis_text(*run->analyzer, run->result, style.top.value_or(kDefaultTop)));
+  };
+  const auto json = [run] {
+    return json_text(
+        with_overview(with_analyses(run_json(run->result), *run->analyzer, run->result), run->overview, run->result));
+  };
+  const auto csv = [run] {
+    return run_csv(run->result, with_overview(analysis_csv(*run->analyzer, run->result), run->overview, run->result));
+  };
+  const auto html = [run] { return brief_html(run->result, run->overview, run->request.input); };
+  return {{{"text", text}, {"json", json}, {"csv", csv}, {"html", html}}};
+}
+
+Answer answer_run(const Arguments& arguments) {
   if (arguments.has("cold") && arguments.has("warm")) fail("--cold and --warm contradict each other; give one");
   if (arguments.has("html") && arguments.text("html") == arguments.text("dram-trace")) {
     fail("--html and --dram-trace name one file; give each its own");
@@ -44,14 +67,15 @@ int run_main(const Arguments& arguments) {
   if (style.shows_all) page_options.most_launches = kAllLaunchesOfAPage;
   const std::string path = arguments.operands().front();
   OpenedInput input = open_with_config(arguments, path);
-  RunRequest& request = input.request;
+  const auto run = std::make_shared<FinishedRun>();
+  auto& request = run->request = std::move(input.request);
   request.marks = chosen_marks(arguments);
   request.jobs = chosen_threads(arguments);
   request.sampling = chosen_sampling(arguments);
   request.cold = arguments.has("cold");
   request.follows_flows = true;
 
-  ProgressLine progress;
+  ProgressLine progress(arguments.caller());
   progress.set_input(input.source->info());
   if (!request.sampling) {
     progress.offer_sampling([&](const Kernel& kernel) { return plan_sample(kernel, request.config).samples(); });
@@ -61,36 +85,27 @@ int run_main(const Arguments& arguments) {
   if (const auto file = arguments.text("html")) page.emplace(*file, kPageFile);
   std::optional<Recorder> recorder;
   std::optional<Shortlist> shortlist;
-  std::optional<Analyzer> analyzer;
   const auto add_watchers = [&](RunOptions& options) {
     if (dram_trace) options.observers.push_back(dram_trace.get());
     if (page) recorder.emplace(request.config, options, style.shows_all ? kAllKernelsOfAPage : Recorder::kMostKernels);
     if (!arguments.has("no-fixes")) shortlist.emplace(options);
-    analyzer.emplace(request.config, chosen_analyses(arguments), options);
+    run->analyzer.emplace(request.config, chosen_analyses(arguments), options);
   };
-  const RunResult result =
+  const RunResult& result = run->result =
       run_request(request, std::move(input.source), {.progress = progress.callback(), .add_watchers = add_watchers});
   progress.erase();
   if (result.kernels.empty()) {
     for (const std::string& note : result.source.notes) warn(note);
     fail_for_no_kernel(arguments, path);
   }
-  Overview overview = overview_of(result);
+  Overview& overview = run->overview = overview_of(result);
   if (shortlist && overview.has_many_launches()) shortlist->try_fixes(overview, result, request.jobs);
   // The page reads source files, so it is made before anything is replaced.
   if (page) page->write(run_html(result, *recorder, path, progress.callback(), page_options));
   progress.erase();
   if (dram_trace) dram_trace->commit();
   if (page) page->commit();
-
-  if (arguments.has("json")) {
-    print(json_text(with_overview(with_analyses(run_json(result), *analyzer, result), overview, result)));
-  } else if (arguments.has("csv")) {
-    print(run_csv(result, with_overview(analysis_csv(*analyzer, result), overview, result)));
-  } else {
-    print(program_text(result, overview, style, analysis_text(*analyzer, result, style.top.value_or(kDefaultTop))));
-  }
-  return 0;
+  return answer_of(run, style);
 }
 
 }  // namespace
@@ -128,7 +143,7 @@ Command run_command() {
           .least_operands = 1,
           .most_operands = 1,
           .compiles = Compiles::OneInput,
-          .main = run_main};
+          .answer = answer_run};
 }
 
 }  // namespace warpline::cli

@@ -35,7 +35,6 @@ Shard chosen_shard(const Arguments& arguments) {
 }
 
 void refuse_contradictions(const Arguments& arguments) {
-  if (arguments.has("json") && arguments.has("csv")) fail("--json and --csv both write to standard output; give one");
   if (arguments.has("slurm") && !arguments.has("out")) {
     fail("--slurm needs a folder that the nodes share; name it with --out DIR");
   }
@@ -67,14 +66,15 @@ void warn_of_failures(const Sweep& sweep, bool invalid, const std::string& place
   }
 }
 
-void run_here(const Plan& plan, const std::vector<SweepPoint*>& points, std::size_t jobs, const SweepFolder* folder) {
+void run_here(const Caller& caller, const Plan& plan, const std::vector<SweepPoint*>& points, std::size_t jobs,
+              const SweepFolder* folder) {
   const auto show = [&, on_terminal = isatty(STDERR_FILENO) != 0](std::size_t finished) {
     const std::string line = finished < points.size() ? fmt::format("{} of {} points", finished, points.size()) : "";
     if (on_terminal) fmt::print(stderr, "\r{:40}\r", line);
   };
   std::atomic<bool> warned = false;
   const auto watch = [&](const SweepPoint& point) -> ProgressCallback {
-    const auto line = std::make_shared<ProgressLine>(warned);
+    const auto line = std::make_shared<ProgressLine>(caller, warned);
     line->set_input(plan.input_of(point));
     return [line, report = line->callback()](const Progress& progress) { report(progress); };
   };
@@ -92,7 +92,7 @@ Sweep run_study(const Arguments& arguments) {
   const Shard shard = chosen_shard(arguments);
   const std::uint64_t jobs = arguments.whole_number("jobs", 1, 1024).value_or(std::thread::hardware_concurrency());
   const Study study = chosen_study(arguments);
-  Plan plan(study, &programs());
+  Plan plan(study, &arguments.caller().programs);
   Sweep& sweep = plan.sweep();
   refuse_means_of_one(arguments, sweep);
   warn_of_failures(sweep, true, place_of(study));
@@ -109,7 +109,7 @@ Sweep run_study(const Arguments& arguments) {
   if (arguments.has("slurm")) {
     run_on_slurm(arguments, sweep, folder);
   } else {
-    run_here(plan, waiting_points(sweep, shard), jobs, arguments.has("out") ? &folder : nullptr);
+    run_here(arguments.caller(), plan, waiting_points(sweep, shard), jobs, arguments.has("out") ? &folder : nullptr);
   }
   // Each invalid point is one shard's to report, so that the shards' tables add up to the whole.
   for (std::size_t index = 0; index < sweep.points.size(); ++index) {
@@ -131,7 +131,25 @@ Sweep load_report(const Arguments& arguments) {
   return sweep;
 }
 
-int sweep_main(const Arguments& arguments) {
+Answer answer_of(Sweep finished) {
+  const auto sweep = std::make_shared<const Sweep>(std::move(finished));
+  const auto form = [&](auto write) { return [sweep, write] { return write(*sweep); }; };
+  Answer answer = {{{"text", [sweep] { return sweep_text(*sweep); }},
+                    {"json", form(sweep_json)},
+                    {"csv", form(sweep_csv)},
+                    {"html", form(sweep_html)},
+                    {"svg", form(means_svg)},
+                    {"means text", [sweep] { return sweep_text(*sweep, true); }},
+                    {"means json", form(means_json)},
+                    {"means csv", form(means_csv)}}};
+  const auto failed =
+      std::ranges::count_if(sweep->points, [](const SweepPoint& point) { return !point.error.empty(); });
+  if (failed > 0)
+    answer.failure = fmt::format("{} of {} points have no result, for the reasons above", failed, sweep->points.size());
+  return answer;
+}
+
+Answer answer_sweep(const Arguments& arguments) {
   refuse_contradictions(arguments);
   // A page that cannot be written should not be found out after hours.
   std::optional<OutputFile> page;
@@ -140,7 +158,7 @@ int sweep_main(const Arguments& arguments) {
     std::filesystem::create_directories(*arguments.text("out"), ignored);
   if (const auto file = arguments.text("html")) page.emplace(*file, kPageFile);
   if (const auto file = arguments.text("svg")) picture.emplace(*file, kPictureFile);
-  const Sweep sweep = arguments.has("report") ? load_report(arguments) : run_study(arguments);
+  Sweep sweep = arguments.has("report") ? load_report(arguments) : run_study(arguments);
   if (page && std::ranges::any_of(sweep.points, &SweepPoint::done)) {
     page->write(sweep_html(sweep));
     page->commit();
@@ -149,13 +167,7 @@ int sweep_main(const Arguments& arguments) {
     picture->write(chart);
     picture->commit();
   }
-  const bool only_means = arguments.has("means");
-  print(arguments.has("json")  ? (only_means ? means_json : sweep_json)(sweep)
-        : arguments.has("csv") ? (only_means ? means_csv : sweep_csv)(sweep)
-                               : sweep_text(sweep, only_means));
-  const auto failed = std::ranges::count_if(sweep.points, [](const SweepPoint& point) { return !point.error.empty(); });
-  if (failed > 0) fail("{} of {} points have no result, for the reasons above", failed, sweep.points.size());
-  return 0;
+  return answer_of(std::move(sweep));
 }
 
 }  // namespace
@@ -189,7 +201,7 @@ Command sweep_command() {
                 {"svg", "FILE", "Also save the inputs' changes and their mean as one bar chart"}}}),
           .most_operands = kMostPoints,
           .compiles = Compiles::EachInput,
-          .main = sweep_main};
+          .answer = answer_sweep};
 }
 
 }  // namespace warpline::cli

@@ -41,7 +41,8 @@ std::string place_of(const Study& study) { return study.file.empty() ? "" : stud
 std::vector<Option> study_options() {
   return options_of(
       {{{"vary", "KEY=VALUES",
-         "Vary a config key, a pattern's constant, 'config' or 'mark.TARGET' over a list (a,b,c), steps (100..500:50) "
+         "Vary a config key, a pattern's constant, 'config', 'mark.TARGET' or 'data.NAME' over a list (a,b,c), steps "
+         "(100..500:50) "
          "or doublings (1MiB..64MiB:x2)",
          true},
         {"suite", "DIR", "Take each program, pattern and trace in DIR as an input", true},
@@ -71,7 +72,10 @@ Study chosen_study(const Arguments& arguments) {
   study.sample |= arguments.has("sample");
   study.salvage |= arguments.has("salvage");
   for (const std::string& text : arguments.all("set")) study.settings.push_back(split_assignment(text, "--set"));
-  for (const auto& [name, value] : chosen_input_options(arguments).defines) study.defines[name] = value;
+  for (const auto& [name, value] : chosen_defines(arguments)) study.defines[name] = value;
+  for (const auto& [name, file] : chosen_data_files(arguments)) study.data[name] = file;
+  if (arguments.has("data")) study.filed.erase({"data", ""});
+  study.held_data = arguments.caller().held_data;
   for (const Mark& mark : chosen_marks(arguments)) study.marks.push_back(mark);
 
   std::vector<Variation> variations;

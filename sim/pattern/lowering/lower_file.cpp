@@ -70,6 +70,7 @@ std::vector<PatternConstant> Lowering::lower_file() {
       if (item.kind == Stmt::Kind::Declare && !declaration.is_extern) defined_keys_.insert(declaration.key());
     }
   }
+  take_data();
   try {
     for (const Stmt& item : items_) file_item(item);
   } catch (const Error& error) {
@@ -86,6 +87,7 @@ std::vector<PatternConstant> Lowering::lower_file() {
   if (module_.kernels.empty()) {
     source_.fail_at(0, "the pattern has no kernel; add `kernel name<<<blocks, threads>>> {{ ... }}`");
   }
+  check_that_data_is_taken();
 
   std::vector<PatternConstant> constants;
   for (SettableMacro& macro : preprocessed_.macros) {
@@ -134,7 +136,7 @@ void Lowering::file_declaration(const Stmt& item) {
   for (const Declaration& declaration :
        std::span(item.declarations).first(is_structure ? 0 : item.declarations.size())) {
     keys.push_back(declaration.key());
-    is_set |= options_.defines.contains(declaration.name);
+    is_set |= defines_.contains(declaration.name) || given_arrays_.contains(declaration.key());
   }
   if (parser_.kernels().empty() || is_set) return declare(item);
   std::vector<std::string> repeated;
@@ -158,19 +160,21 @@ void Lowering::file_variable(const Declaration& written) {
     file_shared_.push_back(&written);
     return;
   }
+  if (declare_given_array(written, type)) return;
+  const bool is_sized_by_data = defines_.contains(written.name) && !options_.defines.contains(written.name);
   if (type != nullptr && type->is_pointer() && written.value.empty()) {
     bind(written.key(), written.at, {declare_array(written, types_.array_of(type->element, 0), Space::Global, false)});
     return;
   }
-  if (type != nullptr &&
-      (type->is_array() || written.storage != Storage::Plain || (type->is_number() && written.value.empty()))) {
+  if (type != nullptr && (type->is_array() || written.storage != Storage::Plain ||
+                          (type->is_number() && written.value.empty() && !is_sized_by_data))) {
     const Space space = written.storage == Storage::Constant ? Space::Constant : Space::Global;
     bind(written.key(), written.at, {declare_array(written, type, space, type->size != 0)});
     return;
   }
 
-  const auto define = options_.defines.find(written.name);
-  if (define != options_.defines.end()) {
+  const auto define = defines_.find(written.name);
+  if (define != defines_.end()) {
     Declaration& changed = made_declarations_.emplace_back(written);
     declaration = &changed;
     try {

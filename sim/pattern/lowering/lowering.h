@@ -57,6 +57,12 @@ class Lowering {
     std::set<const Stmt*> unrolled;  // so that an array may stay in registers
     std::set<const Stmt*> rolled;    // against their pragma
   };
+  struct GivenArray {
+    const PatternData::Array* array = nullptr;
+    const PatternData* data = nullptr;
+    bool is_part = false;  // of a matrix
+    bool is_taken = false;
+  };
   struct StartOver {};
   struct OpenLoop {
     const Stmt* loop = nullptr;
@@ -226,6 +232,11 @@ class Lowering {
   std::optional<Value> data_intrinsic(const Expr& call, std::span<const Value> arguments);
   Value intrinsic(const Expr& call, const std::vector<Argument>& evaluated);
 
+  // lower_data.cpp
+  void take_data();
+  bool declare_given_array(const Declaration& written, const Type* type);  // false if it is given no data
+  void check_that_data_is_taken() const;
+
   Module& module_;
   const SourceText& source_;
   const PatternOptions& options_;
@@ -241,6 +252,8 @@ class Lowering {
   std::vector<Object*> live_;                    // the variables in registers, of every frame
   std::vector<const Declaration*> file_shared_;  // extern __shared__, outside any kernel
   std::vector<PatternConstant> constants_;
+  Defines defines_;  // the options', and the sizes of their matrices
+  std::map<std::string, GivenArray> given_arrays_;
   std::set<std::string> defined_keys_;  // of the file's variables that are more than extern
   std::uint32_t registers_ = Launch{}.registers;
   bool has_registers_ = false;  // from a pragma

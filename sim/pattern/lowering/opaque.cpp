@@ -77,7 +77,7 @@ void fail_opaque(const Module& module, Position at, std::string_view use, std::s
   if (array != nullptr) {
     const Bytes count = array->is_sized ? array->size / array->scalar_size : 1 << 20;
     const Bytes bytes = module.is_expression ? 4 : array->scalar_size;
-    remedy = fmt::format("give the array a formula, as in `{} {}[{}] = hash(i) % 32;`{}",
+    remedy = fmt::format("give the array a formula, as in `{} {}[{}] = hash(i) % 32;`{}, or contents with --data",
                          bytes == 1   ? "char"
                          : bytes == 2 ? "short"
                          : bytes == 4 ? "int"

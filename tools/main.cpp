@@ -13,7 +13,6 @@
 #include "sim/output/output_file.h"
 #include "tools/warpline/commands.h"
 #include "tools/warpline/manual.h"
-#include "tools/warpline/program_options.h"
 
 namespace warpline::cli {
 namespace {
@@ -32,6 +31,15 @@ std::string overview(const std::vector<Command>& commands) {
 }
 
 bool asks_for_help(const std::string& word) { return word == "--help" || word == "-h"; }
+
+int print_answer(const Command& command, const Arguments& arguments) {
+  if (arguments.has("json") && arguments.has("csv")) fail("--json and --csv both write to standard output; give one");
+  const Answer answer = command.answer(arguments);
+  const std::string form = arguments.has("json") ? "json" : arguments.has("csv") ? "csv" : "text";
+  if (!answer.forms.empty()) print(answer.forms.at(arguments.has("means") ? "means " + form : form)());
+  if (answer.failure) fail("{}", *answer.failure);
+  return answer.status;
+}
 
 int dispatch(std::vector<std::string> words) {
   const std::vector<Command> commands = all_commands();
@@ -59,12 +67,16 @@ int dispatch(std::vector<std::string> words) {
     print(help_text(*command));
     return 0;
   }
-  const Arguments arguments = parse_arguments(*command, std::move(words));
+  Caller caller(
+      std::filesystem::read_symlink("/proc/self/exe").parent_path(),
+      [](const CommandLine& program, const Environment& added) { return run_in_foreground(program, added, true); });
+  caller.wants_colour = wants_colour();
+  const Arguments arguments = parse_arguments(*command, std::move(words), caller);
   const InputGuard guard;
   for (const std::string& word : arguments.program()) protect_input(word);
-  const int status = command->main(arguments);
+  const int status = command->answer ? print_answer(*command, arguments) : command->main(arguments);
   // What had finished has been reported by now.
-  if (const auto failure = programs().first_failure()) fail("{}", *failure);
+  if (const auto failure = caller.programs.first_failure()) fail("{}", *failure);
   return status;
 }
 
@@ -90,6 +102,7 @@ int main(int argc, char** argv) {
   using namespace warpline::cli;
   warpline::keep_heaps_whole();
   warpline::put_heap_on_huge_pages();
+  send_messages_to([](const std::string& text) { spdlog::info("{}", text); });
   try {
     spdlog::set_default_logger(spdlog::stderr_logger_mt("warpline"));
     spdlog::set_pattern("%n: %v");
