@@ -171,6 +171,18 @@ std::string change_cell(double before, double after) {
   return fmt::format("{:+}%", std::lround(percent));
 }
 
+// With too few warps, the fix that a reader expects is to share a loop's turns.
+void note_unshared_loop(const Subject& subject, Advice& advice) {
+  if (subject.result.limit != Limit::Latency) return;
+  for (const Passage* loop : subject.outline.global_loops()) {
+    if (subject.form_of(*loop) != LoopForm::Carries) continue;
+    advice.notes.push_back(
+        fmt::format("No fix gives {} to more threads, because its turns depend on each other or it may end early.",
+                    subject.loop_name(*loop)));
+    return;
+  }
+}
+
 Advice try_fixes(const Recording& recording, const std::vector<Instruction>& instructions, const Config& config,
                  const AdviceOptions& options) {
   Advice advice = {.before = {recording.result.seconds, recording.result.total}};
@@ -183,6 +195,7 @@ Advice try_fixes(const Recording& recording, const std::vector<Instruction>& ins
              return options.wanted(recording.kernel->sites()[site]);
            });
   });
+  note_unshared_loop(subject, advice);
   if (proposals.empty()) return advice;
 
   advice.before = bench.unchanged();

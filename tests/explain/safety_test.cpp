@@ -33,6 +33,8 @@ TEST(LoopForm, TellsSumsFromRecurrences) {
       {"{ s + = a [ i ] ; b [ i ] = s ; }", LoopForm::Carries},
       {"if ( a [ i ] > m ) { m = a [ i ] ; place = i ; }", LoopForm::Carries},
       {"{ if ( a [ i ] < 0 ) break ; s + = a [ i ] ; }", LoopForm::Carries},
+      {"{ if ( a [ i ] ) last = i ; if ( b [ i ] ) last = i + 1 ; }", LoopForm::Carries},
+      {"{ if ( a [ i ] ) last = i ; b [ i ] = last ; }", LoopForm::Carries},
       {"h = h * 31 + a [ i ] ;", LoopForm::Carries},
       {"{ b [ i ] = a [ i ] - last ; last = a [ i ] ; }", LoopForm::Carries}};
   for (const auto& [body, form] : bodies)
@@ -100,6 +102,50 @@ TEST(Safety, ASketchShowsASumOnlyWhereTheKernelMakesOne) {
   };
   EXPECT_THAT(bins("atomicMax"), HasSubstr("atomicMax(&best[b], own[b])"));
   EXPECT_THAT(bins("atomicExch"), Not(HasSubstr("own bins")));
+}
+
+TEST(Safety, ATileKeepsTheKernelsOwnIndices) {
+  const std::string rotation = first_fix_for(
+      kernel_of("int v = blockIdx.y * 8 + y; out[t * 256 + 255 - v] = in[v * 256 + t];", "dim3(8, 32), dim3(32, 8)"));
+  EXPECT_THAT(rotation, HasSubstr("out[...] = tile[i][threadIdx.x];  // x = x0 + i, y = y0 + threadIdx.x"));
+  EXPECT_THAT(rotation, Not(HasSubstr("batch")));
+  const std::string batch = first_fix_for(
+      kernel_of("int v = blockIdx.y, n = blockIdx.z; out[(n * 256 + t) * 96 + v] = in[(n * 96 + v) * 256 + t];",
+                "dim3(1, 96, 4), 256"));
+  EXPECT_THAT(batch, HasSubstr("runs to 1,024"));
+  EXPECT_THAT(batch, HasSubstr("For a batch of matrices"));
+}
+
+TEST(Safety, ANewBlockShapeNamesAConstantThatStandsForTheOldOne) {
+  const auto advice = [](const char* size) {
+    return first_fix_for(
+        fmt::format("float in[8192], out[8192];\nkernel k<<<1024, 8>>> {{\n int t = blockIdx.x * {} + threadIdx.x;\n "
+                    "out[t] = in[t];\n}}",
+                    size));
+  };
+  EXPECT_THAT(advice("8"), HasSubstr("write blockDim in its place"));
+  EXPECT_THAT(advice("blockDim.x"), HasSubstr("stays as it is"));
+}
+
+TEST(Safety, RowsWithNoTotalGetNoShuffles) {
+  const std::string fix = first_fix_for("int starts[257] = i * 400 + hash(i) % 100;" + kernel_of("for (int j = starts[t]; j < starts[t + 1]; j++)\n out[j] = in[j] * 2;\n", "1, 256"));
+  EXPECT_THAT(fix, HasSubstr("Give each row"));
+  EXPECT_THAT(fix, Not(HasSubstr("__shfl")));
+}
+
+TEST(Safety, AWiderAccessWarnsOfTheElementsLeftOver) {
+  const Advice advice = advice_for_file(
+      kernel_of("int h = 1;\nfor (int j = 0; j < 254; j++)\n h = h * 31 + in[t * 256 + j];\nout[t] = h;", "4, 256"),
+      "sm.count=4");
+  const auto wider = std::ranges::find(advice.fixes, "widen", &Fix::kind);
+  ASSERT_NE(wider, advice.fixes.end());
+  EXPECT_THAT(wider->needs, HasSubstr("last elements"));
+}
+
+TEST(Safety, SaysWhyARecurrenceGetsNoMoreThreads) {
+  const Advice advice = advice_for_file(kernel_of(
+      "float s = 0;\nfor (int j = 0; j < 512; j++)\n s = s * 0.5f + in[j * 256 + t];\nout[t] = s;\n", "1, 256"));
+  EXPECT_THAT(advice.notes, Contains(HasSubstr("its turns depend on each other")));
 }
 
 TEST(Safety, AGridStrideLoopKeepsTheOldIndices) {

@@ -246,16 +246,20 @@ void propose_stacking(const Subject& subject, const std::string& fault, Proposal
 void propose_cover(const Subject& subject, const char* kind, std::string title, const std::string& fault, Dim3 shape,
                    Proposals& proposals) {
   const Cover cover(subject.launch(), shape);
-  proposals.push_back({.kind = kind,
-                       .title = std::move(title),
-                       .how = fmt::format("{} Launch {}. The index at {} follows the thread's place in the grid, so "
-                                          "it stays as it is.",
-                                          fault, cover.launch_text(), place_of(subject.instructions.front().site())),
-                       .needs = cover.needs(),
-                       .sites = subject.all_sites(),
-                       .rivalry = kind,
-                       .replaces = fixes_of_scattered_lanes(),
-                       .rebuild = regrouping(subject, cover.grid, shape, cover)});
+  const Site& site = subject.instructions.front().site();
+  proposals.push_back(
+      {.kind = kind,
+       .title = std::move(title),
+       .how = fmt::format("{} Launch {}. The index at {} follows the thread's place in the grid, {}.", fault,
+                          cover.launch_text(), place_of(site),
+                          subject.source.has_constant_for_block_size(site)
+                              ? "but the kernel has a constant for the block's size; write blockDim in its place"
+                              : "so it stays as it is"),
+       .needs = cover.needs(),
+       .sites = subject.all_sites(),
+       .rivalry = kind,
+       .replaces = fixes_of_scattered_lanes(),
+       .rebuild = regrouping(subject, cover.grid, shape, cover)});
 }
 
 void propose_smaller_blocks(const Subject& subject, Proposals& proposals) {

@@ -148,7 +148,10 @@ void propose_for_trees(const Subject& subject, const std::vector<Tree>& trees, P
                        "  __syncthreads();", "}"};
   }
   proposal.how += operation.legend();
-  if (tree.values > 1) proposal.how += " Do the same for each other value that the tree carries along.";
+  if (tree.values > 1) {
+    proposal.how += " Do the same for each other value that the tree carries along.";
+    proposal.needs += " If it carries the place of a maximum, a tie may now go to another place.";
+  }
   proposal.rebuild = [&subject, trees, shuffles] {
     Blueprint blueprint(subject.kernel);
     const SumSites sites(blueprint, *trees.front().load);
@@ -192,7 +195,10 @@ void propose_for_atomic(const Subject& subject, const Statement& atomic, Proposa
   sketch.push_back(fmt::format("if (t == 0) {}(&{}[...], sum);", operation.atomic, array_in_code(*atomic.instruction)));
   proposals.push_back(
       {.kind = "combine",
-       .title = fmt::format("Sum a block's values before the atomic on {}", array_label(*atomic.instruction)),
+       .title = operation.is_sum
+                    ? fmt::format("Sum a block's values before the atomic on {}", array_label(*atomic.instruction))
+                    : fmt::format("Join a block's values before the {} on {}", operation.atomic,
+                                  array_label(*atomic.instruction)),
        .how =
            fmt::format("At {}, every {} updates the same address, and L2 makes them take turns. Let each thread keep "
                        "its value in a variable, sum those as below, and make one atomic for each block. t is the "

@@ -39,7 +39,9 @@ void propose_wider(const Subject& subject, const Suspect& suspect, const Instruc
                           "vector type such as {} or as a structure with __align__({}).",
                           place_of(strided.site()), suspect.length(piece), counted(strided.site().width, "byte"),
                           piece == 16 ? "float4" : "float2", piece),
-       .needs = fmt::format("{} must start on a multiple of {} bytes, as it does here.", suspect.name(), piece),
+       .needs = fmt::format("{} must start on a multiple of {} bytes, as it does here, and any last elements that fill "
+                            "no vector need code of their own.",
+                            suspect.name(), piece),
        .array = suspect.array.name,
        .sites = sites,
        .worth = kWorthForWaste,

@@ -30,6 +30,13 @@ Tokens up_to(Tokens words, std::string_view ends) {
   return words;
 }
 
+bool is_read_in(Tokens words, const std::string& name) {
+  for (std::size_t at = 0; at + 2 < words.size(); ++at) {
+    if (words[at] == name && (words[at + 1] != "=" || words[at + 2] == "=")) return true;
+  }
+  return words.size() > 1 && words[words.size() - 2] == name;
+}
+
 // What is done to a variable that lives outside the loop.
 struct Update {
   LoopForm form = LoopForm::Free;
@@ -52,7 +59,8 @@ Update update_at(Tokens body, std::size_t at) {
     const Tokens test = condition == body.rend() ? Tokens() : up_to(Tokens(condition.base(), body.end()), ")");
     if (uses_in(test, name) == 1 && uses_in(test, "<") + uses_in(test, ">") == 1) return {LoopForm::Reduces, 2};
     // One that is only set is a result, as the place of a maximum is, and the last turn to set it wins.
-    const bool is_temporary = uses_in(body.first(at), name) == 0 && uses_in(body, name) > 1;
+    const bool is_always_set = at == 0 || (body[at - 1] != ")" && body[at - 1] != "else");
+    const bool is_temporary = uses_in(body.first(at), name) == 0 && is_always_set && is_read_in(body, name);
     return {is_temporary ? LoopForm::Free : LoopForm::Carries, uses_in(body, name)};
   }
   if (rest[1] == name && is_one_of(rest[2], "+-")) return {LoopForm::Sums, 2};

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "sim/explain/fixes/operation.h"
 #include "sim/explain/fixes/proposal.h"
 #include "sim/explain/words.h"
 
@@ -124,17 +125,19 @@ Proposal register_proposal(const Subject& subject, const Passage& loop, const st
   const Statement& sum = *sums.front();
   const ArrayResult& array = sum.instruction->array;
   const bool is_store = sum.site().kind == Kind::Store;
+  const bool is_sum = operation_at(subject.source, sum.site()).is_sum;
   const std::string names = sum.is_global() ? arrays_of(sums) : array_label(*sum.instruction);
   Proposal proposal = {
       .kind = "keep_in_register",
-      .title = fmt::format("Keep the sum for {} in a register", names),
+      .title = fmt::format("Keep the {} for {} in a register", is_sum ? "sum" : "value", names),
       .how =
           fmt::format("At {}, each turn of a loop {} the same element. {}", place_of(sum.site()),
                       is_store ? "stores to" : "makes an atomic on",
                       is_store ? "The compiler must make every store, and can start no later load early, because the "
                                  "arrays might overlap. Read the element into a variable before the loop, use that "
                                  "in the loop, and store it once afterwards."
-                               : "Sum in a variable, and make one atomic after the loop."),
+                      : is_sum ? "Sum in a variable, and make one atomic after the loop."
+                               : "Work in a variable, and make one atomic after the loop."),
       .needs =
           is_store ? fmt::format("The loop must not reach that element of {} through another pointer.", names) : "",
       .array = array.name,

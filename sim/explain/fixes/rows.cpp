@@ -159,6 +159,17 @@ bool walks_along_row(const Statement* statement) {
          (statement->distinct > 0.9 || statement->site().line == 0) && statement->stride != 0;
 }
 
+std::vector<std::string> row_sketch(unsigned lanes, const std::optional<Operation>& total) {
+  std::vector<std::string> sketch = {fmt::format("int row = (blockIdx.x * blockDim.x + threadIdx.x) / {};", lanes),
+                                     fmt::format("int lane = threadIdx.x % {};", lanes),
+                                     fmt::format("for (int j = first + lane; j < end; j += {}) {};", lanes,
+                                                 total ? total->update("sum", "...") : "...")};
+  if (!total) return sketch;
+  sketch.push_back(fmt::format("for (int d = {}; d > 0; d /= 2)", lanes / 2));
+  sketch.push_back(fmt::format("  {};", total->update("sum", "__shfl_xor_sync(~0u, sum, d)")));
+  return sketch;
+}
+
 void propose_lanes_in_place_of_a_thread(const Subject& subject, Proposals& proposals) {
   const std::vector<const Passage*> loops = subject.outline.global_loops();
   const Statement* walker = nullptr;
@@ -180,6 +191,11 @@ void propose_lanes_in_place_of_a_thread(const Subject& subject, Proposals& propo
   const Operation operation = {std::ranges::all_of(loops, [&](const Passage* loop) {
     return subject.form_of(*loop).value_or(LoopForm::Reduces) <= LoopForm::Sums;
   })};
+  const bool has_total = std::ranges::any_of(loops, [&](const Passage* loop) {
+    return subject.form_of(*loop) != LoopForm::Free || std::ranges::any_of(loop->statements, [](const Statement* one) {
+             return one->writes() && one->keeps_its_address();
+           });
+  });
   const unsigned fewer = std::bit_floor(static_cast<unsigned>(std::min(length / 2, subject.warp_size() / 4.0)));
   for (const unsigned lanes : {subject.warp_size(), fewer}) {
     if (lanes < 2 || lanes > 2 * length || (lanes == fewer && 4 * length > 3 * subject.warp_size())) continue;
@@ -200,12 +216,7 @@ void propose_lanes_in_place_of_a_thread(const Subject& subject, Proposals& propo
                  counted(std::llround(length), "element"), rewriter.grid(), rewriter.block(),
                  loops.size() > 1 ? "each loop" : "the loop") +
              operation.legend(),
-         .sketch = {fmt::format("int row = (blockIdx.x * blockDim.x + threadIdx.x) / {};", lanes),
-                    fmt::format("int lane = threadIdx.x % {};", lanes),
-                    fmt::format("for (int j = first + lane; j < end; j += {}) {};", lanes,
-                                operation.update("sum", "...")),
-                    fmt::format("for (int d = {}; d > 0; d /= 2)", lanes / 2),
-                    fmt::format("  {};", operation.update("sum", "__shfl_xor_sync(~0u, sum, d)"))},
+         .sketch = row_sketch(lanes, has_total ? std::optional(operation) : std::nullopt),
          .needs = fmt::format(
              "The turns of a loop may depend on each other only through such a value, and none may end it early. Only "
              "lane 0 may start from a value other than {}. A sum of floats is rounded in another order.",

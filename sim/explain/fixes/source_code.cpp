@@ -185,6 +185,16 @@ std::string SourceCode::spaced_line(const Site& site) const {
 }
 
 bool SourceCode::parts_thread_from_block(const Site& site) const {
+  return has_statement(site, [](const Words& words) { return holds(words, "threadIdx") != holds(words, "blockIdx"); });
+}
+
+bool SourceCode::has_constant_for_block_size(const Site& site) const {
+  return has_statement(site, [](const Words& words) {
+    return std::ranges::count(words, "blockIdx") > std::ranges::count(words, "blockDim");
+  });
+}
+
+bool SourceCode::has_statement(const Site& site, bool (*is_such)(const Words&)) const {
   std::size_t line = lines_above(site).size();
   if (line == 0) return false;
   const std::vector<Words>& lines = files_.at(site.file);
@@ -197,7 +207,7 @@ bool SourceCode::parts_thread_from_block(const Site& site) const {
       depth += word == "{" ? 1 : word == "}" ? -1 : 0;
       statement.push_back(word);
       if (word != ";") continue;
-      if (holds(statement, "threadIdx") != holds(statement, "blockIdx")) return true;
+      if (is_such(statement)) return true;
       statement.clear();
     }
   }

@@ -46,6 +46,9 @@ class SourceCode {
   // Whether the function round the site has a statement with one of threadIdx and blockIdx, and not the other.
   bool parts_thread_from_block(const Site& site) const;
 
+  // Whether it has one with blockIdx and no blockDim to go with it.
+  bool has_constant_for_block_size(const Site& site) const;
+
   // The nearest above the site.
   std::optional<Declaration> declaration_of(std::string_view array, const Site& site) const;
 
@@ -54,6 +57,9 @@ class SourceCode {
 
  private:
   using Words = std::vector<std::string>;
+
+  // In the function round the site.
+  bool has_statement(const Site& site, bool (*is_such)(const Words&)) const;
 
   // With the site's own line last.
   std::span<const Words> lines_above(const Site& site) const;

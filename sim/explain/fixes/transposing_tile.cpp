@@ -157,17 +157,20 @@ std::vector<std::string> tile_sketch(const Subject& subject, const Transposition
   const std::optional<Declaration> declared = subject.source.declaration_of(array, turned.instruction->site());
   const unsigned side = subject.warp_size();
   const std::string each_row = fmt::format("for (int i = threadIdx.y; i < {}; i += {})", side, kRowsOfBlock);
-  const std::string element = fmt::format("{}[(x0 + i) * pitch + y0 + threadIdx.x]", array);
+  // Only the kernel's own index knows of offsets, reversals and batches.
+  const std::string element = array + "[...]";
+  const std::string along_x = "  // x = x0 + threadIdx.x, y = y0 + i";
+  const std::string along_y = "  // x = x0 + i, y = y0 + threadIdx.x";
   std::vector<std::string> sketch = {
       fmt::format("__shared__ {} tile[{}][{}];", declared && declared->element == turned.width() ? declared->type : "T",
                   side, side + 1),
       fmt::format("int x0 = blockIdx.x * {0}, y0 = blockIdx.y * {0};", side), each_row};
   if (turned.loads()) {
-    sketch.insert(sketch.end(), {fmt::format("  tile[i][threadIdx.x] = {};", element), "__syncthreads();", each_row,
-                                 "  ... = tile[threadIdx.x][i];  // x = x0 + threadIdx.x, y = y0 + i"});
+    sketch.insert(sketch.end(), {fmt::format("  tile[i][threadIdx.x] = {};{}", element, along_y), "__syncthreads();",
+                                 each_row, "  ... = tile[threadIdx.x][i];" + along_x});
   } else {
-    sketch.insert(sketch.end(), {"  tile[threadIdx.x][i] = ...;  // x = x0 + threadIdx.x, y = y0 + i",
-                                 "__syncthreads();", each_row, fmt::format("  {} = tile[i][threadIdx.x];", element)});
+    sketch.insert(sketch.end(), {"  tile[threadIdx.x][i] = ...;" + along_x, "__syncthreads();", each_row,
+                                 fmt::format("  {} = tile[i][threadIdx.x];{}", element, along_y)});
   }
   return sketch;
 }
@@ -180,17 +183,23 @@ void propose_transposing_tile(const Subject& subject, Proposals& proposals) {
   const Instruction& turned = *found->streams.front().instruction;
   const unsigned side = subject.warp_size();
   const TransposingBlock tiling(subject, *found);
+  const Launch& old = subject.launch();
+  const bool is_flat = old.grid.z * old.block.z == 1 && found->xs <= std::uint64_t{old.grid.x} * old.block.x &&
+                       old.grid.y * old.block.y > 1;
   proposals.push_back(
       {.kind = "stage",
        .title = fmt::format("Turn {} in a shared tile", array_label(turned)),
        .how = fmt::format(
            "At {}, the lanes go along a row of {} but down a column of {}, so one of the two is strided whichever way "
-           "they go. Let each block move a tile of {} by {}, along the rows on both sides. Below, x is the index that "
-           "now moves with the lanes, y is the other, and pitch is the length of a row, here {}. Launch a block for "
-           "each tile, here <<<{}, {}>>>.",
+           "they go. Let each block move a tile of {} by {}, along the rows on both sides. Keep the kernel's own "
+           "indices, with x and y as the comments give them: x is the index that now moves with the lanes, and runs to "
+           "{}; y is the other, and runs to {}.{} Launch a block for each tile, here <<<{}, {}>>>.",
            place_of(turned.site()), array_label(*found->streams.back().instruction), array_label(turned), side, side,
-           format_count(found->ys), dimensions_in_code(tiling.launch().grid),
-           dimensions_in_code(tiling.launch().block)),
+           format_count(found->xs), format_count(found->ys),
+           is_flat ? ""
+                   : " For a batch of matrices, x counts through them all: divide it by a side to get the matrix, and "
+                     "keep the remainder.",
+           dimensions_in_code(tiling.launch().grid), dimensions_in_code(tiling.launch().block)),
        .sketch = tile_sketch(subject, *found),
        .needs =
            fmt::format("Where a side of the matrix is no multiple of {}, check the bounds in each loop, and let no "
