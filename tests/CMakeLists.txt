@@ -56,8 +56,11 @@ if(TARGET warpline_python)
     string(REGEX REPLACE "(.*)_test" "python_\\1" name ${name})
     add_test(NAME ${name} COMMAND ${Python_EXECUTABLE} ${file})
     set_tests_properties(${name} PROPERTIES
-      LABELS python TIMEOUT 900 SKIP_RETURN_CODE 77 ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+      LABELS python TIMEOUT 900 ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
   endforeach()
+  add_test(NAME python_capture COMMAND ${Python_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/gpu/python_capture.py)
+  set_tests_properties(python_capture PROPERTIES LABELS gpu TIMEOUT 900 ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python
+    SKIP_REGULAR_EXPRESSION "No module named '(cupy|torch|triton)'")
 endif()
 
 # A glob, so that the test appears as soon as `tools/validate --write` has recorded the means.

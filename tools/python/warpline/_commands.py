@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, Union
 
 from . import _words
 from ._config import Config
-from ._inputs import PathName, as_file
+from ._inputs import PathName, as_file, without_held_folders
 from ._jobs import answer_of, new_job
 from ._messages import Error
 from ._policies import names_a_python_policy
@@ -45,12 +45,17 @@ def _call(
     if given["jobs"] is None and names_a_python_policy(words[len(files) :]):
         words.append("--jobs=1")
 
-    answer = answer_of(job, command, words)
+    try:
+        answer = answer_of(job, command, words)
+    except Error as error:
+        raise Error(without_held_folders(str(error), files)) from None
     result = kind(answer, files)
     if answer.failure:
-        error = Error(answer.failure.decode(errors="replace"))
-        error.result = result
-        raise error
+        failure = Error(
+            without_held_folders(answer.failure.decode(errors="replace"), files)
+        )
+        failure.result = result
+        raise failure
     return result
 
 

@@ -104,6 +104,14 @@ class Trace(_HeldFile):
         return trace
 
 
+def without_held_folders(text: str, files: Iterable[PathName]) -> str:
+    """The folder of a temporary file means nothing to a reader."""
+    for file in files:
+        if isinstance(file, _HeldFile):
+            text = text.replace(f"{file._path.parent}/", "")
+    return text
+
+
 def as_file(source: Any) -> PathName:
     if isinstance(source, str) and "\n" in source:
         return Pattern(source)

@@ -41,6 +41,8 @@ def answer_of(job: _core.Job, command: str, words: Iterable[str]) -> _core.Answe
     try:
         threading.Thread(target=work, name="warpline").start()
         return outcome.result()
+    except Error as error:
+        raise error.with_traceback(None) from None
     except BaseException:
         job.stop()
         wait([outcome], _SECONDS_TO_STOP)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from . import _core
-from ._inputs import PathName
+from ._inputs import PathName, without_held_folders
 from ._messages import Error
 
 if TYPE_CHECKING:
@@ -46,14 +46,15 @@ class Result:
         self._inputs = inputs  # temporary files last as long as this does
 
     def _form(self, name: str) -> str:
-        return self._answer.form(name).decode(errors="replace")
+        text = self._answer.form(name).decode(errors="replace")
+        return without_held_folders(text, self._inputs)
 
-    def _table(self) -> pandas.DataFrame:
+    def _table(self, **choice: Any) -> pandas.DataFrame:
         import pandas
 
         text = io.StringIO(self._form("csv"))
         return pandas.read_csv(
-            text, keep_default_na=False, na_values=[""], low_memory=False
+            text, keep_default_na=False, na_values=[""], low_memory=False, **choice
         )
 
     def to_dict(self) -> Any:
@@ -73,12 +74,12 @@ class Result:
             raise Error(
                 f"{os.fspath(path)} is an input of this result; choose another name"
             )
-        contents = self._answer.form("text" if suffix == ".txt" else suffix[1:])
+        contents = self._form("text" if suffix == ".txt" else suffix[1:])
         if not contents:
             raise Error(
                 f"{os.fspath(path)}: this chart needs at least two inputs and two varied values; save a .html"
             )
-        _core.write_file(os.fsencode(path), contents)
+        _core.write_file(os.fsencode(path), contents.encode())
 
     def __repr__(self) -> str:
         return self._form("text").rstrip("\n")
@@ -104,17 +105,14 @@ class Run(Result):
 
     def to_frame(self, scope: str = "kernel") -> pandas.DataFrame:
         """The rows of --csv that have one scope: "kernel" for each launch, "instruction", "array", or another."""
-        table = self._table()
-        rows = table[table["scope"] == scope]
-        if rows.empty:
+        scopes = self._table(usecols=["scope"])["scope"]
+        if scope not in scopes.values:
             raise Error(
-                f"no row has the scope '{scope}'; use one of {', '.join(table['scope'].unique())}"
+                f"no row has the scope '{scope}'; use one of {', '.join(scopes.unique())}"
             )
-        return (
-            rows.drop(columns="scope")
-            .dropna(axis="columns", how="all")
-            .reset_index(drop=True)
-        )
+        # The other rows' empty cells would turn whole numbers into floats.
+        rows = self._table(skiprows=list(scopes.index[scopes != scope] + 1))
+        return rows.drop(columns="scope").dropna(axis="columns", how="all")
 
     def _repr_html_(self) -> str:
         return _framed(self._form("html"))
