@@ -39,7 +39,7 @@ class Capture(unittest.TestCase):
             self.assertTrue(torch.equal(result, expected))
             runs.append(warpline.run(trace, fixes=False).to_dict())
         for run in runs:
-            self.assertIn("H100", run["source"]["device"]["name"])
+            self.assertEqual(run["input"]["gpu"], torch.cuda.get_device_name())
             operators = {kernel["operator"] for kernel in run["kernels"]}
             self.assertEqual(
                 operators, {"aten::linear", "aten::gelu", "aten::layer_norm"}
@@ -87,6 +87,25 @@ class Capture(unittest.TestCase):
             warpline.capture(kernel="nothing"),
         ):
             x.neg()
+
+    def test_another_thread_may_launch_throughout(self):
+        x, y = torch.zeros(1 << 20, device="cuda"), torch.ones(64, device="cuda")
+        stop, turns = threading.Event(), []
+
+        def count():
+            while not stop.is_set():
+                turns.append(x.add_(1))
+
+        other = threading.Thread(target=count)
+        other.start()
+        try:
+            for _ in range(10):
+                with warpline.capture(kernel="neg|add", hooks_only=True):
+                    y.neg()
+        finally:
+            stop.set()
+            other.join()
+        self.assertEqual(x.unique().tolist(), [len(turns)])
 
     def test_may_start_cuda_itself(self):
         done = in_new_process(

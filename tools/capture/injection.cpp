@@ -77,6 +77,7 @@ void add_attributes(wire::Launch& message, CUfunction function) {
 class Injection {
  public:
   void attach(const char* socket) {
+    report_problems("", [&] { wake(); });
     const std::lock_guard lock(mutex_);
     modules_.forget_what_was_sent();
     described_.clear();
@@ -90,7 +91,14 @@ class Injection {
   }
 
   void detach() {
-    locked([&] { link_.disconnect(); });
+    const std::lock_guard lock(mutex_);
+    link_.disconnect();
+    // Code that stays patched needs our part in each of its launches.
+    if (subscriber_ == nullptr || !tags_in_use_.empty() || modules_.is_patched_for_good()) return;
+    report_problems("", [&] {
+      modules_.unpatch_all();
+      follow_launches(false);
+    });
   }
 
   bool is_attached() const { return link_.open(); }
@@ -104,19 +112,41 @@ class Injection {
   void subscribe() {
     was_loaded_by_driver_ = true;
     try {
-      Sanitizer_SubscriberHandle subscriber = nullptr;
-      check(sanitizerSubscribe(&subscriber, callback, this), "start; is a profiler or debugger attached?");
-      for (const auto domain :
-           {SANITIZER_CB_DOMAIN_RESOURCE, SANITIZER_CB_DOMAIN_LAUNCH, SANITIZER_CB_DOMAIN_GRAPHS,
-            SANITIZER_CB_DOMAIN_MEMCPY, SANITIZER_CB_DOMAIN_MEMSET, SANITIZER_CB_DOMAIN_DRIVER_API}) {
-        check(sanitizerEnableDomain(1, subscriber, domain), "follow the program");
-      }
+      check(sanitizerSubscribe(&subscriber_, callback, this), "start; is a profiler or debugger attached?");
+      check(sanitizerEnableDomain(1, subscriber_, SANITIZER_CB_DOMAIN_RESOURCE), "follow the program");
+      follow_launches(is_attached());
     } catch (const std::exception& error) {
       link_.send_bytes(wire::Type::Problem, why_not_subscribed_ = error.what());
     }
   }
 
  private:
+  // Following them makes a launch several times as slow, so between captures we only hear of code, memory and graphs.
+  void follow_launches(bool follows) {
+    follows_launches_ = follows;
+    for (const auto domain : {SANITIZER_CB_DOMAIN_LAUNCH, SANITIZER_CB_DOMAIN_GRAPHS, SANITIZER_CB_DOMAIN_MEMCPY,
+                              SANITIZER_CB_DOMAIN_MEMSET, SANITIZER_CB_DOMAIN_DRIVER_API}) {
+      check(sanitizerEnableDomain(follows ? 1 : 0, subscriber_, domain), "follow the program");
+    }
+    check(sanitizerEnableCallback(1, subscriber_, SANITIZER_CB_DOMAIN_GRAPHS, SANITIZER_CBID_GRAPHS_GRAPHEXEC_CREATING),
+          "follow the program");
+  }
+
+  // Kernels that we did not see start may still be running code that is about to be patched.
+  void wake() {
+    if (subscriber_ == nullptr || follows_launches_) return;
+    std::set<CUcontext> contexts;
+    locked([&] {
+      follow_launches(true);
+      contexts = modules_.contexts();
+    });
+    for (CUcontext context : contexts) {
+      if (cuCtxPushCurrent(context) != CUDA_SUCCESS) continue;
+      cuCtxSynchronize();
+      cuCtxPopCurrent(&context);
+    }
+  }
+
   static void callback(void* self, Sanitizer_CallbackDomain domain, Sanitizer_CallbackId id, const void* data) {
     auto& injection = *static_cast<Injection*>(self);
     injection.report_problems("", [&] {
@@ -147,6 +177,8 @@ class Injection {
     if (!is_guarded(function)) return;
     if (call.callbackSite == SANITIZER_API_ENTER) {
       mutex_.lock();
+      // A capture may have ended while we waited, and then the call's end will not be reported.
+      if (!follows_launches_) return mutex_.unlock();
       ++guarded_depth;
       if (function.starts_with("cuStreamBeginCapture") || function.starts_with("cuGraphAdd"))
         modules_.prepare_for_graph();
@@ -363,6 +395,8 @@ class Injection {
   std::string ranges_sent_;
   std::set<CUcontext> described_;
   std::atomic<bool> was_loaded_by_driver_ = false;
+  std::atomic<bool> follows_launches_ = false;
+  Sanitizer_SubscriberHandle subscriber_ = nullptr;
   std::string why_not_subscribed_;
 };
 

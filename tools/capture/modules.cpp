@@ -96,6 +96,12 @@ bool Modules::prepare_unrecorded(const Sanitizer_LaunchData& launch) {
   return found->second.patched;
 }
 
+std::set<CUcontext> Modules::contexts() const {
+  std::set<CUcontext> all;
+  for (const auto& [handle, module] : modules_) all.insert(module.context);
+  return all;
+}
+
 void Modules::forget_what_was_sent() {
   for (auto& [handle, module] : modules_) module.sent = false;
 }

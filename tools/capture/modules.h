@@ -34,7 +34,10 @@ class Modules {
   // A graph holds on to its kernels' code, so once the program makes one, all code stays patched.
   // With no capture going on nothing is patched, and the graph can then never be recorded.
   void prepare_for_graph();
+  bool is_patched_for_good() const { return patched_for_good_; }
   bool has_unpatched_graphs() const { return has_unpatched_graphs_; }
+
+  std::set<CUcontext> contexts() const;
 
   // For a new capture, which knows no module.
   void forget_what_was_sent();
