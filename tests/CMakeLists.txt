@@ -58,6 +58,7 @@ if(TARGET warpline_python)
     set_tests_properties(${name} PROPERTIES
       LABELS python TIMEOUT 900 ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
   endforeach()
+  set_tests_properties(python_study PROPERTIES LABELS slow SKIP_RETURN_CODE 77)
   add_test(NAME python_capture COMMAND ${Python_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/gpu/python_capture.py)
   set_tests_properties(python_capture PROPERTIES LABELS gpu TIMEOUT 900 ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python
     SKIP_REGULAR_EXPRESSION "No module named '(cupy|torch|triton)'")
