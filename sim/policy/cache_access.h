@@ -27,6 +27,7 @@ struct CacheAccess {
   std::uint32_t warp = 0;  // its place among those of its SM
   std::uint32_t part = 0;  // which of the instruction's lines this is
   double cycle = 0;
+  std::uint64_t kernel = 0;  // a hash of its name; 0 in L1, whose policies last for only one kernel
 };
 
 // Each SM's L1 has its own policies. So has each slice of a cache that SMs share, and then `sets` is the slice's.
