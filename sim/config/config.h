@@ -19,6 +19,7 @@ constexpr Bytes kLargestLine = 16 * kSectorBytes;
 constexpr Bytes kAutomatic = ~Bytes{0};
 
 enum class Placement : std::uint8_t { RoundRobin, Neighbours, Tiled };
+enum class WarpScheduling : std::uint8_t { FirstCome, LooseRoundRobin, GreedyThenOldest };
 enum class Indexing : std::uint8_t { Modulo, Xor, Rotate, Hash, Polynomial };
 enum class Prefetching : std::uint8_t { None, NextLine, Stride };
 enum class L1WritePolicy : std::uint8_t { Through, Around, Evict, Back };
@@ -69,6 +70,8 @@ struct SmConfig {
   std::uint32_t loose = 0;
   std::uint32_t queues = 1;
   std::uint32_t queue_entries = 0;
+  WarpScheduling scheduler = WarpScheduling::FirstCome;
+  std::uint32_t active_warps = 0;
 };
 
 struct SharedConfig {
@@ -124,6 +127,7 @@ struct CacheConfig {
   std::string added_prefetcher;  // one from add_prefetcher(), in place of `prefetcher`
 
   bool on() const { return enabled && size > 0; }
+  bool needs_future() const { return on() && !perfect && replacement == "optimal"; }
   std::string prefetcher_name() const;
 };
 
@@ -285,6 +289,9 @@ Config config_for_device(const Device& device);
 
 // Sets one key from text such as "96KiB". Errors name the nearest key, or the key's range.
 void set_key(Config& config, std::string_view key, std::string_view value);
+
+// The keys, as "l2.replacement", that ask for the optimal policy in a cache where it has something to decide.
+std::vector<std::string> keys_needing_future(const Config& config);
 
 // Refuses combinations of keys that no GPU could have.
 void validate(const Config& config);

@@ -34,11 +34,11 @@ Pace::Pace(const InstructionMix& mix, const Config& config) : Pace(config.sm) {
   l1_turns = ticks(turns * config.l1.request_interval / instructions);
 }
 
-double Scheduler::left_for(std::uint64_t block, Ticks now) const {
+double Scheduler::left_for(std::uint64_t precedence, Ticks now) const {
   // A warp that got nothing would not notice when the others end.
   constexpr double kLeast = 1.0 / 16;
   double left = 1;
-  for (const Claim& claim : claims) left -= claim.until >= now && claim.block < block ? claim.share : 0;
+  for (const Claim& claim : claims) left -= claim.until >= now && claim.precedence < precedence ? claim.share : 0;
   return std::max(left, kLeast);
 }
 

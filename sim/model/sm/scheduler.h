@@ -29,7 +29,7 @@ struct Pace {
 
 // What a warp that is in a long run of instructions would take of its scheduler.
 struct Claim {
-  std::uint64_t block = 0;
+  std::uint64_t precedence = 0;
   Ticks until = 0;
   double share = 0;
 };
@@ -48,9 +48,9 @@ struct Scheduler {
     return done;
   }
 
-  // It prefers the warps of older blocks, so blocks that start together end one after another. This is the share of a
-  // whole turn that those leave to a warp of `block`.
-  double left_for(std::uint64_t block, Ticks now) const;
+  // It prefers warps of a lower precedence: by default those of older blocks, so blocks that start together end one
+  // after another. This is the share of a whole turn that those leave to a warp.
+  double left_for(std::uint64_t precedence, Ticks now) const;
 
   Resource port;
   std::array<Resource, kPipes> pipes{};

@@ -1,5 +1,5 @@
-// Windows, blocks and replies. A warp's instructions are in sm_issue.cpp, and what goes on beside them in
-// sm_copies.cpp and sm_signals.cpp.
+// Windows, blocks and replies. A warp's instructions are in sm_issue.cpp, the choice among warps in sm_scheduling.cpp,
+// and what goes on beside them in sm_copies.cpp and sm_signals.cpp.
 #include "sim/model/sm/sm.h"
 
 #include <algorithm>
@@ -46,11 +46,14 @@ void Sm::start_kernel(const KernelPlan& plan, std::span<const std::uint32_t> pla
     places_[warp.place].number = places[warp.place];
   }
   waiting_.restart(warps_.size(), std::min(plan.keys.queues, plan.keys.schedulers), plan.keys.queue_entries);
+  if (plan.keys.scheduler != WarpScheduling::FirstCome)
+    picker_ = std::make_unique<WarpPicker>(plan.keys.scheduler, plan.keys.schedulers);
+  if (plan.keys.active_warps != 0) limit_ = std::make_unique<WarpLimit>(plan.keys.active_warps);
   alarms_.assign(warps_.size() + 1, kNever);
   schedulers_.assign(plan.keys.schedulers,
                      {.claims = std::vector<Claim>(divide_rounding_up(warps_.size(), plan.keys.schedulers))});
   warp_starts_ = barrier_unit_ = {};
-  blocks_started_ = 0;
+  warps_started_ = blocks_started_ = 0;
   code_.start_kernel(plan.config, plan.kernel);
   end_ = pipeline_waits_ = accesses_ = 0;
   if (!plan.is_async) return;
@@ -154,6 +157,8 @@ void Sm::start_block(const BlockStart& start) {
   if (!place.cursor) place.cursor = plan_->kernel.cursor();
   place.cursor->start(start.block);
   place.block = start.block;
+  place.first_birth = warps_started_;
+  warps_started_ += plan_->warps_per_block;
   place.barriers.start(plan_->warps_per_block);
   if (async_) start_async_block(start);
 
@@ -172,6 +177,7 @@ void Sm::start_block(const BlockStart& start) {
     warp.loads.clear();
     warp.shared_loads.clear();
     warp.copy_groups.clear();
+    if (limit_) limit_->enter(id, birth_of(id));
     const Ticks delay =
         pick(scramble(start.block * kMaxLanes + std::uint64_t{place.number} * plan_->warps_per_block + index), spread) *
         kCycle;
@@ -190,6 +196,7 @@ void Sm::start_block(const BlockStart& start) {
     open_ends_.push_back(id);
     place.has_open_warps = true;
   }
+  step_aside(id);
   if (plan_->has_cluster_barrier) arrive_at_cluster(id, true);
   place.barriers.leave(id, worker_->released_warps);
   release_warps();
@@ -245,7 +252,8 @@ void Sm::collect(Worker& worker) {
     alarms_[id] = warp.ready / kCycle;
   }
   awaiting_data_.clear();
-  if (was_stalled && !waiting_.empty()) alarms_[pipeline_sleeper()] = pipeline_.free_at() / kCycle;
+  if (was_stalled && !(picker_ ? picker_->empty() : waiting_.empty()))
+    alarms_[pipeline_sleeper()] = pipeline_.free_at() / kCycle;
 
   for (const std::uint32_t id : open_ends_) {
     Place& place = places_[warps_[id].place];

@@ -10,6 +10,8 @@
 #include "sim/model/sm/pipeline.h"
 #include "sim/model/sm/scheduler.h"
 #include "sim/model/sm/scoreboard.h"
+#include "sim/model/sm/warp_limit.h"
+#include "sim/model/sm/warp_picker.h"
 
 namespace warpline {
 
@@ -132,6 +134,7 @@ class Sm {
     std::unique_ptr<BlockCursor> cursor;
     std::uint32_t number = 0;  // among those of the GPU
     std::uint64_t block = 0;
+    std::uint64_t first_birth = 0;  // how many warps the SM had started before this block
     Ticks finished = 0;
     bool has_open_warps = false;  // that ended before their replies came
     Barriers barriers;
@@ -179,6 +182,13 @@ class Sm {
   void preload_record(std::uint32_t id) const;
   void close(const OpenAccess& access, Ticks done);
 
+  // In sm_scheduling.cpp.
+  std::uint64_t birth_of(std::uint32_t id) const;
+  std::uint64_t precedence_of(std::uint32_t id) const;
+  void offer_to_picker(std::uint32_t id);
+  void serve_picker();
+  void step_aside(std::uint32_t id);
+
   // In sm_copies.cpp.
   void start_copy(std::uint32_t id, const Record& record);
   bool awaits_engine(std::uint32_t id, Kind kind, std::uint32_t may_stay_pending) const;
@@ -202,7 +212,9 @@ class Sm {
   const KernelPlan* plan_ = nullptr;
   Worker* worker_ = nullptr;  // that runs it in this window
   std::uint32_t number_;
-  AccessQueues waiting_;  // for the pipeline
+  AccessQueues waiting_;                // for the pipeline
+  std::unique_ptr<WarpPicker> picker_;  // in its place, unless warps go in order of arrival
+  std::unique_ptr<WarpLimit> limit_;
   bool has_replies_ = false;
   Ticks now_ = 0;
   Ticks end_ = 0;
@@ -217,6 +229,7 @@ class Sm {
   std::vector<BlockStart> starts_;
   std::vector<Scheduler> schedulers_;
   std::uint32_t blocks_started_ = 0;
+  std::uint64_t warps_started_ = 0;
   Pipeline pipeline_;
   std::vector<Place> places_;
   Resource warp_starts_;

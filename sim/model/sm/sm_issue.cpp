@@ -105,11 +105,11 @@ inline void Sm::await_loads(Warp& warp, Ticks after_data) {
   const Record& record = *warp.record;
   const Pace& pace = plan_->pace_of(record);
   Scheduler& scheduler = schedulers_[warp.port];
-  const std::uint64_t block = places_[warp.place].block;
+  const std::uint64_t precedence = precedence_of(id);
   const std::uint64_t at_wait = record.before + std::uint64_t{1};
   const std::uint64_t all = at_wait + record.after;
   const bool is_after_wait = warp.computed >= at_wait;
-  const double longest = scheduler.left_for(block, now_) * static_cast<double>(std::max(kTurn, all / kMostTurns));
+  const double longest = scheduler.left_for(precedence, now_) * static_cast<double>(std::max(kTurn, all / kMostTurns));
   const std::uint64_t turn =
       std::min((is_after_wait ? all : at_wait) - warp.computed, static_cast<std::uint64_t>(longest));
 
@@ -117,7 +117,7 @@ inline void Sm::await_loads(Warp& warp, Ticks after_data) {
   const Ticks each = is_after_wait ? pace.after : pace.before;
   const Ticks covered = warp.computed == at_wait ? std::min(turn * each, plan_->instruction_time) : 0;
   warp.ready = std::max(warp.ready + turn * each - covered, scheduler.book(now_, turn, pace));
-  scheduler.claims[id / plan_->keys.schedulers] = {block, warp.ready, share_of_time(pace.busiest, each)};
+  scheduler.claims[id / plan_->keys.schedulers] = {precedence, warp.ready, share_of_time(pace.busiest, each)};
   warp.computed += turn;
   warp.is_computing = warp.computed < all;
   if (warp.computed == at_wait && (record.wait_memory | record.wait_shared) != 0) await_loads(warp, 0);
@@ -160,6 +160,8 @@ inline std::uint32_t Sm::accesses_in_burst(std::uint32_t id) {
 }
 
 void Sm::wake(std::uint32_t id) {
+  if (limit_ && limit_->holds_back(birth_of(id))) [[unlikely]]
+    return;
   if (warps_[id].is_computing) [[unlikely]] {
     compute(id);
     return sleep_until_ready(id);
@@ -168,12 +170,16 @@ void Sm::wake(std::uint32_t id) {
     await_code(id);
     if (warps_[id].ready >= now_ + kCycle) return sleep(id, warps_[id].ready);
   }
+  if (picker_ && warps_[id].is_access) [[unlikely]]
+    return offer_to_picker(id);
   if (!warps_[id].is_access || (waiting_.empty() && can_take_access())) return issue(id);
   if (waiting_.empty() && !pipeline_.is_stalled()) sleep(pipeline_sleeper(), pipeline_.free_at());
   waiting_.push(id, warps_[id].port, places_[warps_[id].place].block, accesses_in_burst(id));
 }
 
 void Sm::serve_queue() {
+  if (picker_) [[unlikely]]
+    return serve_picker();
   while (!waiting_.empty() && can_take_access()) {
     const auto [id, has_more] = waiting_.next_turn();
     const bool stays = send_access(id, has_more) && has_more;
@@ -314,6 +320,7 @@ void Sm::access_memory(std::uint32_t id, const Operation& operation) {
       break;
     case Kind::Barrier:
     case Kind::BarrierArrive:
+      if (operation.kind == Kind::Barrier) step_aside(id);
       pipeline_.pass_barrier(now_);
       barrier_unit_.book(now_, ticks(plan_->keys.barrier_interval));
       places_[warp.place].barriers.arrive(id, record.base, divide_rounding_up(record.operand, plan_->keys.warp_size),
@@ -341,6 +348,7 @@ void Sm::access_memory(std::uint32_t id, const Operation& operation) {
 void Sm::release_warps() {
   const Ticks latency = ticks(plan_->keys.barrier_latency);
   for (const std::uint32_t id : worker_->released_warps) {
+    if (limit_) limit_->enter(id, birth_of(id));
     if (async_ && std::exchange(async_->warps[id].is_waiting, false)) {
       const AsyncUnits::OfWarp& waiter = async_->warps[id];
       worker_->tally.account(waiter.waiting_at, 0).counters.object_wait_cycles +=

@@ -34,6 +34,7 @@ std::optional<Ticks> Sm::run_async(std::uint32_t id, Kind kind, const Record& re
       warp.is_waiting = true;
       warp.waiting_since = now_;
       warp.waiting_at = record.site;
+      step_aside(id);
       return std::nullopt;
     case Kind::ClusterArrive:
       arrive_at_cluster(id, false);
@@ -42,6 +43,7 @@ std::optional<Ticks> Sm::run_async(std::uint32_t id, Kind kind, const Record& re
       const std::uint32_t arrivals = block.cluster_barrier.arrivals_of(id % plan_->warps_per_block);
       if (block.cluster_barrier.phases() >= arrivals) return now_;
       block.cluster_barrier.waiters.add(id, arrivals);
+      step_aside(id);
       return std::nullopt;
     }
     case Kind::GroupProduct:
@@ -74,6 +76,7 @@ std::optional<Ticks> Sm::multiply(std::uint32_t id, const Record& record, Counte
   constexpr std::uint32_t kWarpsOfGroup = 4;
   constexpr std::uint64_t kFirstGroupBarrier = std::uint64_t{1} << 32;
   if (plan_->warps_per_block < kWarpsOfGroup) return start;
+  step_aside(id);
   places_[warps_[id].place].barriers.arrive(id, kFirstGroupBarrier + id % plan_->warps_per_block / kWarpsOfGroup,
                                             kWarpsOfGroup, true, worker_->released_warps);
   release_warps();
