@@ -57,6 +57,13 @@ Json config_file_json(const Config& config) {
   return json;
 }
 
+Json config_identity_json(const Config& config) {
+  Json json = config_json(config);
+  if (config.sm.scheduler == WarpScheduling::FirstCome) json["sm"].erase("scheduler");
+  if (config.sm.active_warps == 0) json["sm"].erase("active_warps");
+  return json;
+}
+
 std::set<std::string> apply_json(Config& config, const Json& object) {
   if (!object.is_object()) fail(R"(a config is one object, as {{"extends": "h100", "l2": {{"size": "25MiB"}}}})");
   std::set<std::string> seen;

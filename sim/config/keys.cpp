@@ -53,6 +53,11 @@ void declare_sm(KeyBuilder& key, const SmConfig& sm) {
   key.whole("registers", sm.registers, 1024, 1 << 24, "32-bit registers of an SM");
   key.whole("register_unit", sm.register_unit, 1, 4096, "A warp's registers are rounded up to a multiple of this");
   key.whole("schedulers", sm.schedulers, 1, 16, "Warp schedulers of an SM, each with its share of the registers");
+  key.choice("scheduler", sm.scheduler, "first_come lrr gto",
+             "Ready warps go in order of arrival with a preference for older blocks, or by loose round robin, or "
+             "greedy then oldest");
+  key.whole("active_warps", sm.active_warps, 0, 256,
+            "Only this many of an SM's warps may issue: the oldest that wait at no barrier. 0 is no limit");
   key.number("issue_interval", sm.issue_interval, "cycles", 0, 1000, "A scheduler's time for one instruction");
   key.number("instruction_latency", sm.instruction_latency, "cycles", 0, 1000,
              "Mean time between two instructions of one warp, where no machine code tells it");
@@ -146,14 +151,14 @@ void declare_tensor_core(KeyBuilder& key, const TensorCoreConfig& core) {
 }
 
 void declare_cache(KeyBuilder& key, const CacheConfig& cache, Bytes largest, const char* size_meaning,
-                   bool is_added = false) {
+                   std::vector<std::string> (*replacements)(), bool is_added = false) {
   key.flag("enabled", cache.enabled, "False sends every access past this cache");
   key.flag("perfect", cache.perfect, "True makes every access to this cache a hit: a bound on what it could gain");
   key.size("size", cache.size, 0, largest, SizeRule::Any, size_meaning);
   if (!is_added)
     key.size("line_size", cache.line_size, kSectorBytes, kLargestLine, SizeRule::PowerOfTwo, "What one tag covers");
   key.whole("ways", cache.ways, 1, 16384, "Lines in a set; the number of sets rounds down");
-  key.policy("replacement", cache.replacement, replacement_policy_names, "Which line leaves a full set");
+  key.policy("replacement", cache.replacement, replacements, "Which line leaves a full set");
   key.choice("set_index", cache.set_index, kIndexings,
              "How a line finds its set: its number, Fermi's xor, runs from a hashed start, a full hash, or a binary "
              "polynomial");
@@ -168,7 +173,8 @@ void declare_cache(KeyBuilder& key, const CacheConfig& cache, Bytes largest, con
 
 void declare_l1(KeyBuilder& key, const L1Config& l1) {
   key.section("l1");
-  declare_cache(key, l1, 64 * kMiB, "Each SM's L1, with shared memory where the two are one array; 0 is none");
+  declare_cache(key, l1, 64 * kMiB, "Each SM's L1, with shared memory where the two are one array; 0 is none",
+                online_policy_names);
   key.size("sector_size", l1.sector_size, kSectorBytes, kLargestLine, SizeRule::PowerOfTwo,
            "What a miss fills; as large as the line means whole lines");
   key.size("carveout", l1.carveout, 0, 64 * kMiB, SizeRule::OrAutomatic,
@@ -247,7 +253,7 @@ void declare_tlb(KeyBuilder& key, const TlbConfig& tlb) {
 
 void declare_l2(KeyBuilder& key, const L2Config& l2) {
   key.section("l2");
-  declare_cache(key, l2, 4 * kGiB, "The whole cache, all partitions together; 0 is none");
+  declare_cache(key, l2, 4 * kGiB, "The whole cache, all partitions together; 0 is none", replacement_policy_names);
   key.whole("banks", l2.banks, 1, 4096, "Slices, all together; they scale the rate, not the capacity");
   key.choice("bank_index", l2.bank_index, kIndexings, "How an address finds its bank; as l2.set_index");
   key.size("bank_interleave", l2.bank_interleave, kSectorBytes, kMiB, SizeRule::PowerOfTwo,
@@ -290,7 +296,7 @@ void declare_l2(KeyBuilder& key, const L2Config& l2) {
 void declare_level(KeyBuilder& key, const LevelConfig& level) {
   key.choice("position", level.position, "before_l2 after_l2", "Between the SMs and L2, or between L2 and DRAM");
   key.choice("scope", level.scope, kScopes, "The SMs that share one such cache");
-  declare_cache(key, level, 4 * kGiB, "Each such cache; 0 is none", true);
+  declare_cache(key, level, 4 * kGiB, "Each such cache; 0 is none", replacement_policy_names, true);
   key.whole("banks", level.banks, 1, 4096, "Banks of each such cache; they scale the rate, not the capacity");
   key.number("request_interval", level.request_interval, "cycles", 0.01, 1000, "A bank's time for one request");
   key.number("bytes_per_cycle", level.bytes_per_cycle, "bytes", 1, 4096, "What a bank moves a cycle");
@@ -403,6 +409,12 @@ const ConfigKey& find_key(std::string_view name) {
 
 void assign(Config& config, const ConfigKey& key, std::string_view value) {
   if (key.set(config, value)) return;
+  if (key.name == "l1.replacement" && to_lower(trim(value)) == "optimal") {
+    fail(
+        "l1.replacement cannot be 'optimal': blocks go to other SMs when hits change, so a first pass cannot tell an "
+        "L1's future. Give {}, or set l1.perfect=true for a looser bound",
+        key.range());
+  }
   const bool has_comma = key.type != KeyType::Text && value.find(',') != std::string_view::npos;
   fail("{} cannot be '{}'; give {}{}", key.name, shorten(value, 60), key.range(),
        has_comma ? ", with no comma (decimals take a point)" : "");

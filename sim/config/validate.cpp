@@ -15,7 +15,24 @@ void check_holds_a_set(const std::string& cache, Bytes size, std::uint32_t ways,
        format_size(size), ways, line_size, copies > 1 ? " in each of its parts" : "");
 }
 
+void check_future_is_knowable(const std::string& cache, const CacheConfig& keys, Scope scope) {
+  if (!keys.needs_future() || scope == Scope::Gpu) return;
+  fail(
+      "{0}.replacement=optimal needs a cache that all SMs share, because blocks go to other SMs when hits change; set "
+      "{0}.scope=gpu, or choose another policy",
+      cache);
+}
+
 }  // namespace
+
+std::vector<std::string> keys_needing_future(const Config& config) {
+  std::vector<std::string> keys;
+  if (config.l2.needs_future()) keys.emplace_back("l2.replacement");
+  for (const LevelConfig& level : config.levels) {
+    if (level.needs_future()) keys.push_back("level." + level.name + ".replacement");
+  }
+  return keys;
+}
 
 void validate(const Config& config) {
   // A program that links the library can put anything in a field.
@@ -34,10 +51,12 @@ void validate(const Config& config) {
   if (l2.on()) check_holds_a_set("l2", l2.size, l2.ways, l2.line_size, l2_count(config));
   if (l2.scope != Scope::Gpu && l2.partitions > 1)
     fail("l2.scope gives each group of SMs its own L2, which cannot have partitions; set l2.partitions=1");
+  check_future_is_knowable("l2", l2, l2.scope);
   std::uint64_t added_lines = 0;
   for (const LevelConfig& level : config.levels) {
     if (!level.on()) continue;
     check_holds_a_set("level." + level.name, level.size, level.ways, l2.line_size, 1);
+    check_future_is_knowable("level." + level.name, level, level.scope);
     if (level.latency < 1)
       fail("level.{0} has no latency; set level.{0}.latency to the cycles from issue to use of a hit", level.name);
     added_lines += level.size / l2.line_size * groups_in(config, level.scope);

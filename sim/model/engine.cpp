@@ -194,6 +194,7 @@ void Engine::run_windows(const Kernel& kernel, Dispatcher& dispatcher, std::uint
       blocks_done += worker.blocks_done;
     });
     next = std::min(next, dispatcher.next_round());
+    memory_.note_progress(records);
     const std::uint64_t posted = serve();
     if (kernel.launch().cluster.count() > 1) next = std::min(next, deliver_signals(posted > 0));
     if (next == kNever) next = unblock_warps();
@@ -267,7 +268,7 @@ Ticks Engine::run(const Kernel& kernel, Ticks start, const Allocation& persistin
   const KernelPlan plan(kernel, config_, result.occupancy, !observers_.empty());
   Dispatcher dispatcher(kernel, config_, result.occupancy, start);
   try {
-    memory_.start_kernel(ledger_, plan.is_observed, persisting);
+    memory_.start_kernel(kernel.launch(), ledger_, plan.is_observed, persisting);
     seat_sms(plan, dispatcher, result.occupancy.l1_size);
     run_windows(kernel, dispatcher, start / kCycle, progress);
     Ticks end = dispatcher.code_ready();

@@ -1,12 +1,14 @@
 #include "sim/model/simulator.h"
 
 #include <algorithm>
+#include <deque>
 #include <set>
 
 #include "sim/base/error.h"
 #include "sim/base/text.h"
 #include "sim/model/engine.h"
 #include "sim/model/occupancy.h"
+#include "sim/stream/memory_kernel.h"
 
 namespace warpline {
 namespace {
@@ -70,12 +72,18 @@ void note_what_is_not_modelled(KernelResult& result, const Config& config) {
   }
 }
 
+// Tells a kernel from most others that could be run in its place.
+std::pair<std::string, std::uint64_t> outline_of(const Kernel& kernel) {
+  return {kernel.launch().name, kernel.block_count()};
+}
+
 }  // namespace
 
 struct Simulator::State {
   explicit State(const Config& its_config) : config(validated(its_config)), engine(config, ledger, observers) {}
 
   void place(Address base, Bytes size, Placing placing) {
+    is_empty = false;
     engine.memory().forget_producers(base, size);
     engine.memory().place(base, size, placing, clock);
     for (Observer* observer : observers) observer->l2_filled(base, size);
@@ -88,6 +96,14 @@ struct Simulator::State {
   ProgressCallback progress;
   Ticks clock = 0;
   std::set<Bytes> code_in_l2;  // kernels, told apart by the size of their code
+  unsigned jobs = 1;
+
+  // For the optimal policy.
+  const std::vector<std::string> optimal_keys = keys_needing_future(config);
+  std::unique_ptr<Foresight> foresight;
+  std::deque<std::pair<std::string, std::uint64_t>> foreseen;  // kernels to come; in a rehearsal, those that have run
+  bool is_rehearsal = false;
+  bool is_empty = true;  // the caches beyond the SMs
 };
 
 Simulator::Simulator(const Config& config) : state_(std::make_unique<State>(config)) {}
@@ -96,14 +112,55 @@ Simulator::~Simulator() = default;
 void Simulator::watch(Observer& observer) { state_->observers.push_back(&observer); }
 void Simulator::on_progress(ProgressCallback callback) { state_->progress = std::move(callback); }
 
-void Simulator::use_threads(unsigned jobs) { state_->engine.use_threads(jobs); }
+void Simulator::use_threads(unsigned jobs) {
+  state_->jobs = jobs;
+  state_->engine.use_threads(jobs);
+}
 
 void Simulator::follow_flows() { state_->engine.memory().follow_flows(); }
 
 void Simulator::forget_producers(Address base, Bytes size) { state_->engine.memory().forget_producers(base, size); }
 
+void Simulator::look_ahead(const std::function<void(Simulator&)>& rehearse) {
+  State& state = *state_;
+  state.engine.memory().use_foresight(nullptr);
+  state.foreseen.clear();
+  state.foresight = std::make_unique<Foresight>();
+  const std::vector<CachePlan> plans = cache_plans(state.config);
+  for (std::size_t level = 0; level < plans.size(); ++level) {
+    if (!plans[level].keys.needs_future()) continue;
+    Simulator rehearsal(state.config);
+    rehearsal.state_->is_rehearsal = true;
+    rehearsal.state_->clock = state.clock;
+    rehearsal.on_progress(state.progress);
+    rehearsal.use_threads(state.jobs);
+    for (const auto& [base, allocation] : state.ledger.allocations()) rehearsal.apply(allocation);
+    state.foresight->record_level(level, Slicing(state.config).count());
+    rehearsal.state_->engine.memory().use_foresight(state.foresight.get());
+    rehearse(rehearsal);
+    state.foresight->end_pass();
+    state.foreseen = std::move(rehearsal.state_->foreseen);
+  }
+  state.engine.memory().use_foresight(state.foresight.get());
+}
+
+void Simulator::prepare_future_for(const Kernel& kernel) {
+  State& state = *state_;
+  if (state.is_rehearsal) return state.foreseen.push_back(outline_of(kernel));
+  if (state.foreseen.empty() && state.is_empty) look_ahead([&](Simulator& rehearsal) { rehearsal.run(kernel); });
+  if (state.foreseen.empty() || state.foreseen.front() != outline_of(kernel)) {
+    fail(
+        "{}=optimal did not foresee this launch of '{}'; give all the launches to simulate() or "
+        "Simulator::look_ahead(), or empty L2 before each",
+        state.optimal_keys.front(), shorten(kernel.launch().name, 60));
+  }
+  state.foreseen.pop_front();
+}
+
 KernelResult Simulator::run(const Kernel& kernel) {
   State& state = *state_;
+  if (!state.optimal_keys.empty()) prepare_future_for(kernel);
+  state.is_empty = false;
   const Config& config = state.config;
   KernelResult result = {kernel.launch(), kernel.block_count(), occupancy_of(kernel.launch(), config)};
   result.notes = result.launch.notes;
@@ -153,6 +210,7 @@ void Simulator::apply(const MemorySet& set) { state_->place(set.base, set.size, 
 void Simulator::empty_l2() {
   state_->engine.memory().clear();
   state_->code_in_l2.clear();
+  state_->is_empty = true;
   for (Observer* observer : state_->observers) observer->l2_emptied();
 }
 
@@ -164,13 +222,11 @@ void Simulator::for_each_l2_line_in(std::uint32_t set, const std::function<void(
   state_->engine.memory().for_each_l2_line_in(set, visit);
 }
 
-RunResult simulate(Source& source, const Config& config, const RunOptions& options) {
-  Simulator simulator(config);
-  for (Observer* observer : options.observers) simulator.watch(*observer);
-  simulator.on_progress(options.progress);
-  simulator.use_threads(options.jobs);
-  if (options.follows_flows) simulator.follow_flows();
-  RunResult result = {.config = config, .conditions = {.cold = options.cold}};
+namespace {
+
+std::vector<KernelResult> replay_events(Source& source, Simulator& simulator, const Config& config,
+                                        const RunOptions& options) {
+  std::vector<KernelResult> kernels;
   const std::string& window = config.l2.persist_window;
   bool window_exists = window.empty() || window_range(window);
   while (const std::optional<Event> event = source.next()) {
@@ -181,8 +237,8 @@ RunResult simulate(Source& source, const Config& config, const RunOptions& optio
             window_exists = window_exists || names_a_pointer(window, happening->launch());
             if (options.select && !options.select(happening->launch())) return;
             if (options.cold) simulator.empty_l2();
-            result.kernels.push_back(options.run_kernel ? options.run_kernel(simulator, happening)
-                                                        : simulator.run(*happening));
+            kernels.push_back(options.run_kernel ? options.run_kernel(simulator, happening)
+                                                 : simulator.run(*happening));
           } else if (!options.cold || std::is_same_v<Type, Allocation> || std::is_same_v<Type, Free>) {
             simulator.apply(happening);
           } else if constexpr (std::is_same_v<Type, MemorySet>) {
@@ -197,6 +253,31 @@ RunResult simulate(Source& source, const Config& config, const RunOptions& optio
   if (!window_exists) {
     fail("l2.persist_window: no array is named '{}'; give the name that the report shows, or a range as 0x7f0000+4MiB",
          shorten(window, 60));
+  }
+  return kernels;
+}
+
+}  // namespace
+
+RunResult simulate(Source& source, const Config& config, const RunOptions& options) {
+  Simulator simulator(config);
+  for (Observer* observer : options.observers) simulator.watch(*observer);
+  simulator.on_progress(options.progress);
+  simulator.use_threads(options.jobs);
+  if (options.follows_flows) simulator.follow_flows();
+  RunResult result = {.config = config, .conditions = {.cold = options.cold}};
+  if (options.cold || keys_needing_future(config).empty()) {
+    result.kernels = replay_events(source, simulator, config, options);
+  } else {
+    // A source can be read only once.
+    std::vector<Event> events;
+    while (std::optional<Event> event = source.next()) events.push_back(std::move(*event));
+    simulator.look_ahead([&](Simulator& rehearsal) {
+      MemorySource again(events);
+      replay_events(again, rehearsal, config, {.select = options.select});
+    });
+    MemorySource again(std::move(events));
+    result.kernels = replay_events(again, simulator, config, options);
   }
   result.source = source.info();
   return result;

@@ -47,6 +47,12 @@ class Simulator {
   // Says that no launch wrote what is now in this range. apply() does so for copies, memsets and frees.
   void forget_producers(Address base, Bytes size);
 
+  // The optimal policy needs to know what is to come. This first makes the calls of `rehearse` on other GPUs, one for
+  // each cache that has the policy. The same kernels, copies and memsets must then follow on this one.
+  void look_ahead(const std::function<void(Simulator&)>& rehearse);
+
+  // Under the optimal policy with no look_ahead(), it looks to the end of this kernel if the caches are empty, and
+  // throws if they are not.
   KernelResult run(const Kernel& kernel);
 
   void apply(const Allocation& allocation);
@@ -64,6 +70,8 @@ class Simulator {
   void for_each_l2_line_in(std::uint32_t set, const std::function<void(Address line, SectorMask valid)>& visit) const;
 
  private:
+  void prepare_future_for(const Kernel& kernel);
+
   struct State;
   std::unique_ptr<State> state_;
 };
@@ -95,6 +103,7 @@ struct RunResult {
   Conditions conditions;
 };
 
+// Under the optimal policy, a run that is not cold first reads the whole source, and holds its kernels to the end.
 RunResult simulate(Source& source, const Config& config, const RunOptions& options = {});
 
 }  // namespace warpline

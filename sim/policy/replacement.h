@@ -31,7 +31,10 @@ void add_replacement_policy(std::string name, PolicyFactory factory);
 
 std::vector<std::string> replacement_policy_names();
 
-// Null for "lru", which is the order that every cache keeps for itself.
+// Those that need no knowledge of the future: all but "optimal".
+std::vector<std::string> online_policy_names();
+
+// Null for "lru", which is the order that every cache keeps for itself. Throws for "optimal", which is no such object.
 std::unique_ptr<ReplacementPolicy> make_replacement_policy(std::string_view name, const CacheShape& shape);
 
 }  // namespace warpline

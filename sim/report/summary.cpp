@@ -74,6 +74,13 @@ std::vector<std::string> run_notes(const RunResult& result) {
   } else if (!config.changes.empty()) {
     notes.push_back(fmt::format("Hardware counters validate {} as it is, not with these changes.", config.name));
   }
+  for (const std::string& key : keys_needing_future(config)) {
+    notes.push_back(fmt::format(
+        "{}=optimal evicts the line that is needed last, by the order of a first pass under lru, and ignores eviction "
+        "hints. It bounds read misses, not time or writes, and only as closely as that order holds. It takes a second "
+        "simulation, and memory for every lookup.",
+        key));
+  }
   notes.insert(notes.end(), config.notes.begin(), config.notes.end());
   notes.insert(notes.end(), result.source.notes.begin(), result.source.notes.end());
   return notes;

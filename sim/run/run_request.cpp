@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "sim/base/error.h"
 #include "sim/filter/kernel_choice.h"
 #include "sim/filter/peeked_source.h"
 #include "sim/filter/read_ahead.h"
@@ -16,6 +17,12 @@ PatternOptions RunRequest::pattern_options() const {
 }
 
 RunResult run_request(const RunRequest& request, std::unique_ptr<Source> source, const RunHooks& hooks) {
+  if (const std::vector<std::string> keys = keys_needing_future(request.config); request.sampling && !keys.empty()) {
+    fail(
+        "{}=optimal needs every access to come, and a sample leaves most out; run without sampling, or choose another "
+        "policy",
+        keys.front());
+  }
   source = with_marks(std::move(source), request.marks);
   if (request.jobs > 1) source = read_ahead(std::move(source));
   // Following flows takes memory for all that is written, and a lone launch has none.

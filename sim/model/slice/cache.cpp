@@ -1,4 +1,5 @@
-// Which lines a Cache holds. Its reads are in cache_reads.cpp, and its writes in cache_writes.cpp.
+// Which lines a Cache holds. Its reads are in cache_reads.cpp, its writes in cache_writes.cpp, and the optimal policy
+// in cache_optimal.cpp.
 #include "sim/model/slice/cache.h"
 
 #include <algorithm>
@@ -8,6 +9,11 @@ namespace {
 
 std::uint32_t share_of_ways(double share, const L2Config& keys) {
   return static_cast<std::uint32_t>(std::lround(share * keys.ways));
+}
+
+// The optimal policy is the cache's own work, and its first pass runs as LRU.
+std::string_view policy_of_tags(const L2Config& keys) {
+  return keys.replacement == "optimal" ? std::string_view("lru") : keys.replacement;
 }
 
 double persisting_share(const L2Config& keys) {
@@ -26,7 +32,7 @@ Cache::Cache(const Setting& setting, Route below)
       books_(setting.books),
       below_(std::move(below)),
       shape_{map_.sets_in_slice(), plan_.keys.ways, setting.seed, plan_.keys.line_size},
-      tags_(shape_, plan_.keys.replacement, setting.arena),
+      tags_(shape_, policy_of_tags(plan_.keys), setting.arena),
       rare_(setting.arena.take<Rare>(tags_.slot(shape_.sets, 0), Arena::Use::Sometimes)),
       written_bytes_(tags_, shape_.line_size, setting.arena),
       banks_(map_.banks_in_slice(instance_)),
@@ -81,7 +87,7 @@ void Cache::persist(Address base, Bytes size) {
 
 void Cache::note_extras() {
   has_extras_ = books_.is_observed || plan_.keys.perfect || admission_ || prefetcher_ != nullptr || has_prefetched_;
-  holds_by_policy_ = admission_ || plan_.sends_victims || window_lines_ > 0;
+  holds_by_policy_ = admission_ || plan_.sends_victims || window_lines_ > 0 || knows_future_;
 }
 
 Ticks Cache::serve(const LineRequest& request, Trip& trip) {
@@ -125,8 +131,8 @@ void Cache::evict(const LineRequest& cause, Trip& trip, Place place) {
   const Priority priority = priority_of(request);
   if (tags_.has_policy()) tags_.announce(described(request, trip.now));
   if (!place.is_present()) {
-    place.way = tags_.victim(place.set);
-    if (cleans_early_ && (tags_.marks(place.set, place.way) & kDirty) != 0)
+    place.way = victim_in(place.set);
+    if (cleans_early_ && !knows_future_ && (tags_.marks(place.set, place.way) & kDirty) != 0)
       place.way = clean_victim(request, trip, place);
     if ((tags_.marks(place.set, place.way) & kDirty) != 0 || plan_.sends_victims || admission_)
       evict(request, trip, place);

@@ -11,6 +11,7 @@
 #include "sim/model/tag_array.h"
 #include "sim/model/written_bytes.h"
 #include "sim/policy/admission.h"
+#include "sim/policy/future.h"
 #include "sim/policy/prefetcher.h"
 
 namespace warpline {
@@ -41,10 +42,15 @@ class Cache final : public MemoryLevel {
   // `slice_of` gives the slice of this instance that holds a line.
   void use_prefetcher(Prefetcher* prefetcher, std::function<Cache&(std::uint64_t line)> slice_of);
 
+  // Tells `future` of each lookup. Once that has ended its recording, it chooses the victims.
+  void use_future(Future* future);
+
   Ticks serve(const LineRequest& request, Trip& trip) override;
   void restart() override;
 
   Ticks serve(const LineRequest& request, const Whereabouts& where, Trip& trip) {
+    if (future_ != nullptr) [[unlikely]]
+      tell_future(request);
     if (request.kind == AccessKind::Read) {
       // The instruction asks for its line in L2.
       if (request.purpose == Purpose::Prefetch && plan_.is_before_l2) [[unlikely]]
@@ -105,6 +111,12 @@ class Cache final : public MemoryLevel {
     SectorMask dirty;
     SectorMask prefetched;
   };
+  // What was last looked up about the line in a way.
+  struct Foreseen {
+    std::uint64_t line = ~std::uint64_t{0};
+    std::uint32_t id = Future::kUnknownLine;
+    bool is_copy = false;
+  };
   struct Place {
     std::uint32_t set;
     std::uint32_t way;  // may be TagArray::kAbsent
@@ -140,7 +152,9 @@ class Cache final : public MemoryLevel {
     return level_ < 0 ? counters.*of_l2 : counters.levels[level_].*of_level;
   }
   CacheAccess described(const LineRequest& request, Ticks now) const {
-    return request.described(line_shift_, books_.tally.sites(), now);
+    CacheAccess access = request.described(line_shift_, books_.tally.sites(), now);
+    access.kernel = books_.kernel;
+    return access;
   }
   bool admits(const LineRequest& request, const Trip& trip, Place place) const {
     return !admission_ || place.is_present() || admission_->admits(described(request, trip.now));
@@ -160,6 +174,11 @@ class Cache final : public MemoryLevel {
   Priority priority_of(const LineRequest& request) const;
   void apply_priority(Place place, Priority priority);
   void evict(const LineRequest& cause, Trip& trip, Place place);
+
+  void tell_future(const LineRequest& request);
+  std::uint64_t distance_of_use(Place place);
+  std::uint32_t optimal_victim(std::uint32_t set);
+  std::uint32_t victim_in(std::uint32_t set) { return knows_future_ ? optimal_victim(set) : tags_.victim(set); }
 
   template <Asker kAsker>
   Ticks read(const LineRequest& request, const Whereabouts& where, Trip& trip);
@@ -197,6 +216,7 @@ class Cache final : public MemoryLevel {
   const Route below_;
   Cache* twin_ = nullptr;
   Fabric* fabric_ = nullptr;
+  Future* future_ = nullptr;
   const CacheShape shape_;
   TagArray tags_;
   std::span<Rare> rare_;
@@ -205,10 +225,12 @@ class Cache final : public MemoryLevel {
   std::unique_ptr<AdmissionPolicy> admission_;
   Prefetcher* prefetcher_ = nullptr;
   std::function<Cache&(std::uint64_t)> slice_of_;
+  std::vector<Foreseen> foreseen_;  // by slot
 
   // Most configs need none of the rarer mechanisms, and one test then passes them all by.
   bool has_extras_ = false;       // observers, a perfect cache, admission or prefetches
-  bool holds_by_policy_ = false;  // admission, victims or a persisting window
+  bool holds_by_policy_ = false;  // admission, victims, a persisting window or the optimal policy
+  bool knows_future_ = false;
   bool has_prefetched_ = false;
 
   unsigned line_shift_;

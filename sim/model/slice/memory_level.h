@@ -28,6 +28,7 @@ using Route = std::vector<MemoryLevel*>;
 struct Books {
   Tally tally;
   bool is_observed = false;
+  std::uint64_t kernel = 0;  // as CacheAccess::kernel
   std::vector<SliceEvent> events;
   std::unique_ptr<Provenance> provenance;  // if flows are followed
 };

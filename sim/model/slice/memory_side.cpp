@@ -12,6 +12,12 @@ constexpr std::size_t kTurnsAtOnce = 16;
 
 bool prefetches(const CachePlan& plan) { return !plan.keys.perfect && plan.keys.prefetcher_name() != "none"; }
 
+std::uint64_t hash_of_name(const Launch& launch) {
+  std::uint64_t hash = 0;
+  for (const char letter : launch.name) hash = scramble(hash + static_cast<unsigned char>(letter));
+  return hash;
+}
+
 }  // namespace
 
 MemorySide::MemorySide(const Config& config)
@@ -66,8 +72,18 @@ void MemorySide::forget_producers(Address base, Bytes size) {
   }
 }
 
-void MemorySide::start_kernel(Ledger& ledger, bool is_observed, const Allocation& persisting) {
+void MemorySide::use_foresight(Foresight* foresight) {
+  foresight_ = foresight;
+  for_each_cache([&](Cache& cache, std::size_t level, std::uint32_t slice, std::uint32_t /*instance*/) {
+    cache.use_future(foresight != nullptr ? foresight->future_of(level, slice) : nullptr);
+  });
+}
+
+void MemorySide::start_kernel(const Launch& launch, Ledger& ledger, bool is_observed, const Allocation& persisting) {
+  if (foresight_ != nullptr) foresight_->start_stretch();
+  const std::uint64_t kernel = hash_of_name(launch);
   for (const auto& queue : queues_) {
+    queue->books.kernel = kernel;
     queue->books.tally.open(ledger);
     queue->books.is_observed = is_observed;
     if (queue->books.provenance) queue->books.provenance->start_kernel(ledger.serial());
@@ -173,6 +189,7 @@ Ticks MemorySide::flush(Ticks now) {
     cache.flush({.from = {.cluster = cluster}}, trip);
     done = std::max(done, trip.at);
   });
+  if (foresight_ != nullptr) foresight_->start_stretch();
   return done;
 }
 

@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "sim/model/slice/foresight.h"
 #include "sim/model/slice/slice.h"
 #include "sim/model/slice/turns.h"
 
@@ -20,7 +21,15 @@ class MemorySide {
   void follow_flows();
   void forget_producers(Address base, Bytes size);
 
-  void start_kernel(Ledger& ledger, bool is_observed, const Allocation& persisting);
+  // Null if no cache is to use the optimal policy yet. It must last until the next call.
+  void use_foresight(Foresight* foresight);
+
+  void start_kernel(const Launch& launch, Ledger& ledger, bool is_observed, const Allocation& persisting);
+
+  // Before each window's requests: the records that the kernel's warps have issued.
+  void note_progress(std::uint64_t records) {
+    if (foresight_ != nullptr) foresight_->start_window(records);
+  }
 
   // Replies to a window's requests, in the order of Turns. Each of `deliveries` is an array with a mailbox for every
   // queue.
@@ -68,6 +77,7 @@ class MemorySide {
   std::vector<Ticks> store_backlogs_;
   std::vector<std::unique_ptr<Slice>> slices_;
   std::vector<std::unique_ptr<Prefetcher>> prefetchers_;
+  Foresight* foresight_ = nullptr;
 };
 
 }  // namespace warpline
