@@ -268,7 +268,7 @@ Ticks Engine::run(const Kernel& kernel, Ticks start, const Allocation& persistin
   const KernelPlan plan(kernel, config_, result.occupancy, !observers_.empty());
   Dispatcher dispatcher(kernel, config_, result.occupancy, start);
   try {
-    memory_.start_kernel(kernel.launch(), ledger_, plan.is_observed, persisting);
+    memory_.start_kernel(ledger_, plan.is_observed, persisting, kernel.launch());
     seat_sms(plan, dispatcher, result.occupancy.l1_size);
     run_windows(kernel, dispatcher, start / kCycle, progress);
     Ticks end = dispatcher.code_ready();

@@ -79,7 +79,7 @@ void MemorySide::use_foresight(Foresight* foresight) {
   });
 }
 
-void MemorySide::start_kernel(const Launch& launch, Ledger& ledger, bool is_observed, const Allocation& persisting) {
+void MemorySide::start_kernel(Ledger& ledger, bool is_observed, const Allocation& persisting, const Launch& launch) {
   if (foresight_ != nullptr) foresight_->start_stretch();
   const std::uint64_t kernel = hash_of_name(launch);
   for (const auto& queue : queues_) {

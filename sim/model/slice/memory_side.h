@@ -24,7 +24,7 @@ class MemorySide {
   // Null if no cache is to use the optimal policy yet. It must last until the next call.
   void use_foresight(Foresight* foresight);
 
-  void start_kernel(const Launch& launch, Ledger& ledger, bool is_observed, const Allocation& persisting);
+  void start_kernel(Ledger& ledger, bool is_observed, const Allocation& persisting, const Launch& launch = {});
 
   // Before each window's requests: the records that the kernel's warps have issued.
   void note_progress(std::uint64_t records) {
