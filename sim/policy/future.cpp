@@ -16,11 +16,11 @@ constexpr std::uint32_t kMatchedAhead = 8;
 constexpr std::uint32_t kSearchedAhead = 64;
 
 // A use that may not come counts as this many times as far off. A pass in the recorded order has none that is overdue.
-constexpr std::uint64_t kDoubtOfOverdue = 8;
+constexpr std::uint64_t kDoubtOfOverdue = 2;
 // The other partition's read, for a copy. Its block may run on this side now.
 constexpr std::uint64_t kDoubtOfOtherSide = 8;
 // The same for a line at home, while that partition has a copy.
-constexpr std::uint64_t kDoubtOfPassingCopy = 4;
+constexpr std::uint64_t kDoubtOfPassingCopy = 2;
 
 }  // namespace
 

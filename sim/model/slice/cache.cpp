@@ -91,6 +91,7 @@ void Cache::note_extras() {
 }
 
 Ticks Cache::serve(const LineRequest& request, Trip& trip) {
+  expect(request);
   return serve(request, map_.whereabouts(request.line, instance_), trip);
 }
 

@@ -48,9 +48,13 @@ class Cache final : public MemoryLevel {
   Ticks serve(const LineRequest& request, Trip& trip) override;
   void restart() override;
 
-  Ticks serve(const LineRequest& request, const Whereabouts& where, Trip& trip) {
+  // Comes before the next function, and also for a read that joins another instead: whether one does depends on timing.
+  void expect(const LineRequest& request) {
     if (future_ != nullptr) [[unlikely]]
       tell_future(request);
+  }
+
+  Ticks serve(const LineRequest& request, const Whereabouts& where, Trip& trip) {
     if (request.kind == AccessKind::Read) {
       // The instruction asks for its line in L2.
       if (request.purpose == Purpose::Prefetch && plan_.is_before_l2) [[unlikely]]

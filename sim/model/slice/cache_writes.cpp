@@ -183,7 +183,7 @@ void Cache::place(std::uint64_t line, Placing placing, Ticks now) {
   }
   const SectorMask all = sectors_of_line(shape_.line_size);
   if (tags_.has_policy()) tags_.announce(described({.line = line, .sectors = all, .kind = AccessKind::Copy}, now));
-  if (future_ != nullptr) tell_future({.line = line, .sectors = all, .whole = all, .kind = AccessKind::Copy});
+  expect({.line = line, .sectors = all, .whole = all, .kind = AccessKind::Copy});
   if (!place.is_present()) place.way = victim_in(place.set);
   if ((tags_.marks(place.set, place.way) & kDirty) != 0) uncount_dirty(rare_[tags_.slot(place.set, place.way)]);
   tags_.fill(place.set, place.way, line, now).valid = all;

@@ -19,6 +19,7 @@ struct Entrance {
 
   // `where` is in `cache`.
   [[gnu::always_inline]] Ticks serve(const LineRequest& request, const Whereabouts& where, Trip& trip) {
+    if (cache != nullptr) cache->expect(request);
     const auto pass_on = [&] {
       return cache != nullptr ? cache->serve(request, where, trip) : first_level->serve(request, trip);
     };
