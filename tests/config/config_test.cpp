@@ -141,7 +141,7 @@ TEST(Keys, EachSetsItsOwnFieldAndNoOther) {
 
 TEST(Keys, AWrongValueGetsTheRange) {
   EXPECT_THAT(refusal_of("l1.line_size=96"), HasSubstr("a power of two from 32B to 512B"));
-  EXPECT_THAT(refusal_of("l1.replacement=best"), HasSubstr("one of fifo, lru"));
+  EXPECT_THAT(refusal_of("l1.replacement=best"), HasSubstr("one of drrip, fifo, lru"));
   EXPECT_THAT(refusal_of("l1.enabled=maybe"), HasSubstr("true or false"));
   EXPECT_THAT(refusal_of("l1.latency=nan"), HasSubstr("a number from"));
 }
