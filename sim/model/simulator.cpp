@@ -126,6 +126,7 @@ void Simulator::look_ahead(const std::function<void(Simulator&)>& rehearse) {
   state.engine.memory().use_foresight(nullptr);
   state.foreseen.clear();
   state.foresight = std::make_unique<Foresight>();
+  decltype(state.foreseen) rehearsed;
   const std::vector<CachePlan> plans = cache_plans(state.config);
   for (std::size_t level = 0; level < plans.size(); ++level) {
     if (!plans[level].keys.needs_future()) continue;
@@ -139,8 +140,9 @@ void Simulator::look_ahead(const std::function<void(Simulator&)>& rehearse) {
     rehearsal.state_->engine.memory().use_foresight(state.foresight.get());
     rehearse(rehearsal);
     state.foresight->end_pass();
-    state.foreseen = std::move(rehearsal.state_->foreseen);
+    rehearsed = std::move(rehearsal.state_->foreseen);
   }
+  state.foreseen = std::move(rehearsed);
   state.engine.memory().use_foresight(state.foresight.get());
 }
 

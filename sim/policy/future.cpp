@@ -37,10 +37,10 @@ void Future::record(std::uint64_t line, Lookup lookup) {
     fail("the run is too long for the optimal policy to remember; choose fewer kernels with --kernel, or add --cold");
   if (stretch_starts_.size() <= moment_->stretch) stretch_starts_.resize(moment_->stretch + std::size_t{1}, position);
   if (position % kBetweenMilestones == 0) milestones_.push_back({*moment_, position});
-  const auto [known, is_new] = ids_.try_emplace(line, lines_.size());
-  if (is_new) lines_.emplace_back();
-  ++lines_[known->second].end;
-  entries_.push_back({known->second & kLastPosition, lookup.side & 1U, lookup.needs, lookup.writes});
+  const std::uint32_t id = ids_.find_or_add(line);
+  if (id == lines_.size()) lines_.emplace_back();
+  ++lines_[id].end;
+  entries_.push_back({id & kLastPosition, lookup.side & 1U, lookup.needs, lookup.writes});
 }
 
 // Until now each line's `end` has counted its lookups.
@@ -89,11 +89,6 @@ void Future::follow_moment() {
   }
 }
 
-std::uint32_t Future::id_of(std::uint64_t line) const {
-  const auto found = ids_.find(line);
-  return found == ids_.end() ? kUnknownLine : found->second;
-}
-
 // What earlier stretches have left over will never come.
 Future::Remainder& Future::remainder_of(std::uint32_t id) {
   Remainder& line = lines_[id];
@@ -112,11 +107,13 @@ void Future::strike_off(Remainder& line, Lookup lookup) {
   int most_alike = 0;
   for (std::uint32_t index = line.next; index < line.next + kMatchedAhead && is_of_stretch(index); ++index) {
     const Entry& entry = entries_[index];
-    const int alike =
-        (entry.needs == lookup.needs && entry.writes == lookup.writes ? 2 : 0) + (entry.side == lookup.side ? 1 : 0);
+    const bool has_its_sectors = entry.needs == lookup.needs && entry.writes == lookup.writes;
+    const bool has_its_side = entry.side == lookup.side;
+    const int alike = (has_its_sectors ? 2 : 0) + (has_its_side ? 1 : 0);
     if (alike <= most_alike) continue;
     most_alike = alike;
     likest = index;
+    if (has_its_sectors && has_its_side) break;
   }
   for (; likest > line.next; --likest) {
     const Entry& earlier = entries_[likest - 1];

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <cstdint>
-#include <unordered_map>
 #include <vector>
+
+#include "sim/policy/line_ids.h"
 
 namespace warpline {
 
@@ -19,7 +20,7 @@ struct Moment {
 // Each line therefore keeps its own place in the record.
 class Future {
  public:
-  static constexpr std::uint32_t kUnknownLine = ~std::uint32_t{0};
+  static constexpr std::uint32_t kUnknownLine = LineIds::kUnknown;
   // From here on, a distance says that the line is never looked up again.
   static constexpr std::uint64_t kNeverAgain = std::uint64_t{1} << 63U;
 
@@ -48,7 +49,7 @@ class Future {
   // Ends a pass.
   void rewind();
 
-  std::uint32_t id_of(std::uint64_t line) const;
+  std::uint32_t id_of(std::uint64_t line) const { return ids_.find(line); }
 
   // Ask the host for what distance() will need, in two steps with other work between them. They change nothing.
   void preload_line(std::uint32_t id) const {
@@ -90,7 +91,7 @@ class Future {
 
   const Moment* moment_;
   bool is_recording_ = true;
-  std::unordered_map<std::uint64_t, std::uint32_t> ids_;
+  LineIds ids_;
   std::vector<Entry> entries_;
   std::vector<Remainder> lines_;  // by id
   std::vector<std::uint32_t> stretch_starts_;
