@@ -45,6 +45,7 @@ RunResult run_request(const RunRequest& request, std::unique_ptr<Source> source,
 
   RunResult result = simulate(*source, request.config, options);
   result.conditions = {request.cold, request.defines, request.kernel, request.range};
+  for (const auto& [name, data] : request.data) result.conditions.data[name] = data->origin;
   return result;
 }
 

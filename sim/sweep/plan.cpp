@@ -310,8 +310,8 @@ void Plan::check(SweepPoint& point, InputCache& cache) const {
   } else {
     replay(fitting, cache.open(request.input, input_options_of(request)), {.in_place_of_model = fit});
   }
-  point.id = checksum_text(
-      json_text(Json::array({version(), kModelRevision, identity_of(point, request), config_json(request.config)})));
+  point.id = checksum_text(json_text(
+      Json::array({version(), kModelRevision, identity_of(point, request), config_identity_json(request.config)})));
 }
 
 Json Plan::run(const SweepPoint& point, InputCache& cache, const ProgressCallback& progress) const {

@@ -77,7 +77,7 @@ Answer answer_run(const Arguments& arguments) {
 
   ProgressLine progress(arguments.caller());
   progress.set_input(input.source->info());
-  if (!request.sampling) {
+  if (!request.sampling && keys_needing_future(request.config).empty()) {
     progress.offer_sampling([&](const Kernel& kernel) { return plan_sample(kernel, request.config).samples(); });
   }
   const auto dram_trace = chosen_dram_trace(arguments, request.config);
