@@ -128,7 +128,9 @@ TEST(Safety, ANewBlockShapeNamesAConstantThatStandsForTheOldOne) {
 }
 
 TEST(Safety, RowsWithNoTotalGetNoShuffles) {
-  const std::string fix = first_fix_for("int starts[257] = i * 400 + hash(i) % 100;" + kernel_of("for (int j = starts[t]; j < starts[t + 1]; j++)\n out[j] = in[j] * 2;\n", "1, 256"));
+  const std::string fix =
+      first_fix_for("int starts[257] = i * 400 + hash(i) % 100;" +
+                    kernel_of("for (int j = starts[t]; j < starts[t + 1]; j++)\n out[j] = in[j] * 2;\n", "1, 256"));
   EXPECT_THAT(fix, HasSubstr("Give each row"));
   EXPECT_THAT(fix, Not(HasSubstr("__shfl")));
 }

@@ -13,7 +13,8 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using namespace std::string_literals;
 
-std::string npy_file(std::string_view type, std::string_view shape, const std::string& elements, bool by_columns = false) {
+std::string npy_file(std::string_view type, std::string_view shape, const std::string& elements,
+                     bool by_columns = false) {
   const std::string header = fmt::format("{{'descr': '{}', 'fortran_order': {}, 'shape': {}, }}\n", type,
                                          by_columns ? "True" : "False", shape);
   return "\x93NUMPY\x01\x00"s + static_cast<char>(header.size()) + '\0' + header + elements;
@@ -66,7 +67,8 @@ TEST(MatrixMarket, GivesRowsInOrderWithEachPlaceOnce) {
 }
 
 TEST(MatrixMarket, AnUntidySymmetricFileEqualsTheWholeMatrix) {
-  EXPECT_EQ(hash_of(*matrix_in("\xef\xbb\xbf%%matrixmarket MATRIX Coordinate Pattern Symmetric\r\n% a title\r\n\r\n 2\t2 2\r\n2 1\r\n\r\n2 2")),
+  EXPECT_EQ(hash_of(*matrix_in("\xef\xbb\xbf%%matrixmarket MATRIX Coordinate Pattern Symmetric\r\n% a title\r\n\r\n "
+                               "2\t2 2\r\n2 1\r\n\r\n2 2")),
             hash_of(*matrix_in(kGeneral + "2 2 3\n1 2 1\n2 1 1\n2 2 1\n")));
 }
 
@@ -105,7 +107,8 @@ class FilledPattern : public testing::Test {
 };
 
 TEST_F(FilledPattern, TakesThePlaceOfAFormulaAndGivesTheSize) {
-  for (const char* declaration : {"int place[32] = i;", "int place[];", "long* place;", "__constant__ short place[32];"})
+  for (const char* declaration :
+       {"int place[32] = i;", "int place[];", "long* place;", "__constant__ short place[32];"})
     EXPECT_EQ(stored_sectors(gather(declaration, "--data place=strided.npy --json")), 32) << declaration;
   EXPECT_THAT(gather("int place[];", "--data place=strided.npy").out, HasSubstr("--data place=strided.npy"));
 }
@@ -133,7 +136,9 @@ TEST_F(FilledPattern, AMatrixFillsThePointersOfAPastedKernel) {
 }
 
 TEST_F(FilledPattern, ASavedSweepKnowsDataByItsContents) {
-  const auto sweep = [&] { return gather("int place[];", "--vary data.place=strided.npy,zeros.npy --out saved --json", "sweep"); };
+  const auto sweep = [&] {
+    return gather("int place[];", "--vary data.place=strided.npy,zeros.npy --out saved --json", "sweep");
+  };
   const Json first = Json::parse(sweep().out);
   EXPECT_NE(first[0]["store_sectors"], first[1]["store_sectors"]);
   EXPECT_EQ(Json::parse(folder_.shell("warpline sweep --report saved --json").out), first);
@@ -142,7 +147,8 @@ TEST_F(FilledPattern, ASavedSweepKnowsDataByItsContents) {
 }
 
 TEST(AddressTrace, EachStepIsARequestOfTheThreadsThatHaveAnAddress) {
-  const auto source = open_address_trace({{2, 3}, 6, {0, -1, 64, -1, 8, 16}}, "a", {.width = 8, .block = 2, .stores = {false, true}});
+  const auto source =
+      open_address_trace({{2, 3}, 6, {0, -1, 64, -1, 8, 16}}, "a", {.width = 8, .block = 2, .stores = {false, true}});
   const KernelPtr kernel = std::get<KernelPtr>(source->next().value());
   std::vector<std::string> requests;
   for_each_chunk(*kernel, [&](std::uint64_t block, std::uint32_t /*warp*/, const Chunk& chunk) {

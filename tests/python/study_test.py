@@ -16,9 +16,13 @@ SKIPPED = 77
 
 class Study(unittest.TestCase):
     def test_draws_the_figure(self):
-        (code,) = re.findall(r"```python\n(.*?)```", (DOCS / "studies.md").read_text(), re.DOTALL)
+        (code,) = re.findall(
+            r"```python\n(.*?)```", (DOCS / "studies.md").read_text(), re.DOTALL
+        )
         with tempfile.TemporaryDirectory() as folder:
-            printed = subprocess.check_output([sys.executable, "-c", code], cwd=folder, text=True)
+            printed = subprocess.check_output(
+                [sys.executable, "-c", code], cwd=folder, text=True
+            )
             drawn = Path(folder, FIGURE.name).read_text()
         if os.environ.get("WARPLINE_REGENERATE"):
             FIGURE.write_text(drawn)
