@@ -162,6 +162,11 @@ TEST(AddressTrace, EachStepIsARequestOfTheThreadsThatHaveAnAddress) {
   EXPECT_THAT(requests, ElementsAre("0.0 load 0 0", "0.1 store 8 1", "1.0 load 64 0", "1.0 store 16 1"));
 }
 
+TEST(AddressTrace, AHighAddressIsNotTakenForAnIdleThread) {
+  const NumberArray high = parse_npy(npy_of<std::uint64_t>("<u8", {0, 1ULL << 63U}), "a");
+  EXPECT_THAT(error_of([&] { open_address_trace(high, "a", {}); }), HasSubstr("2^63 or more"));
+}
+
 TEST(AddressTrace, RefusesIndicesInPlaceOfAddresses) {
   EXPECT_THAT(error_of([] { open_address_trace({{3}, 3, {0, 1, 2}}, "a", {}); }), HasSubstr("thread 1: the address 1"));
 }

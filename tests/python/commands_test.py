@@ -180,6 +180,30 @@ class Results(InFolder):
         result.save(self.folder / "means.svg")
         self.assertIn("geometric mean", (self.folder / "means.svg").read_text())
 
+    def test_a_result_survives_pickling(self):
+        result = warpline.run(numpy.arange(64) * 8)
+        copy = pickle.loads(pickle.dumps(result))
+        self.assertEqual((str(copy), copy.to_dict()), (str(result), result.to_dict()))
+
+    def test_arguments_may_be_spelt_as_python_users_do(self):
+        text = "float a[32]; kernel k<<<1, 32>>> { a[0] = 1; }"
+        self.assertEqual(
+            warpline.run(
+                text, cold=numpy.True_, sample=0, set={"l2": {"size": "25MiB"}}
+            ).to_dict(),
+            warpline.run(
+                warpline.Pattern(text), cold=True, set={"l2.size": "25MiB"}
+            ).to_dict(),
+        )
+        stores = warpline.Trace.from_addresses([[0], [4]], stores=True)
+        self.assertEqual(
+            warpline.run(stores).kernels[0]["counters"]["store_requests"], 2
+        )
+
+    def test_several_arrays_have_different_names(self):
+        frame = warpline.sweep([numpy.arange(32) * 4] * 2).to_frame()
+        self.assertEqual(list(frame["input"]), ["addresses1.wlt", "addresses2.wlt"])
+
     def test_saving_never_replaces_an_input(self):
         counters = Path(shutil.copy(CAPTURED / "h100.csv", self.folder))
         with self.assertRaisesRegex(warpline.Error, "is an input"):

@@ -53,6 +53,13 @@ class Job {
   cli::Caller caller_;
 };
 
+std::vector<std::string> names_of_forms(const cli::Answer& answer) {
+  std::vector<std::string> names;
+  names.reserve(answer.forms.size());
+  for (const auto& form : answer.forms) names.push_back(form.first);
+  return names;
+}
+
 py::bytes form_of(const cli::Answer& answer, const std::string& form) {
   const std::string text = [&] {
     const py::gil_scoped_release unlocked;
@@ -67,6 +74,7 @@ void bind_jobs(py::module_& module) {
   const py::call_guard<py::gil_scoped_release> unlocked;
   py::class_<cli::Answer>(module, "Answer")
       .def("form", form_of)
+      .def("names", names_of_forms)
       .def_readonly("status", &cli::Answer::status)
       .def_property_readonly("failure",
                              [](const cli::Answer& answer) { return py::bytes(answer.failure.value_or("")); });

@@ -119,6 +119,10 @@ void check_addresses(const NumberArray& addresses, const std::string& name, cons
     fail("{}: a thread cannot access {} bytes at once; give a width of 1, 2, 4, 8, 16 or 32", name, options.width);
   if (options.block == 0 || options.block > kLargestBlock)
     fail("{}: a block cannot have {} threads; give 1 to 1,024", name, options.block);
+  if (options.warp_size == 0 || options.warp_size > kMaxLanes)
+    fail("{}: a warp cannot have {} lanes; give 1 to {}", name, options.warp_size, kMaxLanes);
+  if (addresses.is_unsigned && std::ranges::min(addresses.values) < 0)
+    fail("{}: an address is 2^63 or more; subtract a base from them all", name);
   const std::uint64_t threads = addresses.shape.back();
   if (!options.stores.empty() && options.stores.size() != addresses.count / threads) {
     fail("{}: it has {} steps, but 'stores' has {} values; give one for each step", name, addresses.count / threads,

@@ -99,7 +99,7 @@ NumberArray parse_npy_bytes(std::string_view bytes) {
   const std::string_view header = take(bits_in(take(is_first_version ? 2 : 4), false));
   const ElementType type = element_type_in(header);
   const bool is_by_columns = value_in(header, "fortran_order").starts_with("True");
-  NumberArray array;
+  NumberArray array{.is_unsigned = type.kind == 'u'};
   read_shape(header, array);
   const std::string_view elements = take(array.count * type.bytes);
   if (!bytes.empty()) reject("more follows its first array; save each array to a file of its own");

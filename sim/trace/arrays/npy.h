@@ -16,6 +16,7 @@ struct NumberArray {
   std::vector<std::uint64_t> shape;
   std::uint64_t count = 0;
   std::vector<std::int64_t> values;  // the last index changes fastest; empty unless all are whole numbers
+  bool is_unsigned = false;          // then a negative value has wrapped round
 };
 
 bool starts_npy(std::string_view start);

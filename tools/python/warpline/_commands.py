@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar, Union
 
 from . import _words
@@ -17,18 +17,39 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 Input = Union[PathName, "NDArray[Any]"]
+_SWITCHES = {
+    "all",
+    "cold",
+    "compile",
+    "details",
+    "miss_classes",
+    "miss_curves",
+    "salvage",
+    "sample",
+    "shared",
+    "warm",
+    "working_sets",
+}
 _Kind = TypeVar("_Kind", bound=Result)
 
 
 def _call(
-    kind: type[_Kind], command: str, inputs: Iterable[Input], given: dict[str, Any]
+    kind: type[_Kind], command: str, inputs: Sequence[Input], given: dict[str, Any]
 ) -> _Kind:
     """`given` holds a function's keyword arguments, which are named after the options."""
     job = new_job()
-    files = [as_file(source) for source in inputs]
+    files = [
+        as_file(source, str(number) if len(inputs) > 1 else "")
+        for number, source in enumerate(inputs, 1)
+    ]
     words = [_words.operand(file) for file in files]
     if isinstance(given["config"], Config):
         words += given.pop("config")._words()
+    elif isinstance(given["config"], Mapping):
+        raise TypeError(
+            "config takes a name, a file or a Config; give keys as set={...}"
+        )
+    given.update({name: bool(given[name]) for name in _SWITCHES & given.keys()})
     given["data"] = {
         name: _words.held(job, f"<{name}>", data)
         for name, data in (given["data"] or {}).items()

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from . import _core
 from ._inputs import PathName
 from ._jobs import answer_of, new_job
-from ._words import options, text_of
+from ._words import leaves, options, text_of
 
 if TYPE_CHECKING:
     import pandas
@@ -19,14 +19,6 @@ if TYPE_CHECKING:
 def presets() -> list[str]:
     """The names of the built-in GPUs."""
     return list(json.loads(answer_of(new_job(), "config", []).form("json")))
-
-
-def _leaves(node: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in node.items():
-        if isinstance(value, dict):
-            yield from _leaves(value, f"{prefix}{key}.")
-        else:
-            yield prefix + key, value
 
 
 class Config(Mapping):  # type: ignore[type-arg]
@@ -42,9 +34,9 @@ class Config(Mapping):  # type: ignore[type-arg]
         self, base: PathName = "h100", set: Mapping[str, object] | None = None
     ) -> None:
         self._base = os.fsdecode(base)
-        self._changes = {key: text_of(value) for key, value in (set or {}).items()}
+        self._changes = {key: text_of(value) for key, value in leaves(set or {})}
         self._answer = answer_of(new_job(), "config", self._words())
-        self._values = dict(_leaves(self.to_dict()))
+        self._values = dict(leaves(self.to_dict()))
         self._values.pop("extends", None)
 
     def _words(self) -> list[str]:
@@ -52,7 +44,7 @@ class Config(Mapping):  # type: ignore[type-arg]
 
     def replace(self, changes: Mapping[str, object]) -> Config:
         """A copy with more keys changed."""
-        return Config(self._base, {**self._changes, **changes})
+        return Config(self._base, {**self._changes, **dict(leaves(changes))})
 
     def to_dict(self) -> dict[str, Any]:
         """What `warpline config --json` prints."""

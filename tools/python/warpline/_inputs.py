@@ -24,7 +24,10 @@ def npy_bytes(array: Any) -> bytes:
     import numpy
 
     file = io.BytesIO()
-    numpy.save(file, numpy.asarray(array), allow_pickle=False)
+    numbers = numpy.asarray(array)
+    if numbers.dtype.hasobject:
+        raise TypeError(f"give an array of numbers, not this {type(array).__name__}")
+    numpy.save(file, numbers)
     return file.getvalue()
 
 
@@ -80,7 +83,7 @@ class Trace(_HeldFile):
         addresses: ArrayLike,
         *,
         width: int = 4,
-        stores: Iterable[bool] = (),
+        stores: bool | Iterable[bool] = False,
         block: int = 256,
         warp_size: int = 32,
         name: str = "addresses",
@@ -91,15 +94,24 @@ class Trace(_HeldFile):
 
         Args:
             addresses: Whole numbers. A negative one means that the thread makes no access in that step.
-            stores: Whether each step is a store. Without it all are loads.
+            stores: Whether the accesses are stores: one value for all steps, or one for each.
             block: The threads of a block.
             name: What reports call the trace.
         """
+        import numpy
+
+        if not all(0 < size < 2**31 for size in (width, block, warp_size)):
+            raise Error(
+                f"{name}: width, block and warp_size must be positive and small"
+            )
+        array = numpy.asarray(addresses)
+        if not isinstance(stores, Iterable):
+            stores = [stores] * (len(array) if array.ndim > 1 else 1)
         trace = cls(name)
         path = os.fsencode(trace._path)
         flags = [bool(flag) for flag in stores]
         _core.write_address_trace(
-            path, npy_bytes(addresses), width, block, warp_size, flags
+            path, npy_bytes(array), width, block, warp_size, flags
         )
         return trace
 
@@ -112,13 +124,14 @@ def without_held_folders(text: str, files: Iterable[PathName]) -> str:
     return text
 
 
-def as_file(source: Any) -> PathName:
-    if isinstance(source, str) and "\n" in source:
-        return Pattern(source)
+def as_file(source: Any, number: str) -> PathName:
+    """`number` tells apart the names of several inputs."""
+    if isinstance(source, str) and ("\n" in source or "<<<" in source):
+        return Pattern(source, f"pattern{number}")
     if isinstance(source, (str, os.PathLike)):
         return source
     if hasattr(source, "__array__"):
-        return Trace.from_addresses(source)
+        return Trace.from_addresses(source, name=f"addresses{number}")
     raise TypeError(
         f"an input is a path, a Pattern, a Trace or an array of addresses, not {type(source).__name__}"
     )

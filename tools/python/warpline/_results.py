@@ -36,12 +36,28 @@ def _picture(svg: str) -> str:
     return f'<img alt="A chart of the text below" style="max-width: 100%" src="data:image/svg+xml;base64,{encoded}">'
 
 
+class _WrittenAnswer:
+    """An answer with all its forms written out, which can go to another process."""
+
+    def __init__(self, status: int, forms: dict[str, str]) -> None:
+        self.status = status
+        self._forms = forms
+
+    def names(self) -> list[str]:
+        return list(self._forms)
+
+    def form(self, name: str) -> bytes:
+        return self._forms[name].encode()
+
+
 class Result:
     """Printing a result gives the program's text. A notebook draws it."""
 
     _SUFFIXES: ClassVar[tuple[str, ...]]
 
-    def __init__(self, answer: _core.Answer, inputs: Sequence[PathName]) -> None:
+    def __init__(
+        self, answer: _core.Answer | _WrittenAnswer, inputs: Sequence[PathName]
+    ) -> None:
         self._answer = answer
         self._inputs = inputs  # temporary files last as long as this does
 
@@ -80,6 +96,11 @@ class Result:
                 f"{os.fspath(path)}: this chart needs at least two inputs and two varied values; save a .html"
             )
         _core.write_file(os.fsencode(path), contents.encode())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        forms = {name: self._form(name) for name in self._answer.names()}
+        paths = [path for path in self._inputs if isinstance(path, (str, Path))]
+        return type(self), (_WrittenAnswer(self._answer.status, forms), paths)
 
     def __repr__(self) -> str:
         return self._form("text").rstrip("\n")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from . import _core
@@ -35,13 +35,22 @@ def operand(path: Any) -> str:
     return f"./{text}" if text.startswith("-") else text
 
 
+def leaves(node: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """{"l2": {"size": 1}} and {"l2.size": 1} are the same."""
+    for key, value in node.items():
+        if isinstance(value, Mapping):
+            yield from leaves(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
 def option(name: str, value: Any) -> list[str]:
     """True is a switch, and each item of a mapping or a list gives the option once."""
     flag = "--" + name.replace("_", "-")
     if value is None or isinstance(value, bool):
         return [flag] if value else []
     if isinstance(value, Mapping):
-        return [f"{flag}={key}={text_of(item)}" for key, item in value.items()]
+        return [f"{flag}={key}={text_of(item)}" for key, item in leaves(value)]
     texts = [text_of(item) for item in ([value] if is_single(value) else value)]
     return [
         word for text in texts for word in ([f"{flag}={text}"] if text else [flag, ""])
