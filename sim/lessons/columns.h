@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -13,6 +14,7 @@ using Readings = std::map<std::string, double, std::less<>>;
 constexpr const char* kBytesLoaded = "bytes_loaded";
 constexpr const char* kMeanLatency = "mean_latency";
 constexpr const char* kBytesInL2 = "bytes_in_l2";
+constexpr const char* kLimit = "limit";
 
 // A column of a lesson's table. One formula serves both the prediction and the measurement.
 struct LessonColumn {
@@ -22,6 +24,10 @@ struct LessonColumn {
   const char* counter;
   const char* divided_by;  // or null
   std::string (*format)(double);
+  double scale = 1;
+
+  // Bytes, nanoseconds or a share of 1, where the cell has a unit. Empty if a counter is missing.
+  std::optional<double> value(const Readings& readings) const;
 
   // "-" if a counter is missing.
   std::string cell(const Readings& readings) const;

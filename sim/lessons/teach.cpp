@@ -6,169 +6,179 @@
 #include <set>
 
 #include "sim/base/text.h"
-#include "sim/base/text_table.h"
-#include "sim/explain/explanation.h"
-#include "sim/explain/text_pictures.h"
-#include "sim/lessons/columns.h"
+#include "sim/lessons/facts.h"
 #include "sim/lessons/measured.h"
-#include "sim/pattern/pattern.h"
-#include "sim/report/profiler_metrics.h"
+#include "sim/lessons/prose.h"
+#include "sim/lessons/runs.h"
 #include "sim/report/summary.h"
-#include "sim/run/run_request.h"
 
 namespace warpline {
 namespace {
 
+// "h100+l2.banks={l2.banks/4}": a formula lets one setting suit any GPU.
+Config lesson_gpu(std::string_view description, const LessonOptions& options) {
+  const std::vector<std::string_view> words = split(description, '+');
+  Config config = options.config ? *options.config : load_config(std::string(words.front()));
+  const Config base = options.adjust ? options.adjust(config) : config;
+  for (const std::string_view setting : std::span(words).subspan(1)) {
+    std::string value(setting.substr(setting.find('=') + 1));
+    if (value.starts_with('{')) {
+      const auto find = [&](std::string_view key) { return config_fact(base, key); };
+      value = fmt::format("{}", evaluate_formula(value.substr(1, value.size() - 2), find).number);
+    }
+    set_key(config, setting.substr(0, setting.find('=')), value);
+  }
+  return options.adjust ? options.adjust(config) : config;
+}
+
+// The costliest load from `array`, or failing that the costliest access to it, with the grid's first request.
+std::optional<Instruction> first_request(const LessonRun& run, const std::string& array, const Config& config) {
+  std::vector<Instruction> candidates = run.instructions;
+  std::erase_if(candidates, [&](const Instruction& one) { return !array.empty() && one.array.name != array; });
+  if (candidates.empty()) return std::nullopt;
+  const auto load = std::ranges::find_if(candidates, [](const auto& one) { return returns_data(one.site().kind); });
+  Instruction chosen = load != candidates.end() ? *load : candidates.front();
+  chosen.typical = 0;
+  chosen.access = name_access(chosen.request(), chosen.site(), config, chosen.context);
+  return chosen;
+}
+
 class Teacher {
  public:
-  Teacher(const Lesson& lesson, const LessonOptions& options) : lesson_(lesson), options_(options) {}
+  Teacher(const Lesson& lesson, const LessonOptions& options, const std::function<void(const TaughtPart&)>& show)
+      : lesson_(lesson), options_(options), show_(show), runs_(lesson, options) {
+    const auto first_run = std::ranges::find_if(lesson.parts, [](const auto& part) { return !part.gpus.empty(); });
+    look_at(first_run != lesson.parts.end() ? first_run->gpus : std::vector<std::string>{"h100"});
+  }
 
-  std::string table(const LessonPart& part) {
-    const std::vector<Config> gpus = configs(part);
-    const bool names_gpus = gpus.size() > 1;
-    TextTable table("l" + std::string(part.columns.size(), 'r'));
-    std::vector<std::string> header = {names_gpus ? "" : config_label(gpus.front())};
-    for (const std::string& column : part.columns) header.emplace_back(lesson_column(column).title);
-    table.add_row(header);
-    const auto add_row = [&](std::string label, const Readings& readings) {
-      std::vector<std::string> cells = {std::move(label)};
-      for (const std::string& column : part.columns) cells.push_back(lesson_column(column).cell(readings));
-      table.add_row(cells);
-    };
-    for (const Config& config : gpus) {
-      if (names_gpus) table.add_row({config_label(config)});
-      const std::string indent = names_gpus ? "  " : "";
-      for (const auto& [kernel, predicted] : predict(part, config)) {
-        add_row(indent + kernel, predicted);
-        std::optional<Readings> readings = measured(kernel, config);
-        if (!readings) continue;
-        // The profiler does not count the bytes used, which follow from the code alone.
-        readings->emplace(kBytesLoaded, predicted.at(kBytesLoaded));
-        add_row(indent + "  measured", *readings);
-        shows_measurements_ = true;
-      }
+  void present(const LessonPart& part) {
+    if (options_.tables_only && part.kind != LessonPart::Kind::Table) return;
+    if (!part.gpus.empty()) look_at(part.gpus);
+    switch (part.kind) {
+      case LessonPart::Kind::Heading:
+        return show_({.kind = part.kind, .heading = part.text});
+      case LessonPart::Kind::Code:
+        return show_({.kind = part.kind, .text = part.text});
+      case LessonPart::Kind::Prose:
+        return prose(part);
+      case LessonPart::Kind::Table:
+        return table(part);
+      case LessonPart::Kind::Picture:
+      case LessonPart::Kind::Timeline:
+        return picture(part);
     }
-    return table.render();
   }
 
-  std::string picture(const LessonPart& part) {
-    const Config config = configs(part).front();
-    const RunRequest request = request_of(part, config);
-    const Explanation explanation = explain(request, open(request), {.advises = false});
-    if (explanation.kernels.empty()) return "";
-    const ExplainedKernel& kernel = explanation.kernels.front();
-    const Instruction& worst = kernel.instructions.front();
-    const std::string title =
-        fmt::format("{} on {}, {}.", kernel.result.launch.name, config_label(config), site_label(worst.site()));
-    if (part.kind == LessonPart::Kind::Timeline)
-      return wrap(title, "  ") + journey_text(worst, config, options_.colour);
-    return wrap(title + " " + worst.access.sentence, "  ") + "\n" + lanes_text(worst, config, options_.colour);
-  }
-
-  std::string key() const {
-    TextTable table("ll");
+  LessonKey key() const {
+    LessonKey key;
     std::set<std::string> known;
     for (const LessonPart& part : lesson_.parts) {
       for (const std::string& name : part.columns) {
         const LessonColumn& column = lesson_column(name);
-        if (known.insert(name).second) table.add_row({std::string(column.title), std::string(column.meaning)});
+        if (known.insert(name).second) key.columns.emplace_back(column.title, column.meaning);
       }
     }
-    if (shows_measurements_) table.add_row({"measured", "on a real H100, by Nsight Compute; other rows are predicted"});
-    std::string text = "In the tables:\n" + table.render();
+    if (shows_measurements_)
+      key.columns.emplace_back("measured", "on a real H100, by Nsight Compute; other rows are predicted");
     if (!unvalidated_.empty()) {
-      text += "\n" + wrap("Not validated against hardware counters: " +
-                          join(std::vector(unvalidated_.begin(), unvalidated_.end()), ", ") + ".");
+      key.notes.push_back("Not validated against hardware counters: " +
+                          join(std::vector(unvalidated_.begin(), unvalidated_.end()), "; ") + ".");
     }
-    return text;
+    if (!options_.defines.empty() || options_.config)
+      key.notes.emplace_back("The figures and the text follow your changes; the code is shown as it is written.");
+    return key;
   }
 
  private:
-  std::vector<Config> configs(const LessonPart& part) {
-    std::vector<Config> gpus;
-    for (const std::string& gpu : part.gpus) {
-      const std::vector<std::string_view> words = split(gpu, '+');
-      Config config = options_.config ? *options_.config : load_config(std::string(words.front()));
-      for (const std::string_view setting : std::span(words).subspan(1)) {
-        set_key(config, setting.substr(0, setting.find('=')), setting.substr(setting.find('=') + 1));
-      }
-      if (options_.adjust) config = options_.adjust(config);
-      if (config.gpu.validation.empty() || !config.changes.empty())
-        unvalidated_.insert(printable(config_label(config)));
-      if (gpus.empty() || config_label(gpus.back()) != config_label(config)) gpus.push_back(std::move(config));
+  void look_at(const std::vector<std::string>& descriptions) {
+    gpus_.clear();
+    for (const std::string& description : descriptions) gpus_.push_back(lesson_gpu(description, options_));
+  }
+
+  // With a config in place of the lesson's own GPUs, several of those become one.
+  std::vector<const Config*> distinct_gpus() const {
+    std::vector<const Config*> distinct;
+    std::set<std::string> labels;
+    for (const Config& config : gpus_) {
+      if (labels.insert(config_label(config)).second) distinct.push_back(&config);
     }
-    return gpus;
+    return distinct;
   }
 
-  RunRequest request_of(const LessonPart& part, const Config& config) const {
-    RunRequest request = {
-        .input = lesson_.name + ".pattern", .config = config, .defines = options_.defines, .cold = true};
-    if (!part.kernels.empty()) request.kernel = fmt::format("^({})$", join(part.kernels, "|"));
-    return request;
+  const std::vector<std::string>& kernels_of(const LessonPart& part) const {
+    return part.kernels.empty() ? runs_.kernels() : part.kernels;
   }
 
-  std::unique_ptr<Source> open(const RunRequest& request) const {
-    return open_pattern(lesson_.source, request.input, request.pattern_options());
+  const LessonRun& shown_run(const std::string& kernel, const Config& config) {
+    if (config.gpu.validation.empty() || (!config.changes.empty() && !measured(kernel, config)))
+      unvalidated_.insert(printable(config_label(config)));
+    return runs_.of(kernel, config);
   }
 
-  std::vector<std::pair<std::string, Readings>> predict(const LessonPart& part, const Config& config) const {
-    std::vector<std::pair<std::string, Readings>> rows;
-    const auto run_and_read = [&](Simulator& simulator, const KernelPtr& kernel) {
-      KernelResult result = simulator.run(*kernel);
-      const auto metrics = ncu_metrics(result);
-      Readings readings(metrics.begin(), metrics.end());
-      readings[kBytesLoaded] = static_cast<double>(result.total.load_bytes_used);
-      readings[kMeanLatency] = figure("mean_latency", result.total).value_or(0);
-      double& held = readings[kBytesInL2];
-      simulator.for_each_l2_line([&](Address, SectorMask) { held += static_cast<double>(config.l2.line_size); });
-      rows.emplace_back(result.launch.name, std::move(readings));
-      return result;
+  void prose(const LessonPart& part) {
+    std::vector<FactFinder> facts;
+    for (const Config* gpu : distinct_gpus())
+      facts.emplace_back([this, gpu](std::string_view name) { return lesson_fact(name, *gpu, gpus_, runs_); });
+    for (std::string& paragraph : paragraphs_of(part.text, facts)) show_({.text = std::move(paragraph)});
+  }
+
+  void table(const LessonPart& part) {
+    const std::vector<const Config*> gpus = distinct_gpus();
+    const bool names_gpus = gpus.size() > 1;
+    TaughtPart table = {.kind = part.kind};
+    const auto add_row = [&](std::string label, const auto& cell_of) {
+      std::vector<std::string>& cells = table.rows.emplace_back(1, std::move(label));
+      for (const std::string& name : part.columns) cells.emplace_back(cell_of(lesson_column(name)));
     };
-    const RunRequest request = request_of(part, config);
-    run_request(request, open(request), {.in_place_of_model = run_and_read});
-    return rows;
+    add_row(names_gpus ? "" : config_label(*gpus.front()), [](const LessonColumn& column) { return column.title; });
+    for (const Config* config : gpus) {
+      if (names_gpus) add_row(config_label(*config), [](const LessonColumn&) { return ""; });
+      const std::string indent = names_gpus ? "  " : "";
+      for (const std::string& kernel : kernels_of(part)) {
+        const Readings& predicted = shown_run(kernel, *config).readings;
+        add_row(indent + kernel, [&](const LessonColumn& column) { return column.cell(predicted); });
+        std::optional<Readings> readings = measured(kernel, *config);
+        if (!readings) continue;
+        // The profiler does not count the bytes used, which follow from the code alone.
+        readings->emplace(kBytesLoaded, predicted.at(kBytesLoaded));
+        add_row(indent + "  measured", [&](const LessonColumn& column) { return column.cell(*readings); });
+        shows_measurements_ = true;
+      }
+    }
+    show_(table);
+  }
+
+  void picture(const LessonPart& part) {
+    const Config& config = gpus_.front();
+    const std::string& kernel = kernels_of(part).front();
+    std::optional<Instruction> instruction = first_request(shown_run(kernel, config), part.array, config);
+    if (!instruction) return;
+    std::string caption = fmt::format("{} on {}, {}.", kernel, config_label(config), site_label(instruction->site()));
+    if (part.kind == LessonPart::Kind::Picture) caption += " " + instruction->access.sentence;
+    show_({.kind = part.kind, .text = caption, .instruction = std::move(instruction), .config = config});
   }
 
   std::optional<Readings> measured(const std::string& kernel, const Config& config) const {
-    if (!config.changes.empty() || !options_.defines.empty()) return std::nullopt;
-    return measured_readings(config.name, lesson_.name, kernel);
+    if (!options_.defines.empty()) return std::nullopt;
+    return measured_readings(config.name, lesson_.name, kernel, join(config.changes, " "));
   }
 
   const Lesson& lesson_;
   const LessonOptions& options_;
+  const std::function<void(const TaughtPart&)>& show_;
+  LessonRuns runs_;
+  std::vector<Config> gpus_;  // of the latest run, which the prose speaks of; before any, of the first
   bool shows_measurements_ = false;
   std::set<std::string> unvalidated_;
 };
 
 }  // namespace
 
-std::string lesson_text(const Lesson& lesson, const LessonOptions& options) {
-  Teacher teacher(lesson, options);
-  std::vector<std::string> paragraphs;
-  if (!options.tables_only) paragraphs.push_back(wrap(lesson.question));
-  for (const LessonPart& part : lesson.parts) {
-    if (part.kind == LessonPart::Kind::Table) {
-      paragraphs.push_back(teacher.table(part));
-    } else if (!options.tables_only) {
-      paragraphs.push_back(part.text.empty() ? teacher.picture(part) : part.text);
-    }
-  }
-  if (options.tables_only) return join(paragraphs, "\n");
-  paragraphs.push_back(teacher.key());
-  if (!options.defines.empty() || options.config) {
-    paragraphs.emplace_back("The runs have your changes; the text describes the lesson as it is written.\n");
-  }
-  paragraphs.push_back(fmt::format(
-      "To experiment:\n  warpline lesson {0} --source > {0}.pattern\n  warpline explain {0}.pattern\n", lesson.name));
-  return join(paragraphs, "\n");
-}
-
-std::string lesson_list() {
-  std::string text;
-  std::size_t number = 0;
-  for (const Lesson& lesson : all_lessons())
-    text += wrap(lesson.question, fmt::format("{:>2} {:<13}", ++number, lesson.name));
-  return text + "\nTake one with 'warpline lesson NAME'.\n";
+LessonKey teach(const Lesson& lesson, const LessonOptions& options,
+                const std::function<void(const TaughtPart&)>& show) {
+  Teacher teacher(lesson, options, show);
+  for (const LessonPart& part : lesson.parts) teacher.present(part);
+  return teacher.key();
 }
 
 }  // namespace warpline

@@ -78,7 +78,7 @@ TEST(Lessons, FitEightyColumns) {
 
 TEST(Lessons, ShowProseCodePicturesAndTheMeaningOfColumns) {
   const std::string text = lesson_text(find_lesson("1"), {.defines = {{"N", "1024"}}});
-  for (const char* part : {"What does a gap", "sectors of 32 bytes", "    kernel stride_2<<<", "|##..##..",
+  for (const char* part : {"What does a gap", "sectors", "    kernel stride_2<<<", "|##..##..",
                            "over-fetch  bytes that", "your changes"}) {
     EXPECT_THAT(text, HasSubstr(part));
   }

@@ -16,7 +16,7 @@ int lesson_main(const Arguments& arguments) {
   }
   const Lesson lesson = find_lesson(arguments.operands().front());
   if (arguments.has("source")) {
-    print(lesson.source);
+    print(lesson.pattern);
     return 0;
   }
   LessonOptions options = {.adjust = [&](Config config) { return with_settings(std::move(config), arguments); },
