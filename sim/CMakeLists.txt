@@ -1,10 +1,15 @@
-find_package(Boost REQUIRED CONFIG)
-find_package(fmt REQUIRED)
-find_package(LibLZMA REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(Threads REQUIRED)
-find_package(ZLIB REQUIRED)
-find_library(ZSTD_LIBRARY zstd REQUIRED)
+if(EMSCRIPTEN)
+  set(parts core)
+else()
+  set(parts core formats host)
+  find_package(Boost REQUIRED CONFIG)
+  find_package(fmt REQUIRED)
+  find_package(LibLZMA REQUIRED)
+  find_package(nlohmann_json REQUIRED)
+  find_package(Threads REQUIRED)
+  find_package(ZLIB REQUIRED)
+  find_library(ZSTD_LIBRARY zstd REQUIRED)
+endif()
 
 # Three libraries, each of which depends only on those before it; tests/layers checks that. A folder that is not named
 # here belongs to the core.
@@ -14,16 +19,22 @@ file(GLOB core_folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */
 list(TRANSFORM core_folders REPLACE "/.*" "")
 list(REMOVE_DUPLICATES core_folders)
 list(REMOVE_ITEM core_folders ${formats_folders} ${host_folders})
+if(EMSCRIPTEN)
+  list(REMOVE_ITEM core_folders machine)  # a browser has no nvcc to make code for it
+endif()
 
-foreach(part IN ITEMS core formats host)
+foreach(part IN LISTS parts)
   add_library(warpline_${part} STATIC)
   add_library(warpline::${part} ALIAS warpline_${part})
   warpline_configure(warpline_${part})
   foreach(folder IN LISTS ${part}_folders)
     warpline_add_folder(warpline_${part} ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
   endforeach()
-  set_target_properties(warpline_${part} PROPERTIES EXPORT_NAME ${part} POSITION_INDEPENDENT_CODE ON)
-  target_compile_options(warpline_${part} PRIVATE -fno-semantic-interposition)
+  set_target_properties(warpline_${part} PROPERTIES EXPORT_NAME ${part})
+  if(NOT EMSCRIPTEN)
+    set_target_properties(warpline_${part} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+    target_compile_options(warpline_${part} PRIVATE -fno-semantic-interposition)
+  endif()
   target_link_libraries(warpline_${part} PRIVATE $<BUILD_INTERFACE:Boost::headers>)
 endforeach()
 
@@ -35,6 +46,9 @@ warpline_embed(warpline_core preset_files ${PROJECT_SOURCE_DIR}/configs/*.json)
 warpline_embed(warpline_core lesson_files
   ${PROJECT_SOURCE_DIR}/traces/lessons/*.pattern ${PROJECT_SOURCE_DIR}/traces/lessons/*.csv)
 
+if(EMSCRIPTEN)
+  return()
+endif()
 target_link_libraries(warpline_formats PUBLIC warpline_core PRIVATE LibLZMA::LibLZMA ZLIB::ZLIB ${ZSTD_LIBRARY})
 target_link_libraries(warpline_host PUBLIC warpline_formats PRIVATE ${CMAKE_DL_LIBS})
 

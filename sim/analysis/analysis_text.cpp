@@ -49,7 +49,7 @@ std::string site_classes_table(const KernelAnalysis& analysis, const KernelResul
     const auto found = level.misses_by_site.find(site.index);
     if (found == level.misses_by_site.end()) return "-";
     const auto& sectors = found->second.sectors;
-    const auto* most = std::ranges::max_element(sectors);
+    const auto most = std::ranges::max_element(sectors);
     return fmt::format("{:.0f}% {}", percent_of(*most, found->second.total()),
                        name_of(static_cast<MissClass>(most - sectors.begin())));
   };

@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <array>
-#include <charconv>
+#include <cerrno>
+#include <clocale>
 #include <cmath>
+#include <cstdlib>
 
 #include "sim/base/text.h"
 
@@ -19,17 +21,21 @@ std::string three_figures(double value, std::string_view unit) {
 
 }  // namespace
 
+// Emscripten's library has no std::from_chars for doubles.
+std::optional<std::pair<double, std::size_t>> leading_number(const std::string& text) {
+  static auto* const c_locale = newlocale(LC_ALL_MASK, "C", nullptr);
+  char* end = nullptr;
+  errno = 0;
+  const double value = strtod_l(text.c_str(), &end, c_locale);
+  if (end == text.c_str() || !std::isfinite(value) || (errno == ERANGE && value == 0)) return std::nullopt;
+  return std::pair(value, static_cast<std::size_t>(end - text.c_str()));
+}
+
 std::optional<double> parse_number(std::string_view text) {
-  std::string digits = to_lower(trim(text));
+  std::string digits(trim(text));
   std::erase(digits, '_');
-  if (digits.starts_with('+')) digits.erase(0, 1);
-  const bool hex = digits.starts_with("0x");
-  const char* const end = digits.data() + digits.size();
-  double value = 0;
-  const auto parsed = std::from_chars(digits.data() + (hex ? 2 : 0), end, value,
-                                      hex ? std::chars_format::hex : std::chars_format::general);
-  if (parsed.ec != std::errc{} || parsed.ptr != end || !std::isfinite(value)) return std::nullopt;
-  return value;
+  const auto number = leading_number(digits);
+  return number && number->second == digits.size() ? std::optional(number->first) : std::nullopt;
 }
 
 std::optional<Bytes> parse_size(std::string_view text) {

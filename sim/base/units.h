@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace warpline {
 
@@ -22,6 +23,9 @@ constexpr std::uint64_t divide_rounding_up(std::uint64_t value, std::uint64_t un
 constexpr std::uint64_t round_up(std::uint64_t value, std::uint64_t unit) {
   return divide_rounding_up(value, unit) * unit;
 }
+
+// The number that starts `text`, as C writes one, and how many bytes it has. Empty if there is none, or it overflows.
+std::optional<std::pair<double, std::size_t>> leading_number(const std::string& text);
 
 // A finite number as people type it: "12", "+1.5e3", "0x40", "1_000". Empty if it is anything else.
 std::optional<double> parse_number(std::string_view text);

@@ -193,7 +193,7 @@ std::string_view name_of(Treatment treatment) { return kTreatmentNames.at(static
 Treatment parse_treatment(std::string_view name) {
   std::string word = to_lower(trim(name));
   std::ranges::replace(word, '-', '_');
-  const auto* found = std::ranges::find(kTreatmentNames, word == "readonly" ? "read_only" : word);
+  const auto found = std::ranges::find(kTreatmentNames, word == "readonly" ? "read_only" : word);
   if (found == kTreatmentNames.end()) {
     fail("'{}' is not a mark; give one of none, uncached, streaming, read_only", shorten(name, 60));
   }

@@ -71,7 +71,7 @@ std::string LessonColumn::cell(const Readings& readings) const {
 }
 
 const LessonColumn& lesson_column(std::string_view name) {
-  const auto* found = std::ranges::find(kLessonColumns, name, &LessonColumn::name);
+  const auto found = std::ranges::find(kLessonColumns, name, &LessonColumn::name);
   if (found == kLessonColumns.end()) fail("no column of a lesson is named '{}'; docs/lessons.md lists them", name);
   return *found;
 }

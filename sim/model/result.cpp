@@ -37,7 +37,7 @@ std::string_view describe(Limit limit) {
 }
 
 Limit busiest_limit(const std::array<double, kResources>& utilization) {
-  const auto* fullest = std::ranges::max_element(utilization);
+  const auto fullest = std::ranges::max_element(utilization);
   return *fullest >= kSaturated ? static_cast<Limit>(fullest - utilization.begin()) : Limit::Latency;
 }
 

@@ -96,6 +96,21 @@ std::string expression_prologue(const pattern::SourceText& source, const Parts& 
 
 }  // namespace
 
+Dim3 parse_dimensions(std::string_view text, std::string_view what) {
+  std::string list = to_lower(text);
+  std::ranges::replace(list, 'x', ',');
+  std::vector<std::uint32_t> sizes;
+  for (const std::string_view part : split(list, ',')) {
+    const double size = parse_number(trim(part)).value_or(0);
+    if (size < 1 || size > 2147483647 || size != static_cast<std::uint32_t>(size) || sizes.size() == 3) {
+      fail("{} '{}' is not a size; write up to three whole numbers, as 256 or 16x16", what, shorten(text, 60));
+    }
+    sizes.push_back(static_cast<std::uint32_t>(size));
+  }
+  sizes.resize(3, 1);
+  return {sizes[0], sizes[1], sizes[2]};
+}
+
 std::unique_ptr<Source> open_expression(std::string_view expression, const ExpressionOptions& options) {
   check_element_type(options.type);
   const auto module = std::make_shared<pattern::Module>(pattern::Module{{expression, kExpressionName}});

@@ -19,6 +19,9 @@ struct ExpressionOptions {
   PatternOptions pattern;  // here the defines declare the constants that the expression uses
 };
 
+// "256", "16x16" or "16,16". `what` names it in an error.
+Dim3 parse_dimensions(std::string_view text, std::string_view what);
+
 // A kernel that evaluates `expression`, such as "a[threadIdx.x * 2]" or "b[threadIdx.x] = a[0]", once in each thread.
 // Every name before a '[' is an array as large as what is touched. Errors point into the expression.
 std::unique_ptr<Source> open_expression(std::string_view expression, const ExpressionOptions& = {});

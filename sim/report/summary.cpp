@@ -61,7 +61,7 @@ constexpr auto kFigures = std::to_array<Figure>({
 std::span<const Figure> summary_figures() { return kFigures; }
 
 std::optional<double> figure(std::string_view name, const Counters& counters) {
-  const auto* found = std::ranges::find(kFigures, name, &Figure::name);
+  const auto found = std::ranges::find(kFigures, name, &Figure::name);
   if (found == kFigures.end()) throw std::logic_error("no figure is named " + std::string(name));
   return found->of(counters);
 }

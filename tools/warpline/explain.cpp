@@ -20,22 +20,9 @@ bool is_index_expression(const std::string& operand) {
   return operand.find('[') != std::string::npos && !std::filesystem::exists(operand, unreadable);
 }
 
-// "256", "16x16" or "16,16".
-Dim3 chosen_dimensions(const Arguments& arguments, const std::string& option, Dim3 dimensions) {
+Dim3 chosen_dimensions(const Arguments& arguments, const std::string& option, Dim3 otherwise) {
   const std::optional<std::string> given = arguments.text(option);
-  if (!given) return dimensions;
-  std::string text = to_lower(*given);
-  std::ranges::replace(text, 'x', ',');
-  std::vector<std::uint32_t> sizes;
-  for (const std::string_view part : split(text, ',')) {
-    const double size = parse_number(trim(part)).value_or(0);
-    if (size < 1 || size > 2147483647 || size != static_cast<std::uint32_t>(size) || sizes.size() == 3) {
-      fail("--{} '{}' is not a size; write up to three whole numbers, as 256 or 16x16", option, shorten(*given, 60));
-    }
-    sizes.push_back(static_cast<std::uint32_t>(size));
-  }
-  sizes.resize(3, 1);
-  return {sizes[0], sizes[1], sizes[2]};
+  return given ? parse_dimensions(*given, "--" + option) : otherwise;
 }
 
 OpenedInput open_to_explain(const Arguments& arguments, const std::string& operand, const Config& config) {

@@ -13,7 +13,7 @@ class AtomicUnit {
   // `turn` is its time in the pipeline, and `latency` the time until the next on one of its sectors can start.
   void work_out(const LineRequest& request, Ticks turn, Ticks latency, Trip& trip) {
     trip.pass(pipeline_, turn, Limit::L2Bank);
-    auto* chain = std::ranges::find_if(chains_, [&](const Chain& known) {
+    auto chain = std::ranges::find_if(chains_, [&](const Chain& known) {
       return known.line == request.line && (known.sectors & request.sectors) != 0;
     });
     if (chain == chains_.end()) {

@@ -50,7 +50,7 @@ void MemorySide::make_prefetchers() {
     const CachePlan& plan = plans_[level];
     for (std::uint32_t instance = 0; prefetches(plan) && instance < plan.instances; ++instance) {
       const CacheShape shape{plan.sets(), plan.keys.ways,
-                             config_.gpu.seed + ((level + 1) << 48U | std::uint64_t{instance} << 36U),
+                             config_.gpu.seed + ((std::uint64_t{level} + 1) << 48U | std::uint64_t{instance} << 36U),
                              plan.keys.line_size};
       prefetchers_.push_back(make_prefetcher(plan.keys.prefetcher_name(), shape, plan.keys.prefetch_degree));
       const auto slice_of = [this, level, instance](std::uint64_t line) -> Cache& {

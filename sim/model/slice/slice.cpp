@@ -15,7 +15,8 @@ Slice::Slice(const Config& config, std::span<const CachePlan> plans, std::span<c
     const CachePlan& plan = plans[level];
     std::vector<std::unique_ptr<Cache>>& caches = caches_[level];
     for (std::uint32_t instance = 0; instance < plan.instances; ++instance) {
-      const std::uint64_t seed = config.gpu.seed + (((level + 1) << 16U | instance << 4U | number) << 32U);
+      const std::uint64_t seed =
+          config.gpu.seed + (((std::uint64_t{level} + 1) << 16U | instance << 4U | number) << 32U);
       caches.push_back(
           std::make_unique<Cache>(Cache::Setting{plan, maps[level], number, instance, seed, books, arena}, route));
     }

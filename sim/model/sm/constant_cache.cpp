@@ -17,7 +17,7 @@ void ConstantCache::restart() {
 
 bool ConstantCache::hits(std::uint64_t line) {
   auto& set = sets_[line % sets_.size()];
-  auto* const way = std::find(set.begin(), set.end() - 1, line);
+  const auto way = std::find(set.begin(), set.end() - 1, line);
   const bool is_present = std::exchange(*way, line) == line;
   std::rotate(set.begin(), way, way + 1);
   return is_present;
@@ -27,7 +27,7 @@ ConstantCache::Outcome ConstantCache::load(LaneMask lanes, const LaneAddresses& 
   Outcome outcome;
   LaneAddresses served;
   for_each_lane(lanes, [&](unsigned lane) {
-    auto* const end = served.begin() + outcome.addresses;
+    const auto end = served.begin() + outcome.addresses;
     if (std::find(served.begin(), end, addresses[lane]) != end) return;
     served[outcome.addresses++] = addresses[lane];
     outcome.misses += hits(addresses[lane] / keys_.line_size) ? 0 : 1;

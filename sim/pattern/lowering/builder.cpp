@@ -156,7 +156,7 @@ Operand Builder::builtin(Builtin which, Scalar type, std::int64_t bound) {
 Operand Builder::lookup(std::uint32_t array, Operand index) {
   const std::vector<std::int64_t>& table = module_.arrays[array].table;
   if (const auto entry = known(index)) {
-    return constant(Scalar::Long, static_cast<std::size_t>(*entry) < table.size() ? table[*entry] : 0);
+    return constant(Scalar::Long, static_cast<std::uint64_t>(*entry) < table.size() ? table[*entry] : 0);
   }
   return pure({.code = Code::Lookup, .type = Scalar::Long, .a = index, .detail = array}, Scalar::Long);
 }

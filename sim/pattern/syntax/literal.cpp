@@ -38,11 +38,12 @@ Expr parse_literal(const SourceText& source, const Token& token) {
   const int base = text.starts_with("0x") ? 16 : text.starts_with("0b") ? 2 : text.starts_with('0') ? 8 : 10;
   const bool prefixed = base == 16 || base == 2;
   if (!prefixed && text.find_first_of(".e") != std::string::npos) {
-    const auto [rest, error] = std::from_chars(text.data(), end, literal.real);
-    const std::string_view suffix(rest, end);
+    const auto [real, length] = leading_number(text).value_or(std::pair(0.0, 0));
+    const std::string_view suffix = std::string_view(text).substr(length);
     literal.kind = Expr::Kind::Real;
+    literal.real = real;
     literal.scalar = suffix == "f" ? Scalar::Float : Scalar::Double;
-    if (error == std::errc{} && (suffix.empty() || suffix == "f" || suffix == "l")) return literal;
+    if (suffix.empty() || suffix == "f" || suffix == "l") return literal;
   } else {
     const auto [rest, error] = std::from_chars(text.data() + (prefixed ? 2 : 0), end, literal.bits, base);
     const std::string_view suffix(rest, end);

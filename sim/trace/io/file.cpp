@@ -50,7 +50,10 @@ Bytes File::size() const {
 }
 
 std::size_t File::read(std::span<char> into) {
-  const ssize_t count = TEMP_FAILURE_RETRY(::read(descriptor_, into.data(), into.size()));
+  ssize_t count = 0;
+  do {
+    count = ::read(descriptor_, into.data(), into.size());
+  } while (count < 0 && errno == EINTR);
   if (count < 0) fail_to_read();
   return count;
 }

@@ -1,9 +1,8 @@
 #include "sim/trace/store/section_file.h"
 
-#include <zlib.h>
-
 #include "sim/base/text.h"
 #include "sim/trace/io/binary.h"
+#include "sim/trace/io/checksum.h"
 #include "sim/trace/io/compression.h"
 
 namespace warpline {
@@ -13,10 +12,6 @@ namespace {
 constexpr Bytes kFrameCacheBudget = 36 * kMiB;
 
 Bytes largest_content(std::string_view tag) { return tag == kFrameTag ? 4 * kMiB : 256 * kMiB; }
-
-std::uint32_t checksum_of(std::string_view bytes) {
-  return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
-}
 
 }  // namespace
 
@@ -28,8 +23,8 @@ std::string make_section(std::string_view tag, std::string_view content, int zst
   const std::string payload = zstd_compress(content, zstd_level);
   ByteWriter section{std::string(tag)};
   section.fixed(static_cast<std::uint32_t>(payload.size()));
-  section.fixed(checksum_of(payload));
-  section.fixed(checksum_of(section.bytes));
+  section.fixed(crc32_of(payload));
+  section.fixed(crc32_of(section.bytes));
   return section.bytes + payload;
 }
 
@@ -40,7 +35,7 @@ SectionHeader SectionFile::header(Bytes offset) const {
   const std::string stored = file_.read_at(offset, kSectionHeaderSize);
   ByteReader bytes(stored);
   SectionHeader header{std::string(bytes.take(4)), bytes.fixed<std::uint32_t>(), bytes.fixed<std::uint32_t>()};
-  if (bytes.fixed<std::uint32_t>() != checksum_of(std::string_view(stored).substr(0, kSectionHeaderSize - 4))) {
+  if (bytes.fixed<std::uint32_t>() != crc32_of(std::string_view(stored).substr(0, kSectionHeaderSize - 4))) {
     reject("a section's header does not match its checksum");
   }
   return header;
@@ -50,7 +45,7 @@ std::string SectionFile::content(Bytes offset, std::string_view tag) const {
   const SectionHeader section = header(offset);
   if (section.tag != tag) reject("expected a {} section, but found {}", printable(tag), printable(section.tag));
   const std::string payload = file_.read_at(offset + kSectionHeaderSize, section.size);
-  if (checksum_of(payload) != section.checksum) {
+  if (crc32_of(payload) != section.checksum) {
     reject("the {} bytes of a {} section do not match their checksum", section.size, printable(tag));
   }
   return zstd_decompress(payload, largest_content(tag));

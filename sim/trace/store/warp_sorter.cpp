@@ -21,7 +21,7 @@ void WarpSorter::add(WarpKey key, const Chunk& chunk) {
   std::array<char, kPieceSize> packed;
   for (auto record = chunk.records.begin(); record != chunk.records.end();) {
     char* end = packed.data();
-    for (; record != chunk.records.end() && end + kLargestPackedRecord <= packed.end(); ++record) {
+    for (; record != chunk.records.end() && end + kLargestPackedRecord <= packed.data() + packed.size(); ++record) {
       end = pack_record(*record, chunk.words(*record), end);
     }
     add_packed(key, {packed.data(), end});

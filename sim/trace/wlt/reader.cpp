@@ -75,7 +75,7 @@ class Reader : public Source {
   void read_index() {
     const Bytes size = file_->file().size();
     position_ = size;
-    const std::string trailer = file_->file().read_at(size - std::min(size, kFileTrailerSize), kFileTrailerSize);
+    const std::string trailer = file_->file().read_at(size - std::min<Bytes>(size, kFileTrailerSize), kFileTrailerSize);
     if (!trailer.ends_with(kMagic)) reject("the file has no end marker, so it was cut short or its writer died");
     position_ = size - kFileTrailerSize;
     const auto offset = load_fixed<Bytes>(trailer.data());
