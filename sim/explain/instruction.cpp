@@ -79,7 +79,7 @@ std::vector<Instruction> instructions_of(const Recording& recording, const Confi
   for (const SiteResult& site : recording.result.sites) {
     const std::vector<Request>& samples = recording.samples.at(site.index);
     if (samples.empty() || site.counters.requests() + site.counters.shared_requests() == 0) continue;
-    Instruction instruction = {.result = site, .samples = samples};
+    Instruction instruction = {.result = site, .samples = samples, .block = recording.result.launch.block};
     instruction.typical = typical_sample(instruction, recording.result, banks);
     instruction.array = array_of(instruction, recording.result);
     instruction.context.array_base = instruction.array.base;

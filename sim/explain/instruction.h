@@ -16,6 +16,7 @@ struct Instruction {
   std::vector<Request> samples;
   std::size_t typical = 0;  // a sample that costs about the instruction's mean
   Access access;            // of that one
+  Dim3 block;               // of its launch
 
   const Site& site() const { return result.site; }
   const Request& request() const { return samples[typical]; }

@@ -12,7 +12,6 @@ namespace {
 
 constexpr std::size_t kSamplesOfAKernel = 2048;
 constexpr std::size_t kSamplesOfASite = 8;
-constexpr std::size_t kMostTransactions = 4 * kMaxLanes;
 
 Bytes bytes_in(SectorMask sectors) { return count_sectors(sectors) * kSectorBytes; }
 
@@ -20,9 +19,9 @@ Bytes bytes_in(SectorMask sectors) { return count_sectors(sectors) * kSectorByte
 
 Recorder::Recorder(const Config& config, RunOptions& options, std::size_t most_kernels)
     : most_kernels_(most_kernels),
-      l1_unit_(std::min(config.l1.sector_size, config.l1.line_size)),
       dram_cycles_per_byte_(config.gpu.clock_mhz / 1000 / config.dram.channel_bandwidth),
-      channel_free_(config.dram.channels) {
+      channel_free_(config.dram.channels),
+      pending_(config) {
   options.observers.push_back(this);
   options.run_kernel = [this, run = options.run_kernel, cold = options.cold](Simulator& simulator,
                                                                              const KernelPtr& kernel) {
@@ -103,27 +102,14 @@ void Recorder::keep_copy(const RequestEvent& event) {
 void Recorder::request(const RequestEvent& event) {
   const Site& site = sites_[event.record.site];
   if (uses_copy_engine(site.kind)) return keep_copy(event);
-  if (returns_data(site.kind) && !pending_.transactions.empty())
-    current_.activity.add_latency(event.done - event.ready);
-  if (Request* sample = has_lanes(site.kind) ? place_for_sample(event) : nullptr) {
-    *sample = pending_;
-    sample->block = event.block;
-    sample->warp = event.warp;
-    sample->mask = event.record.mask;
-    sample->addresses = event.chunk.lane_addresses(event.record);
-    sample->ready = event.ready;
-    sample->done = event.done;
-  }
-  pending_.moved = 0;
-  pending_.transactions.clear();
+  if (returns_data(site.kind) && pending_.has_transactions()) current_.activity.add_latency(event.done - event.ready);
+  if (Request* sample = has_lanes(site.kind) ? place_for_sample(event) : nullptr) *sample = pending_.whole(event);
+  pending_.clear();
 }
 
 void Recorder::l1_lookup(const LookupEvent& event) {
   if (event.prefetch) return;
-  pending_.moved += bytes_in(event.wanted);
-  pending_.cached = event.allocates && !event.write;
-  pending_.in_read_only_cache = event.secondary;
-  pending_.unit = pending_.cached && !event.secondary ? l1_unit_ : kSectorBytes;
+  pending_.add(event);
   unserved_[Activity::IntoL1] += bytes_in(event.wanted);
 }
 
@@ -136,7 +122,7 @@ void Recorder::transaction(const TransactionEvent& event) {
   serve(event.done);
   // Those of a copy come between the instructions of warps.
   if (uses_copy_engine(sites_[event.site].kind)) return;
-  if (pending_.transactions.size() < kMostTransactions) pending_.transactions.push_back(event);
+  pending_.add(event);
 }
 
 void Recorder::dram(const DramEvent& event) {

@@ -60,7 +60,6 @@ class Recorder : private Observer {
 
   std::size_t most_kernels_;
   std::map<std::string, std::uint64_t> cycles_by_name_;
-  Bytes l1_unit_;
   double dram_cycles_per_byte_;  // of one channel
   std::vector<double> channel_free_;
   Activity::Slice unserved_{};  // looked up in a cache, by a transaction whose end is not yet known
@@ -72,7 +71,7 @@ class Recorder : private Observer {
   std::size_t samples_each_ = 0;
   double first_cycle_ = -1;
   double last_lookup_ = 0;
-  Request pending_;
+  PendingRequest pending_;
 };
 
 }  // namespace warpline

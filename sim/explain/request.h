@@ -23,4 +23,21 @@ struct Request {
   std::vector<TransactionEvent> transactions;
 };
 
+// Gathers the lookups and transactions that an observer hears of before their request.
+class PendingRequest {
+ public:
+  explicit PendingRequest(const Config& config);
+
+  void add(const LookupEvent& l1_lookup);
+  void add(const TransactionEvent& transaction);
+  bool has_transactions() const { return !request_.transactions.empty(); }
+
+  Request whole(const RequestEvent& event) const;
+  void clear();
+
+ private:
+  Bytes l1_unit_;
+  Request request_;
+};
+
 }  // namespace warpline

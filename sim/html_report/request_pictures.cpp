@@ -24,33 +24,40 @@ struct Plot {
 };
 
 Plot plot_beside(double widest_label, double picture_width) {
-  const double left = std::max(widest_label + 10, picture_width == svg::kWide ? 124.0 : 0.0);
+  const double left = std::max(widest_label + 10, picture_width >= svg::kWide ? 124.0 : 0.0);
   return {left, picture_width - left - 6};
 }
 
 // Lanes' numbers are in a fixed-width font.
 double lane_label_width(const std::string& label) { return 7.3 * static_cast<double>(label.size()) + 1; }
 
-// Coloured squares with their meanings, wrapped under the plot.
-void add_legend(svg::Drawing& drawing, const Plot& plot,
-                const std::vector<std::pair<std::string, std::string>>& entries) {
-  const double start = drawing.width == svg::kWide ? plot.left : 1;
-  double x = start;
-  drawing.height += 8;
-  for (const auto& [css_class, meaning] : entries) {
-    if (x > start && x + 18 + svg::text_width(meaning) > drawing.width) {
-      x = start;
-      drawing.height += 20;
-    }
-    drawing.shapes += svg::box(x, drawing.height, 13, 13, css_class);
-    double y = drawing.height - 9;
-    for (const std::string& line : html::wrap_to_width(meaning, 13, drawing.width - start - 18)) {
-      drawing.shapes += svg::text(x + 18, y += 20, "", line);
-    }
-    drawing.height = y - 11;
-    x += 36 + svg::text_width(meaning);
+// Where a page can point at lanes: a rectangle that lists them, and is not seen until then.
+std::string spot(double x, double y, double width, double height, LaneMask lanes) {
+  std::vector<std::string> numbers;
+  for_each_lane(lanes, [&](unsigned lane) { numbers.push_back(std::to_string(lane)); });
+  return fmt::format(R"(<rect x="{:.4g}" y="{:.4g}" width="{:.4g}" height="{:.4g}" class="spot" data-lanes="{}"/>)", x,
+                     y, width, height, join(numbers, " "));
+}
+
+std::string line_spots(const MappedLine& line, const Plot& plot, Bytes line_size, Bytes width, double y,
+                       double height) {
+  const double scale = plot.width / static_cast<double>(line_size);
+  std::string spots;
+  for (const LanesAt& lanes : line.lanes) {
+    spots += spot(plot.left + scale * static_cast<double>(lanes.offset), y,
+                  scale * static_cast<double>(std::min(width, line_size - lanes.offset)), height, lanes.lanes);
   }
-  drawing.height += 20;
+  return spots;
+}
+
+std::string pass_spots(const std::vector<LaneMask>& lanes_of_bank, const Plot& plot, double y, double height) {
+  const double cell = plot.width / static_cast<double>(lanes_of_bank.size());
+  std::string spots;
+  for (std::size_t bank = 0; bank < lanes_of_bank.size(); ++bank) {
+    if (lanes_of_bank[bank] != 0)
+      spots += spot(plot.left + cell * static_cast<double>(bank), y, cell, height, lanes_of_bank[bank]);
+  }
+  return spots;
 }
 
 std::string line_shapes(const MappedLine& line, const Plot& plot, Bytes line_size, Bytes width, double y,
@@ -133,10 +140,11 @@ svg::Drawing draw_lines(const Instruction& instruction, const Request& request, 
     drawing.shapes +=
         svg::text(plot.left - 8, drawing.height + height / 2 + 4, "end", line_label(instruction, line.address));
     drawing.shapes += line_shapes(line, plot, map.line_size, width, drawing.height, height);
+    drawing.spots += line_spots(line, plot, map.line_size, width, drawing.height, height);
     drawing.height += step;
   }
-  add_legend(drawing, plot,
-             {{"used", "used, with the lane's number"}, {"wasted", "moved but not used"}, {"unit", "not moved"}});
+  svg::add_legend(drawing, plot.left,
+                  {{"used", "used, with the lane's number"}, {"wasted", "moved but not used"}, {"unit", "not moved"}});
   return drawing;
 }
 
@@ -182,10 +190,11 @@ svg::Drawing draw_banks(const Instruction& instruction, const Request& request, 
     drawing.shapes += svg::text(plot.left - 8, y + step / 2 + 3, "end", fmt::format("pass {}", pass + 1)) +
                       svg::box(plot.left, y, plot.width, step - 3, map.cost.conflicts > 0 ? "wasted" : "idle") +
                       pass_shapes(map.passes[pass], plot, y, step - 3);
+    drawing.spots += pass_spots(map.passes[pass], plot, y, step - 3);
   }
-  add_legend(drawing, plot,
-             {{"used", "a bank serves this lane (+ and later ones)"},
-              {map.cost.conflicts > 0 ? "wasted" : "unit", "an idle bank"}});
+  svg::add_legend(drawing, plot.left,
+                  {{"used", "a bank serves this lane (+ and later ones)"},
+                   {map.cost.conflicts > 0 ? "wasted" : "unit", "an idle bank"}});
   return drawing;
 }
 
@@ -209,7 +218,7 @@ svg::Drawing draw_lanes(const Instruction& instruction, const Request& request, 
 svg::Drawing draw_journey(const Journey& journey, double width) {
   const Leg& slowest = journey.legs.at(journey.slowest);
   const auto number_of = [width](std::size_t index) {
-    return fmt::format("{}{}", width == svg::kWide ? "transaction " : "", index + 1);
+    return fmt::format("{}{}", width >= svg::kRoomy ? "transaction " : "", index + 1);
   };
   const Plot plot = plot_beside(svg::text_width(number_of(journey.legs.size() - 1)), width);
   const double scale =
@@ -243,7 +252,7 @@ svg::Drawing draw_journey(const Journey& journey, double width) {
     legend.emplace_back(kStages[stage].name,
                         std::string(kStages[stage].label) + (cycles >= 0.5 ? ": " + cycles_label(cycles) : ""));
   }
-  add_legend(drawing, plot, legend);
+  svg::add_legend(drawing, plot.left, legend);
   return drawing;
 }
 

@@ -39,6 +39,32 @@ std::string box(double x, double y, double width, double height, std::string_vie
                      css_class, tip.empty() ? "/>" : ">" + html::element("title", tip) + "</rect>");
 }
 
+void add_legend(Drawing& drawing, double left, const std::vector<std::pair<std::string, std::string>>& entries) {
+  const double start = drawing.width >= kRoomy ? left : 1;
+  double x = start;
+  drawing.height += 8;
+  for (const auto& [css_class, meaning] : entries) {
+    if (x > start && x + 18 + text_width(meaning) > drawing.width) {
+      x = start;
+      drawing.height += 20;
+    }
+    drawing.shapes += box(x, drawing.height, 13, 13, css_class);
+    double y = drawing.height - 9;
+    for (const std::string& line : html::wrap_to_width(meaning, 13, drawing.width - start - 18)) {
+      drawing.shapes += text(x + 18, y += 20, "", line);
+    }
+    drawing.height = y - 11;
+    x += 36 + text_width(meaning);
+  }
+  drawing.height += 20;
+}
+
+std::string live_picture(const Drawing& drawing, std::string_view description) {
+  return fmt::format(
+      R"(<svg class="picture" role="img" aria-label="{0}" width="{1}" viewBox="0 0 {1} {2}">{3}{4}</svg>)",
+      html::escape(description), drawing.width, drawing.height, drawing.shapes, drawing.spots);
+}
+
 std::string picture(const std::function<Drawing(double)>& draw, std::string_view description) {
   std::string both;
   for (const double width : {kWide, kNarrow}) {

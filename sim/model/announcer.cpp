@@ -75,6 +75,10 @@ void Announcer::announce(const Due& due, const EventLog::Instruction& instructio
   }
 }
 
+void Announcer::announce(const Due& /*due*/, const EvictionEvent& eviction) const {
+  for (Observer* observer : observers_) observer->l1_evicted(eviction);
+}
+
 void Announcer::announce(const Due& due, EventLog::Invalidation /*invalidation*/) const {
   for (Observer* observer : observers_) observer->l1_invalidated(due.sm);
 }

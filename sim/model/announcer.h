@@ -32,6 +32,7 @@ class Announcer {
   void announce(const Due& due, const EventLog::Transaction& transaction) const;
   void announce(const Due& due, const EventLog::Instruction& instruction) const;
   void announce(const Due& due, EventLog::Invalidation invalidation) const;
+  void announce(const Due& due, const EvictionEvent& eviction) const;
   void announce(const Due& /*due*/, std::monostate /*nothing*/) const {}
 
   const Observers& observers_;

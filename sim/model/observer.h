@@ -44,6 +44,13 @@ struct LookupEvent {
   bool drops = false;   // L1: a store that takes its line's earlier data out of the cache
 };
 
+// A line that leaves an SM's cache during a kernel, to make room or because it is dropped.
+struct EvictionEvent {
+  std::uint32_t sm;
+  Address line;
+  bool in_read_only_cache;
+};
+
 enum class Level : std::uint8_t { L1, NearL2, FarL2, Dram, Added };
 
 // One line of a request on its way down and back.
@@ -90,6 +97,7 @@ class Observer {
   virtual void kernel_finished(const KernelResult& /*result*/) {}
   virtual void l1_invalidated(std::uint32_t /*sm*/) {}                                 // it keeps only local memory
   virtual void level_lookup(std::uint32_t /*level*/, const LookupEvent& /*event*/) {}  // in one of Config::levels
+  virtual void l1_evicted(const EvictionEvent& /*event*/) {}
 };
 
 }  // namespace warpline

@@ -29,7 +29,7 @@ struct EventLog {
     Run awaited;
   };
   struct Invalidation {};
-  using What = std::variant<std::monostate, LookupEvent, Transaction, Instruction, Invalidation>;
+  using What = std::variant<std::monostate, LookupEvent, Transaction, Instruction, Invalidation, EvictionEvent>;
 
   struct Entry {
     Ticks now = 0;

@@ -72,7 +72,7 @@ void L1Cache::clear() {
   admission_ = make_admission_policy(keys.admission, shape_);
   prefetcher_ =
       keys.on() && !keys.perfect ? make_prefetcher(keys.prefetcher_name(), shape_, keys.prefetch_degree) : nullptr;
-  watches_evictions_ = admission_ || plan_.sends_victims;
+  watches_evictions_ = admission_ || plan_.sends_victims || log_.is_on;
   has_dirty_ = false;
   has_extras_ = log_.is_on || keys.perfect || plan_.size == 0 || admission_ || prefetcher_;
   holds_by_policy_ = watches_evictions_ || tags_.is_wide();
@@ -84,6 +84,10 @@ void L1Cache::clear() {
   log_.add(trip.now, LookupEvent{request.from.sm, 0, request.from.site, request.line << plan_.line_shift, wanted,
                                  missing, present, request.kind != AccessKind::Read, allocates, plan_.is_read_only,
                                  request.purpose == Purpose::Prefetch, cycles(trip.at), false, drops});
+}
+
+[[gnu::noinline]] void L1Cache::report_leaving(const LineRequest& cause, const Trip& trip, const Line& line) const {
+  log_.add(trip.now, EvictionEvent{cause.from.sm, line.number << plan_.line_shift, plan_.is_read_only});
 }
 
 inline Arrival L1Cache::pending_fill(const Line& held, Ticks now) const {
@@ -100,10 +104,12 @@ void L1Cache::evict(const LineRequest& cause, const Trip& trip, std::uint32_t se
     port_.send(cause.follow_up(AccessKind::Victim, leaving.number, leaving.valid), own, {.is_awaited = false});
   }
   if (admission_) admission_->evicted(leaving.number << plan_.line_shift);
+  if (log_.is_on) report_leaving(cause, trip, leaving);
 }
 
 [[gnu::noinline]] void L1Cache::drop(const LineRequest& cause, const Trip& trip, std::uint32_t set, std::uint32_t way) {
   if (has_dirty_) write_back(cause, trip, set, way);
+  if (log_.is_on) report_leaving(cause, trip, tags_.line(set, way));
   tags_.drop(set, way);
   --pool_of(set).taken;
 }

@@ -123,6 +123,7 @@ class L1Cache {
   Ticket write_through(const LineRequest& request, Trip& trip, MergeQueue::Entry* earlier);
   void report(const LineRequest& request, const Trip& trip, SectorMask wanted, SectorMask missing, bool present,
               bool allocates, bool drops = false) const;
+  void report_leaving(const LineRequest& cause, const Trip& trip, const Line& line) const;
 
   const L1Plan& plan_;
   Port& port_;
