@@ -11,15 +11,6 @@
 namespace warpline {
 namespace {
 
-// "128 bytes", "50 MiB": as a sentence has a size.
-Fact size_fact(Bytes size) {
-  const auto number = static_cast<double>(size);
-  if (size < kKiB) return {number, fmt::format("{} bytes", size)};
-  if (size % kMiB == 0) return {number, fmt::format("{} MiB", size / kMiB)};
-  if (size < kMiB && size % kKiB == 0) return {number, fmt::format("{} KiB", size / kKiB)};
-  return {number, format_bytes(number)};
-}
-
 std::string busy_unit(const KernelResult& result) {
   switch (result.limit) {
     case Limit::Issue:
@@ -76,6 +67,8 @@ Fact config_fact(const Config& config, std::string_view key) {
 
 Fact lesson_fact(std::string_view name, const Config& gpu, std::span<const Config> gpus, LessonRuns& runs) {
   if (name == "gpu") return {0, "`" + printable(gpu.name) + "`"};
+  if (name == "uses_l1") return plain_fact(gpu.l1.on() && gpu.l1.caches_loads ? 1 : 0);
+  if (name == "added_levels") return plain_fact(static_cast<double>(gpu.levels.size()));
   const auto constant = std::ranges::find(runs.constants(), name, &PatternConstant::name);
   if (constant != runs.constants().end()) return plain_fact(static_cast<double>(constant->value));
   const std::size_t dot = name.find('.'), bracket = name.find('[');

@@ -120,7 +120,7 @@ class FormulaReader {
 
   Fact call(std::string_view function, double number) const {
     if (function == "ceil") return plain_fact(std::ceil(number));
-    if (function == "bytes") return {number, format_bytes(number)};
+    if (function == "bytes") return size_fact(std::llround(std::max(number, 0.0)));
     if (function == "percent") return {number, fmt::format("{:.0f}%", 100 * number)};
     fail("the formula '{}' calls '{}'; the functions are bytes, ceil and percent", formula_, function);
   }
@@ -134,6 +134,14 @@ class FormulaReader {
 
 Fact plain_fact(double number) {
   return {number, number >= 10 ? format_count(std::llround(number)) : fmt::format("{:.2g}", number)};
+}
+
+Fact size_fact(Bytes size) {
+  const auto number = static_cast<double>(size);
+  if (size < kKiB) return {number, fmt::format("{} bytes", size)};
+  if (size % kMiB == 0) return {number, fmt::format("{} MiB", size / kMiB)};
+  if (size < kMiB && size % kKiB == 0) return {number, fmt::format("{} KiB", size / kKiB)};
+  return {number, format_bytes(number)};
 }
 
 Fact evaluate_formula(std::string_view formula, const FactFinder& find) { return FormulaReader(formula, find).whole(); }

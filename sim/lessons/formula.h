@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "sim/base/units.h"
+
 namespace warpline {
 
 // A number, and how a sentence writes it.
@@ -14,6 +16,9 @@ struct Fact {
 
 // With two figures, or as a whole number from 10 on.
 Fact plain_fact(double number);
+
+// "128 bytes", "50 MiB": as a sentence has a size.
+Fact size_fact(Bytes size);
 
 // Gets a name such as "l2.size" or "naive[2].time". Throws if it does not know it.
 using FactFinder = std::function<Fact(std::string_view name)>;

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "sim/base/text.h"
+#include "sim/config/keys.h"
 #include "sim/lessons/facts.h"
 #include "sim/lessons/measured.h"
 #include "sim/lessons/prose.h"
@@ -15,20 +16,23 @@
 namespace warpline {
 namespace {
 
-// "h100+l2.banks={l2.banks/4}": a formula lets one setting suit any GPU.
+// "h100+l2.banks={l2.banks/4}": a formula lets one setting suit any GPU. A setting that changes nothing is left out.
 Config lesson_gpu(std::string_view description, const LessonOptions& options) {
   const std::vector<std::string_view> words = split(description, '+');
   Config config = options.config ? *options.config : load_config(std::string(words.front()));
-  const Config base = options.adjust ? options.adjust(config) : config;
+  if (options.adjust) config = options.adjust(config);
   for (const std::string_view setting : std::span(words).subspan(1)) {
+    const ConfigKey& key = find_key(setting.substr(0, setting.find('=')));
     std::string value(setting.substr(setting.find('=') + 1));
     if (value.starts_with('{')) {
-      const auto find = [&](std::string_view key) { return config_fact(base, key); };
+      const auto find = [&](std::string_view name) { return config_fact(config, name); };
       value = fmt::format("{}", evaluate_formula(value.substr(1, value.size() - 2), find).number);
     }
-    set_key(config, setting.substr(0, setting.find('=')), value);
+    Config changed = config;
+    set_key(changed, key.name, value);
+    if (key.get(changed) != key.get(config)) config = std::move(changed);
   }
-  return options.adjust ? options.adjust(config) : config;
+  return config;
 }
 
 // The costliest load from `array`, or failing that the costliest access to it, with the grid's first request.

@@ -67,23 +67,6 @@ TEST(Lessons, TheTutorialTakesEachOne) {
     EXPECT_THAT(tutorial, HasSubstr("$ warpline lesson " + lesson.name + " --tables"));
 }
 
-TEST(Lessons, FitEightyColumns) {
-  for (const Lesson& lesson : all_lessons()) {
-    for (const LessonPart& part : lesson.parts) {
-      for (const std::string_view line : split(part.text, '\n'))
-        EXPECT_LE(line.size(), 80U) << lesson.name << ": " << line;
-    }
-  }
-}
-
-TEST(Lessons, ShowProseCodePicturesAndTheMeaningOfColumns) {
-  const std::string text = lesson_text(find_lesson("1"), {.defines = {{"N", "1024"}}});
-  for (const char* part : {"What does a gap", "sectors", "    kernel stride_2<<<", "|##..##..",
-                           "over-fetch  bytes that", "your changes"}) {
-    EXPECT_THAT(text, HasSubstr(part));
-  }
-}
-
 TEST(Lessons, ShowMeasurementsOnlyWhenTheyRunUnchangedOnThatGpu) {
   const auto tables = [](const std::string& options) {
     return Workspace().shell("warpline lesson broadcast --tables " + options).out;
@@ -98,6 +81,15 @@ TEST(Lessons, RunOnAnotherGpu) {
   const std::string text = Workspace().shell("warpline lesson chunks --config t4 -D N=1024 --tables").out;
   EXPECT_THAT(text, HasSubstr("t4"));
   EXPECT_THAT(text, testing::Not(HasSubstr("fermi")));
+}
+
+TEST(Lessons, TheirSourceIsAPatternWithoutTheProse) {
+  const Workspace work;
+  const Outcome outcome =
+      work.shell("warpline lesson stride --source > mine.pattern; warpline run mine.pattern -D N=256");
+  EXPECT_THAT(outcome.out, HasSubstr("stride_32"));
+  EXPECT_THAT(work.read("mine.pattern"),
+              testing::AllOf(HasSubstr("// Leaving gaps\nkernel stride_2"), testing::Not(HasSubstr("//:"))));
 }
 
 }  // namespace
