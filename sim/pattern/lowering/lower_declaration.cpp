@@ -145,7 +145,7 @@ void Lowering::declare_variable(const Declaration& declaration) {
     // In a `kernel`, only a constant keeps a floating-point value known.
     if (kernel_ != nullptr && !kernel_->is_pasted && !syntax.is_const && value.type->form == Type::Form::Real &&
         value.operand() < 0) {
-      value = opaque(value.type, {&value, 1}, 0, declaration.at);
+      value = opaque(value.type, {&value, 1}, 0, declaration.at, 0, kConversion);
     }
     variable = variable_holding(&declaration, declaration.name, value, declaration.at);
   }
@@ -169,7 +169,8 @@ Place Lowering::declare_array(const Declaration& declaration, const Type* type, 
               .is_sized = is_sized,
               .is_dynamic = space == Space::Shared && declaration.is_extern,
               .holds_integers = scalar->is_integer(),
-              .holds_structures = !scalar->is_leaf()};
+              .holds_structures = !scalar->is_leaf(),
+              .type = type};
   if ((space == Space::Shared && !array.is_dynamic) || space == Space::Local) {
     Bytes& used = space == Space::Shared ? kernel_->launch.static_shared : local_size_;
     array.base = round_up(used, std::max(type->alignment, alignment_of(declaration)));

@@ -99,6 +99,7 @@ std::vector<PatternConstant> Lowering::lower_file() {
     }
   }
   constants.insert(constants.end(), constants_.begin(), constants_.end());
+  module_.types = std::make_shared<TypeTable>(std::move(types_));
   return constants;
 }
 
@@ -294,6 +295,7 @@ void Lowering::launch(const Stmt& item) {
   kernel_body(item, callee, arguments);
   kernel_ = nullptr;
   for (const std::string& header : preprocessed_.missing_headers) kernel.note(missing_header_text(header));
+  if (module_.keeps_written) keep_as_written(kernel);
   check_variables_are_set(kernel, builder_);
   if (kernel.is_pasted) {
     if (!has_registers_) {
@@ -313,6 +315,14 @@ void Lowering::launch(const Stmt& item) {
   kernel.is_pasted ? schedule_as_nvcc_does({module_, kernel, builder_}) : schedule_loads(kernel);
   estimate_mixes(module_, kernel);
   module_.kernels.push_back(std::move(kernel));
+}
+
+void Lowering::keep_as_written(CompiledKernel& kernel) const {
+  kernel.written.routine = kernel.routine;
+  kernel.written.sites = kernel.sites;
+  kernel.written.details = kernel.details;
+  // In a `kernel`, __syncwarp() orders values but holds back no load.
+  if (!kernel.is_pasted) std::erase_if(kernel.routine.ops, [](const Op& op) { return op.code == Code::Order; });
 }
 
 void Lowering::kernel_body(const Stmt& item, const Callee& callee, const std::vector<Argument>& arguments) {

@@ -199,6 +199,8 @@ std::optional<Value> Lowering::synchronisation(const Expr& call, std::span<const
     for (const Value& argument : arguments) {
       for (const Cell& cell : argument.cells) builder_.emit({.code = Code::Use, .a = cell.value, .at = call.at});
     }
+  } else if (kernel_ != nullptr && module_.keeps_written && name == "__syncwarp") {
+    builder_.emit({.code = Code::Order, .at = call.at});
   }
   return Value{types_.find("void")};
 }
@@ -235,7 +237,7 @@ std::optional<Value> Lowering::data_intrinsic(const Expr& call, std::span<const 
   if (const Type* result = types_.find(std::string(group->result))) {
     if (name.starts_with("float2") && result->size == 2 && arguments.size() == 1)
       return convert(arguments[0], result, call.at);
-    const Value value = opaque(result, arguments, group->cost, call.at);
+    const Value value = opaque(result, arguments, group->cost, call.at, 0, name);
     return is_vote ? as_vote(builder_, value, call.at) : value;
   }
   if (arguments.empty() || arguments[0].type->is_pointer() || arguments[0].type->size == 0) {
@@ -253,7 +255,7 @@ std::optional<Value> Lowering::data_intrinsic(const Expr& call, std::span<const 
   if (const auto folded = a && b ? fold_function(name, *a, *b) : std::nullopt) return real(type, *folded);
   const bool is_fast = call.text.starts_with("__");
   const Value value = opaque(type, arguments, is_fast ? std::min(group->cost, 2U) : group->cost, call.at,
-                             crosses_lanes ? kCrossesLanes : 0);
+                             crosses_lanes ? kCrossesLanes : 0, name);
   return is_vote ? as_vote(builder_, value, call.at) : value;
 }
 

@@ -72,9 +72,14 @@ std::optional<double> Lowering::known_real(const Value& value) const {
   return static_cast<double>(number_in(value.type->scalar, bits));
 }
 
+Operand Lowering::with_meaning(Operand mixed, Meaning meaning) {
+  if (module_.keeps_written && kernel_ != nullptr) kernel_->written.meanings[mixed] = std::move(meaning);
+  return mixed;
+}
+
 // Data of `type` that depends on all the inputs; component by component where they have as many.
 Value Lowering::opaque(const Type* type, std::span<const Value> inputs, unsigned cost, Position at,
-                       std::uint32_t detail) {
+                       std::uint32_t detail, std::string_view function) {
   const std::vector<Leaf> leaves = leaves_of(type);
   Value result{type};
   for (std::size_t i = 0; i < leaves.size(); ++i) {
@@ -84,13 +89,14 @@ Value Lowering::opaque(const Type* type, std::span<const Value> inputs, unsigned
         if (k == i || input.cells.size() != leaves.size()) operands.push_back(input.cells[k].value);
       }
     }
+    Meaning meaning{std::string(function), operands, leaves[i].type->size, static_cast<std::uint32_t>(i)};
     operands.resize(std::max<std::size_t>(operands.size(), 2));
     Operand mixed = operands[0];
     for (std::size_t k = 1; k < operands.size(); ++k) {
       mixed = builder_.mix(leaves[i].type->scalar, mixed, operands[k], at, k + 1 == operands.size() ? cost : 0,
                            Operator::Add, detail);
     }
-    result.cells.push_back({mixed});
+    result.cells.push_back({with_meaning(mixed, std::move(meaning))});
   }
   return result;
 }
@@ -104,7 +110,8 @@ Operand Lowering::convert_number(const Value& value, const Type* to, Position at
     if (known && std::abs(*known) < 0x1p63) {
       return convert_number(integer(static_cast<std::int64_t>(*known), Scalar::Long), to, at);
     }
-    return builder_.mix(to->scalar, value.operand(), 0, at);
+    return with_meaning(builder_.mix(to->scalar, value.operand(), 0, at),
+                        {kConversion, {value.operand()}, to->size, 0, from->scalar});
   }
   const Operand resized = builder_.resize(value.operand(), from->scalar, to->scalar);
   if (to->size >= 4 || (from->size < to->size && (to->is_signed || !from->is_signed))) return resized;

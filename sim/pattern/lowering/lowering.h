@@ -105,6 +105,7 @@ class Lowering {
   void launch(const Stmt& item);
   Dim3 launch_size(const Expr& size, bool is_grid);
   void declare_missing_arrays(const Expr& call);
+  void keep_as_written(CompiledKernel& kernel) const;
   void kernel_body(const Stmt& item, const Callee& callee, const std::vector<Argument>& arguments);
   void try_kernel_body(const Stmt& item, const Callee& callee, const std::vector<Argument>& arguments);
 
@@ -175,7 +176,9 @@ class Lowering {
   Value binary(const BinaryOperator& op, const Value& left, const Value& right, Position at);
   Value arithmetic(Operator op, const Value& left, const Value& right, Position at);
   Value pointer_arithmetic(Operator op, const Value& left, const Value& right, Position at);
-  Value opaque(const Type* type, std::span<const Value> inputs, unsigned cost, Position at, std::uint32_t detail = 0);
+  Value opaque(const Type* type, std::span<const Value> inputs, unsigned cost, Position at, std::uint32_t detail = 0,
+               std::string_view function = {});
+  Operand with_meaning(Operand mixed, Meaning meaning);
 
   // lower_place.cpp
   bool is_place(const Expr& expr) const;

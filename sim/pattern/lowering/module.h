@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -13,6 +15,9 @@
 // A compiled pattern: straight lists of operations, with calls inlined and structured control flow. The interpreter
 // and the CUDA writer both start from here.
 namespace warpline::pattern {
+
+struct Type;
+class TypeTable;
 
 // Above 0 a register, below 0 a constant, 0 nothing. Only a variable's register is written more than once, by Assign,
 // and only Copy reads it.
@@ -131,6 +136,7 @@ struct Array {
   std::vector<std::int64_t> table;  // contents given as a list
   Routine formula;                  // of Builtin::ElementIndex; empty if the contents are opaque
   Operand formula_result = 0;
+  const Type* type = nullptr;  // in Module::types
 };
 
 // The kernel's parameter that a pointer came from. A compiler does not know which array that points into.
@@ -150,6 +156,24 @@ struct SiteDetail {
   std::int32_t tile = -1;      // the shared array of a tensor copy
 };
 
+// What a Mix computes, where its operator does not say.
+struct Meaning {
+  std::string function;  // "sqrt", "shfl_down_sync" or kConversion; empty if it is not known
+  std::vector<Operand> inputs;
+  Bytes size = 0;               // of the result
+  std::uint32_t component = 0;  // of a result that is a vector
+  Scalar from = Scalar::Float;  // the type that is converted
+};
+constexpr const char* kConversion = "conversion";
+
+// A kernel before any pass has dropped or moved an operation, for running it with values.
+struct WrittenKernel {
+  Routine routine;
+  std::vector<Site> sites;
+  std::vector<SiteDetail> details;
+  std::map<Operand, Meaning> meanings;  // by result
+};
+
 struct CompiledKernel {
   Launch launch;
   std::string function;  // the launch's name without template arguments
@@ -158,6 +182,7 @@ struct CompiledKernel {
   std::vector<Site> sites;  // the last is the Exit
   std::vector<SiteDetail> details;
   std::string coin_lines;  // "line 3", where its branches go by coins
+  WrittenKernel written;   // if the module keeps it
 
   void note(const std::string& text) {
     if (std::ranges::count(launch.notes, text) == 0) launch.notes.push_back(text);
@@ -170,6 +195,8 @@ struct Module {
   std::vector<Array> arrays;
   std::vector<CompiledKernel> kernels;
   bool is_expression = false;  // typed on a command line, where -D declares a constant
+  bool keeps_written = false;
+  std::shared_ptr<const TypeTable> types;
 
   const Constant& constant(Operand operand) const { return constants[-operand - 1]; }
 
