@@ -45,6 +45,7 @@ target_link_libraries(warpline_core PUBLIC fmt::fmt nlohmann_json::nlohmann_json
 warpline_embed(warpline_core preset_files ${PROJECT_SOURCE_DIR}/configs/*.json)
 warpline_embed(warpline_core lesson_files
   ${PROJECT_SOURCE_DIR}/traces/lessons/*.pattern ${PROJECT_SOURCE_DIR}/traces/lessons/*.csv)
+warpline_embed(warpline_core exercise_files ${PROJECT_SOURCE_DIR}/traces/exercises/*.pattern)
 
 if(EMSCRIPTEN)
   return()

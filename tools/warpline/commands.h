@@ -10,6 +10,7 @@ namespace warpline::cli {
 Command run_command();
 Command explain_command();
 Command lesson_command();
+Command check_command();
 Command sweep_command();
 Command diff_command();
 Command convert_command();
@@ -24,6 +25,7 @@ inline std::vector<Command> all_commands() {
   commands.push_back(run_command());
   commands.push_back(explain_command());
   commands.push_back(lesson_command());
+  commands.push_back(check_command());
   commands.push_back(sweep_command());
   commands.push_back(diff_command());
   commands.push_back(convert_command());

@@ -1,0 +1,131 @@
+#include "sim/exercises/goal.h"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include "sim/base/error.h"
+#include "sim/base/text.h"
+
+namespace warpline::exercises {
+namespace {
+
+struct Comparison {
+  std::string_view spelling;
+  bool is_upper_bound;
+  bool is_strict;
+};
+
+// One that holds another comes before it.
+constexpr auto kComparisons = std::to_array<Comparison>({{"<=", true, false},
+                                                         {"=<", true, false},
+                                                         {"\u2264", true, false},
+                                                         {"at most", true, false},
+                                                         {"no more than", true, false},
+                                                         {">=", false, false},
+                                                         {"=>", false, false},
+                                                         {"\u2265", false, false},
+                                                         {"at least", false, false},
+                                                         {"<", true, true},
+                                                         {"less than", true, true},
+                                                         {"fewer than", true, true},
+                                                         {"below", true, true},
+                                                         {"under", true, true},
+                                                         {">", false, true},
+                                                         {"more than", false, true},
+                                                         {"above", false, true}});
+
+// An answer may bring in a kind of access that the starting code lacks, up to so many for each of its requests.
+constexpr double kNewAccessesForEach = 4;
+
+// The figure as it would be if the answer made no more of what it divides by than the starting code does.
+double undiluted(const Goal& goal, const Totals& starter, const Totals& answer) {
+  const Measure& measure = *goal.measure;
+  const double amount = measure.amount(answer);
+  if (measure.divisor == nullptr) return amount;
+  const double divisor = measure.divisor(answer);
+  const double before = measure.divisor(starter);
+  const double allowed =
+      std::min(divisor, before > 0 ? before : kNewAccessesForEach * static_cast<double>(starter.counters.requests()));
+  if (goal.is_upper_bound) return amount / allowed;
+  if (measure.unit == Unit::Share) return 1 - (divisor - amount) / allowed;
+  const bool is_rate = measure.name == "bandwidth" || measure.name == "l2_rate";
+  return (is_rate ? std::min(amount, measure.amount(starter)) : amount) / divisor;
+}
+
+// Accesses that the figure does not count, but that can do the work of those that it does.
+std::string hidden_work(const Goal& goal, const Counters& starter, const Counters& answer) {
+  const std::string_view name = goal.measure->name;
+  const bool counts_stores = name == "stores" || name == "store_sectors";
+  if (counts_stores && answer.l2_atomic_sectors > starter.l2_atomic_sectors) return "atomics";
+  if (name == "store_passes" && answer.shared_atomic_conflicts > starter.shared_atomic_conflicts) return "atomics";
+  const bool counts_misses = goal.measure->unit == Unit::Share || name == "latency" || name == "l2_read";
+  return counts_misses && answer.prefetch_requests > starter.prefetch_requests ? "prefetches" : "";
+}
+
+}  // namespace
+
+std::string Goal::words() const {
+  const char* const start = is_strict        ? (is_upper_bound ? "Less than" : "More than")
+                            : is_upper_bound ? "At most"
+                                             : "At least";
+  std::string what(measure->after_value);
+  for (const std::string_view plural : {"passes", "sectors", "requests"}) {
+    if (bound == 1 && what.starts_with(plural))
+      what.replace(0, plural.size(), plural.substr(0, plural.size() - (plural == "passes" ? 2 : 1)));
+  }
+  return fmt::format("{} {} {}", start, quantity_text(bound, measure->unit), what);
+}
+
+bool Goal::admits(double value) const {
+  const double rounding = 1e-9 * bound;
+  const double margin = is_upper_bound ? bound - value : value - bound;
+  return is_strict ? margin > rounding : margin >= -rounding;
+}
+
+Goal parse_goal(std::string_view text) {
+  const std::string lower = to_lower(trim(text));
+  const auto comparison = std::ranges::find_if(
+      kComparisons, [&](const Comparison& one) { return lower.find(one.spelling) != std::string::npos; });
+  if (comparison == kComparisons.end())
+    fail("the goal '{}' sets no bound; write it as in `sectors <= 4` or `l1_hit >= 50%`", shorten(trim(text), 40));
+  const std::size_t at = lower.find(comparison->spelling);
+  std::string_view name = trim(std::string_view(lower).substr(0, at));
+  std::string_view bound = trim(std::string_view(lower).substr(at + comparison->spelling.size()));
+  if (name.empty()) {
+    std::size_t cut = bound.find(' ');
+    while (cut != std::string_view::npos && find_measure(bound.substr(cut)) == nullptr) cut = bound.find(' ', cut + 1);
+    if (cut == std::string_view::npos) cut = std::min(bound.rfind(' '), bound.size());
+    name = bound.substr(cut);
+    bound = bound.substr(0, cut);
+  }
+  const Measure& measure = measure_named(name);
+  return {&measure, comparison->is_upper_bound, comparison->is_strict, read_quantity(bound, measure.unit)};
+}
+
+Judgement judge(const Goal& goal, const Totals& starter, const Totals& answer) {
+  const Measure& measure = *goal.measure;
+  std::string words = goal.words();
+  words[0] = static_cast<char>(std::tolower(words[0]));
+  const std::optional<double> value = measure.of(answer);
+  if (!value) return {"none", fmt::format("The goal is {}, but the code has no {}.", words, measure.counted)};
+  std::string text = quantity_text(*value, measure.unit);
+  if (!goal.admits(*value)) {
+    if (*value != goal.bound && text == quantity_text(goal.bound, measure.unit))
+      text = (goal.is_upper_bound ? "just over " : "just under ") + text;
+    return {text, fmt::format("The goal is {}, and this code has {}.", words, text)};
+  }
+  if (!goal.admits(undiluted(goal, starter, answer))) {
+    return {text,
+            fmt::format("The figure reads {} only because the code makes more accesses than the starting code, or "
+                        "splits them up. Reach {} without adding any.",
+                        text, words)};
+  }
+  if (const std::string hidden = hidden_work(goal, starter.counters, answer.counters); !hidden.empty())
+    return {text,
+            fmt::format("The figure reads {}, but it does not count the {} that the code adds. Reach {} without them.",
+                        text, hidden, words)};
+  return {text, ""};
+}
+
+}  // namespace warpline::exercises

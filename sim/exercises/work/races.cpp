@@ -1,0 +1,80 @@
+#include "sim/exercises/work/races.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "sim/pattern/interpreter/pattern_kernel.h"
+
+namespace warpline::exercises {
+namespace {
+
+std::string place_in(std::uint64_t index, const Dim3& size) {
+  const auto [x, y, z] = pattern::coordinates_of(index, size);
+  if (size.z > 1) return fmt::format("({}, {}, {})", x, y, z);
+  return size.y > 1 ? fmt::format("({}, {})", x, y) : std::to_string(x);
+}
+
+const char* verb_of(Use use) { return use == Use::Read ? "reads" : use == Use::Write ? "writes" : "updates"; }
+
+}  // namespace
+
+void Races::begin_kernel(const Launch& launch) {
+  launch_ = &launch;
+  block_starts_.clear();
+  warp_syncs_.assign(launch.block.count(), 0);
+}
+
+void Races::begin_block() {
+  pass_barrier();
+  block_starts_.push_back(now_);
+}
+
+void Races::sync_lanes(std::uint32_t first_thread, LaneMask lanes) {
+  ++now_;
+  for_each_lane(lanes, [&](unsigned lane) { warp_syncs_[first_thread + lane] = now_; });
+}
+
+Stamp Races::stamp(std::uint32_t thread, std::uint32_t line) const {
+  return {now_, static_cast<std::uint16_t>(thread), static_cast<std::uint16_t>(std::min(line, 0xffffU))};
+}
+
+bool Races::is_before(Stamp earlier, Stamp later) const {
+  if (earlier.time < block_starts_.back()) return earlier.time < block_starts_.front();
+  if (earlier.time < barrier_ || earlier.thread == later.thread) return true;
+  return earlier.time < std::min(warp_syncs_[earlier.thread], warp_syncs_[later.thread]) &&
+         earlier.thread / launch_->warp_size == later.thread / launch_->warp_size;
+}
+
+std::optional<Race> Races::record(History& history, Use use, Stamp stamp, bool repeats_value) const {
+  for (const Use other : {Use::Write, Use::Atomic, Use::Read}) {
+    if (other == use && (use != Use::Write || repeats_value)) continue;
+    for (const Stamp earlier : history[static_cast<std::size_t>(other)]) {
+      if (!is_before(earlier, stamp)) return Race{other, earlier};
+    }
+  }
+  auto& [oldest, latest] = history[static_cast<std::size_t>(use)];
+  (is_before(oldest, stamp) ? oldest : latest) = stamp;
+  return std::nullopt;
+}
+
+std::string Races::who(Stamp stamp) const {
+  const auto block = std::ranges::upper_bound(block_starts_, stamp.time) - block_starts_.begin() - 1;
+  return fmt::format("thread {} of block {}", place_in(stamp.thread, launch_->block), place_in(block, launch_->grid));
+}
+
+std::string Races::explain(const Race& earlier, const Race& later, const std::string& element) const {
+  const std::string both =
+      fmt::format("On line {}, {} {} {}, which {} {} on line {}", later.stamp.line, who(later.stamp),
+                  verb_of(later.use), element, who(earlier.stamp), verb_of(earlier.use), earlier.stamp.line);
+  if (earlier.stamp.time < block_starts_.back()) {
+    return both +
+           ". Blocks run in any order and no barrier joins them, so leave each element to one block, or use atomics or "
+           "a second kernel.";
+  }
+  if (earlier.use == later.use && earlier.stamp.line == later.stamp.line)
+    return both + " too, with no barrier between them. Leave each element to one thread, or add to it with atomicAdd.";
+  return both + ", with no barrier between them. Either could come first, so put __syncthreads() between the two.";
+}
+
+}  // namespace warpline::exercises

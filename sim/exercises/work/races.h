@@ -1,0 +1,58 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/stream/kernel.h"
+
+namespace warpline::exercises {
+
+enum class Use : std::uint8_t { Read, Write, Atomic };
+
+// Who touched a cell of memory, and when. The time also tells the block.
+struct Stamp {
+  std::uint32_t time = 0;  // 0 for never
+  std::uint16_t thread = 0;
+  std::uint16_t line = 0;
+};
+
+// For each Use, the oldest access that a later one may still race with, and the latest of another thread. Blocks run
+// one after another, and warps from barrier to barrier, so those two stand for all.
+using History = std::array<std::array<Stamp, 2>, 3>;
+
+struct Race {
+  Use use = Use::Read;
+  Stamp stamp;
+};
+
+// Knows which accesses a GPU would keep in order: those of one thread, and those that a barrier or a launch parts.
+class Races {
+ public:
+  void begin_kernel(const Launch& launch);
+  void begin_block();
+  void pass_barrier() { barrier_ = ++now_; }
+  void sync_lanes(std::uint32_t first_thread, LaneMask lanes);
+
+  Stamp stamp(std::uint32_t thread, std::uint32_t line) const;
+
+  // Adds an access to the history, and returns an earlier one that it races with. Threads may all write one value.
+  std::optional<Race> record(History& history, Use use, Stamp stamp, bool repeats_value = false) const;
+
+  // "thread (3, 1) of block 2"
+  std::string who(Stamp stamp) const;
+  std::string explain(const Race& earlier, const Race& later, const std::string& element) const;
+
+ private:
+  bool is_before(Stamp earlier, Stamp later) const;
+
+  const Launch* launch_ = nullptr;
+  std::uint32_t now_ = 0;
+  std::uint32_t barrier_ = 0;
+  std::vector<std::uint32_t> block_starts_;  // of this kernel
+  std::vector<std::uint32_t> warp_syncs_;    // the latest of each thread
+};
+
+}  // namespace warpline::exercises

@@ -1,0 +1,61 @@
+#include "sim/exercises/work/run_with_values.h"
+
+#include <bit>
+#include <utility>
+
+#include "sim/exercises/work/valued_warp.h"
+
+namespace warpline::exercises {
+namespace {
+
+constexpr Bytes kMostRegisterBytes = 128 * kMiB;
+constexpr Bytes kClearedInAStep = 256;
+
+void run_launch(const ValuedLaunch& valued) {
+  const Launch& launch = valued.kernel.launch;
+  const std::uint32_t warp_count = launch.warps_per_block();
+  // With no barrier, each warp ends before the next starts.
+  const std::uint32_t at_once = valued.plan.has_barrier ? warp_count : 1;
+  const Bytes bytes = ValuedWarp::bytes_for(valued) * at_once;
+  if (bytes > kMostRegisterBytes) fault(0, "The kernel '{}' is too long to check. Unroll less of it.", launch.name);
+  valued.budget.spend(bytes / kClearedInAStep);
+  std::vector<ValuedWarp> warps(at_once, ValuedWarp(valued));
+
+  valued.races.begin_kernel(launch);
+  valued.memory.begin_kernel(valued.kernel.written);
+  for (std::uint64_t block = 0; block < launch.grid.count(); ++block) {
+    valued.races.begin_block();
+    valued.memory.begin_block();
+    bool is_waiting = false;
+    for (std::uint32_t warp = 0; warp < warp_count; ++warp) {
+      warps[warp % at_once].start(block, warp);
+      is_waiting |= warps[warp % at_once].run();
+    }
+    while (std::exchange(is_waiting, false)) {
+      valued.races.pass_barrier();
+      for (ValuedWarp& warp : warps) is_waiting |= warp.run();
+    }
+  }
+}
+
+}  // namespace
+
+Outcome run_with_values(const pattern::Module& module, std::span<const pattern::CompiledKernel> kernels,
+                        const Inputs& inputs, Budget& budget) {
+  std::vector<Number> constants;
+  constants.reserve(module.constants.size());
+  for (const pattern::Constant& constant : module.constants) {
+    constants.push_back(is_integer(constant.type) ? Number::known(constant.bits)
+                                                  : Number::real(std::bit_cast<double>(constant.bits)));
+  }
+  Races races;
+  Algebra algebra(budget);
+  Memory memory(module, inputs, races, algebra, budget);
+  for (const pattern::CompiledKernel& kernel : kernels) {
+    const Plan plan = plan_of(module, kernel.written);
+    run_launch({module, kernel, plan, constants, memory, races, algebra, budget});
+  }
+  return memory.outcome();
+}
+
+}  // namespace warpline::exercises

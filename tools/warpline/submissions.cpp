@@ -1,0 +1,136 @@
+#include "tools/warpline/submissions.h"
+
+#include <algorithm>
+#include <cctype>
+#include <map>
+
+#include "sim/base/error.h"
+#include "sim/base/text.h"
+
+namespace warpline::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr unsigned kDeepestFolder = 3;
+
+// What archives, file managers and editors leave beside a student's files.
+bool is_clutter(const fs::path& path) {
+  const std::string name = to_lower(path.filename().string());
+  return name.starts_with('.') || name.starts_with("~$") || name.ends_with('~') || name == "__macosx" ||
+         name == "thumbs.db" || name == "desktop.ini";
+}
+
+// Of the same length, in lower case, with '_' for a blank or a hyphen.
+std::string folded(std::string_view name) {
+  std::string text = to_lower(name);
+  std::ranges::replace_if(
+      text, [](char letter) { return letter == '-' || letter == ' '; }, '_');
+  return text;
+}
+
+// Where `name` stands in a file's name as a word of its own, so that "lab1" is not found in "lab12".
+std::size_t find_word(const std::string& file, const std::string& name) {
+  const auto is_inside = [&](std::size_t at) {
+    return at < file.size() && std::isalnum(static_cast<unsigned char>(file[at])) != 0;
+  };
+  std::size_t at = file.find(name);
+  while (at != std::string::npos && (is_inside(at - 1) || is_inside(at + name.size()))) at = file.find(name, at + 1);
+  return at;
+}
+
+class SubmissionFinder {
+ public:
+  SubmissionFinder(std::span<const Exercise> exercises, std::span<const fs::path> left_out)
+      : exercises_(exercises), left_out_(left_out) {}
+
+  ClassFolder find(const fs::path& folder) {
+    std::error_code error;
+    if (fs::directory_iterator(folder, error); error)
+      fail("{}: cannot read this folder ({}); check its permissions", folder.string(), error.message());
+    for (const fs::path& entry : entries_of(folder)) is_folder(entry) ? add_student(entry) : add_loose_file(entry);
+    for (auto& [student, files] : students_) {
+      for (const Exercise& exercise : exercises_)
+        found_.submissions.push_back({student, &exercise, std::move(files[&exercise])});
+    }
+    return std::move(found_);
+  }
+
+ private:
+  // A link is not followed, since it could lead anywhere on the teacher's disk.
+  static bool is_folder(const fs::path& path) {
+    std::error_code ignored;
+    return is_directory(fs::symlink_status(path, ignored));
+  }
+
+  std::vector<fs::path> entries_of(const fs::path& folder) const {
+    std::vector<fs::path> entries;
+    std::error_code error;
+    for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
+         entry.increment(error)) {
+      const auto is_it = [&](const fs::path& other) {
+        std::error_code ignored;
+        return !entry->is_symlink(ignored) && equivalent(other, entry->path(), ignored);
+      };
+      if (!is_clutter(entry->path()) && std::ranges::none_of(left_out_, is_it)) entries.push_back(entry->path());
+    }
+    std::sort(entries.begin(), entries.end());
+    return entries;
+  }
+
+  void add_files_within(const fs::path& folder, unsigned depth, std::vector<fs::path>& files) const {
+    for (const fs::path& entry : entries_of(folder)) {
+      if (!is_folder(entry)) files.push_back(entry);
+      if (is_folder(entry) && depth < kDeepestFolder) add_files_within(entry, depth + 1, files);
+    }
+  }
+
+  // The one with the longest name that the file's name holds.
+  const Exercise* exercise_of(const fs::path& file) const {
+    const Exercise* best = nullptr;
+    for (const Exercise& exercise : exercises_) {
+      const bool is_named = find_word(folded(file.filename().string()), folded(exercise.name)) != std::string::npos;
+      if (is_named && (best == nullptr || exercise.name.size() > best->name.size())) best = &exercise;
+    }
+    return best;
+  }
+
+  void add_student(const fs::path& folder) {
+    std::vector<fs::path> files;
+    add_files_within(folder, 1, files);
+    auto& answers = students_[folder.filename().string()];
+    for (const fs::path& file : files) {
+      const Exercise* exercise = exercises_.size() == 1 && files.size() == 1 ? &exercises_.front() : exercise_of(file);
+      (exercise != nullptr ? answers[exercise] : found_.ignored).push_back(file);
+    }
+  }
+
+  void add_loose_file(const fs::path& file) {
+    const Exercise* exercise = exercise_of(file);
+    std::string student = file.stem().string();
+    if (const std::size_t at =
+            exercise != nullptr ? find_word(folded(student), folded(exercise->name)) : std::string::npos;
+        at != std::string::npos) {
+      student.erase(at, exercise->name.size());
+      student.erase(0, student.find_first_not_of("_- ."));
+      student.erase(student.find_last_not_of("_- .") + 1);
+    }
+    if (student.empty()) student = file.stem().string();
+    if (exercises_.size() == 1) exercise = &exercises_.front();
+    (exercise != nullptr ? students_[student][exercise] : found_.ignored).push_back(file);
+  }
+
+  std::span<const Exercise> exercises_;
+  std::span<const fs::path> left_out_;
+  std::map<std::string, std::map<const Exercise*, std::vector<fs::path>>> students_;
+  ClassFolder found_;
+};
+
+}  // namespace
+
+ClassFolder find_submissions(const fs::path& folder, std::span<const Exercise> exercises,
+                             std::span<const fs::path> left_out) {
+  return SubmissionFinder(exercises, left_out).find(folder);
+}
+
+}  // namespace warpline::cli
