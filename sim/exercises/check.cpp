@@ -1,9 +1,7 @@
 #include "sim/exercises/check.h"
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
-#include <exception>
 
 #include "sim/base/text.h"
 #include "sim/base/text_decoder.h"
@@ -21,6 +19,7 @@ using exercises::fault;
 // An answer may take so many steps, and so many more for each of the starting code's.
 constexpr std::uint64_t kStepsForAnyAnswer = 2'000'000;
 constexpr std::uint64_t kStepsForEachOfStarter = 8;
+constexpr std::uint64_t kMostAnswerSteps = 60'000'000;
 
 std::string text_of_answer(std::string_view bytes) {
   if (bytes.size() > exercises::kLargestText)
@@ -60,8 +59,8 @@ Verdict check_prediction(const Exercise& exercise, const Baseline& baseline, con
   const bool passed = question.accepts(predicted, simulated);
   const std::string shown = quantity_text(predicted, unit);
   const std::string reason =
-      passed ? with_explanation(exercise, fmt::format("The simulation gives {} {}.", quantity_text(simulated, unit),
-                                                      question.measure->after_value))
+      passed ? with_explanation(exercise, fmt::format("The simulation gives {}.",
+                                                      question.measure->phrase(quantity_text(simulated, unit))))
              : fmt::format("{} is too {}. Work through the code again{}.", shown,
                            predicted < simulated ? "low" : "high", exercise.hints.empty() ? "" : ", or take a hint");
   return {passed, reason, passed ? 0 : line, {{exercise.goals.front(), shown, passed}}};
@@ -76,7 +75,7 @@ Verdict judge_goals(const Exercise& exercise, const exercises::Totals& starter, 
     if (verdict.reason.empty()) verdict.reason = now.objection;
     const exercises::Judgement before = judge(goal, starter, starter);
     if (before.objection.empty() || !goal.measure->of(starter)) continue;
-    gains.push_back(fmt::format("from {} to {} {}", before.value, now.value, goal.measure->after_value));
+    gains.push_back(fmt::format("from {} to {}", before.value, goal.measure->phrase(now.value)));
   }
   verdict.passed = verdict.reason.empty();
   if (!verdict.passed) return verdict;
@@ -90,7 +89,7 @@ Verdict check_change(const Exercise& exercise, const Baseline& baseline, const s
                      const std::string& file, const ProgressCallback& progress) {
   const auto module = exercises::compile_alone(answer, file, exercise.config);
   check_same_problem(*baseline.module, *module, *baseline.inputs, baseline.outcome);
-  exercises::Budget budget(kStepsForAnyAnswer + kStepsForEachOfStarter * baseline.steps,
+  exercises::Budget budget(std::min(kStepsForAnyAnswer + kStepsForEachOfStarter * baseline.steps, kMostAnswerSteps),
                            "The code does far more work than the starting code, so it was stopped. Check that every "
                            "loop ends, and that the launch is no larger than it needs to be.");
   const exercises::Outcome outcome = run_with_values(*module, module->kernels, *baseline.inputs, budget);

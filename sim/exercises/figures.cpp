@@ -93,6 +93,13 @@ std::optional<double> Measure::of(const Totals& totals) const {
   return by == 0 ? std::nullopt : std::optional(amount(totals) / by);
 }
 
+std::string Measure::phrase(const std::string& value) const {
+  std::string what(after_value);
+  if (value == "1" && what.starts_with("passes")) what.erase(4, 2);
+  if (value == "1" && what.starts_with("sectors")) what.erase(6, 1);
+  return value + " " + what;
+}
+
 std::span<const Measure> measures() { return kMeasures; }
 
 const Measure* find_measure(std::string_view name) {

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "sim/exercises/quantity.h"
@@ -30,6 +31,9 @@ struct Measure {
 
   // Empty if the divisor is 0.
   std::optional<double> of(const Totals& totals) const;
+
+  // "4 sectors for each load", "1 sector for each load".
+  std::string phrase(const std::string& value) const;
 };
 
 std::span<const Measure> measures();

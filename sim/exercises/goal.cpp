@@ -69,12 +69,7 @@ std::string Goal::words() const {
   const char* const start = is_strict        ? (is_upper_bound ? "Less than" : "More than")
                             : is_upper_bound ? "At most"
                                              : "At least";
-  std::string what(measure->after_value);
-  for (const std::string_view plural : {"passes", "sectors", "requests"}) {
-    if (bound == 1 && what.starts_with(plural))
-      what.replace(0, plural.size(), plural.substr(0, plural.size() - (plural == "passes" ? 2 : 1)));
-  }
-  return fmt::format("{} {} {}", start, quantity_text(bound, measure->unit), what);
+  return fmt::format("{} {}", start, measure->phrase(quantity_text(bound, measure->unit)));
 }
 
 bool Goal::admits(double value) const {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <fstream>
 #include <optional>
 
 #include "sim/base/error.h"
@@ -28,6 +29,14 @@ bool is_there(const std::string& path) {
 bool is_a_folder(const std::string& path) {
   std::error_code ignored;
   return std::filesystem::is_directory(path, ignored);
+}
+
+// An earlier table of grades may lie among the answers.
+bool holds_grades(const std::string& path) {
+  std::error_code ignored;
+  std::string header;
+  if (std::filesystem::is_regular_file(path, ignored)) std::getline(std::ifstream(path), header);
+  return without_byte_order_mark(header).starts_with(kGradesFile.start);
 }
 
 // A built-in exercise, all those of a lesson, or a file.
@@ -64,15 +73,15 @@ Verdict check_handed_in(const Exercise& exercise, const std::filesystem::path& f
   std::error_code error;
   if (!is_regular_file(symlink_status(file, error)))
     return failed_verdict(exercise, "The answer is a link or a device, not a file. Hand in the file itself.");
-  std::string bytes;
   try {
     // One that is too large need only look it.
     const bool is_too_large = file_size(file, error) > exercises::kLargestText && !error;
-    bytes = is_too_large ? std::string(exercises::kLargestText + 1, ' ') : read_file(file, exercises::kLargestText);
-  } catch (const Error& failure) {
-    return failed_verdict(exercise, fmt::format("The answer cannot be opened: {}.", failure.what()));
+    const std::string bytes =
+        is_too_large ? std::string(exercises::kLargestText + 1, ' ') : read_file(file, exercises::kLargestText);
+    return check_answer(exercise, bytes, file.filename().string());
+  } catch (const std::exception& failure) {
+    return failed_verdict(exercise, fmt::format("The answer could not be checked: {}.", failure.what()));
   }
-  return check_answer(exercise, bytes, file.filename().string());
 }
 
 Grade grade_of(const Submission& submission, const std::filesystem::path& folder) {
@@ -102,16 +111,13 @@ int grade_class(const Arguments& arguments, const std::vector<Exercise>& exercis
       fail("two exercises are named '{}', so their answers cannot be told apart; give each once", exercise.name);
     if (protected_input_at(exercise.file)) left_out.emplace_back(exercise.file);
   }
-  // An earlier table of grades among the answers is none of them.
-  if (csv && to_lower(*csv).ends_with(".csv")) left_out.emplace_back(*csv);
+  if (csv && holds_grades(*csv)) left_out.emplace_back(*csv);
   const ClassFolder found = find_submissions(folder, exercises, left_out);
   for (const std::filesystem::path& file : found.ignored) {
-    protect_input(file);
     warn(fmt::format("{} is not graded, since its name is that of none of the exercises", printable(file.string())));
   }
   if (found.submissions.empty())
     fail("{}: there is no answer in this folder; give each student a file or a folder in it", folder.string());
-  for (const Submission& submission : found.submissions) std::ranges::for_each(submission.files, protect_input);
 
   std::optional<OutputFile> file;
   if (csv && *csv != "-") file.emplace(*csv, kGradesFile);

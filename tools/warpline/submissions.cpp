@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cctype>
+#include <iterator>
 #include <map>
 
 #include "sim/base/error.h"
+#include "sim/base/files.h"
 #include "sim/base/text.h"
 
 namespace warpline::cli {
@@ -39,6 +41,17 @@ std::size_t find_word(const std::string& file, const std::string& name) {
   return at;
 }
 
+// A report or a picture beside the answer is not a second answer.
+std::vector<fs::path> likeliest(const std::vector<fs::path>& files, const Exercise& exercise) {
+  std::vector<fs::path> fitting;
+  std::ranges::copy_if(files, std::back_inserter(fitting), [&](const fs::path& file) {
+    const std::string ending = to_lower(file.extension().string());
+    return ending == fs::path(exercise.answer_file()).extension() ||
+           (ending == ".cu" && exercise.kind == Exercise::Kind::Change);
+  });
+  return fitting.empty() ? files : fitting;
+}
+
 class SubmissionFinder {
  public:
   SubmissionFinder(std::span<const Exercise> exercises, std::span<const fs::path> left_out)
@@ -51,7 +64,7 @@ class SubmissionFinder {
     for (const fs::path& entry : entries_of(folder)) is_folder(entry) ? add_student(entry) : add_loose_file(entry);
     for (auto& [student, files] : students_) {
       for (const Exercise& exercise : exercises_)
-        found_.submissions.push_back({student, &exercise, std::move(files[&exercise])});
+        found_.submissions.push_back({student, &exercise, likeliest(files[&exercise], exercise)});
     }
     return std::move(found_);
   }
@@ -72,7 +85,9 @@ class SubmissionFinder {
         std::error_code ignored;
         return !entry->is_symlink(ignored) && equivalent(other, entry->path(), ignored);
       };
-      if (!is_clutter(entry->path()) && std::ranges::none_of(left_out_, is_it)) entries.push_back(entry->path());
+      if (std::ranges::any_of(left_out_, is_it)) continue;
+      protect_input(entry->path());
+      if (!is_clutter(entry->path())) entries.push_back(entry->path());
     }
     std::sort(entries.begin(), entries.end());
     return entries;

@@ -22,7 +22,8 @@ struct ClassFolder {
 };
 
 // A folder within `folder` is a student's, and its files are named after the exercises. A file directly in `folder` is
-// named after its student, and if there are several exercises after one of them too. `left_out` are not answers.
+// named after its student, and if there are several exercises after one of them too. `left_out` are not answers. All
+// else counts as an input, which no output replaces.
 ClassFolder find_submissions(const std::filesystem::path& folder, std::span<const Exercise> exercises,
                              std::span<const std::filesystem::path> left_out);
 

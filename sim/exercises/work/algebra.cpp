@@ -14,10 +14,6 @@ constexpr std::size_t kMostGroups = 2'000'000;
 constexpr std::uint64_t kStepsToInvert = 16;
 constexpr field::Member kRealLessInteger = 0x1234'5678'9abc'def1;  // of the same bits
 
-// Tell apart the functions that have no name.
-constexpr std::uint64_t kTruncation = 100;
-constexpr std::uint64_t kNarrowing = 101;
-
 Number made_from(const Number& a, const Number& b, bool is_real) {
   return {.first = std::min(a.first, b.first),
           .last = std::max(a.last, b.last),
@@ -137,9 +133,9 @@ Number Algebra::convert(const Number& value, Scalar from, Scalar to, unsigned si
     result.form = Number::Form::Data;
     result.bits = field::of_integer(integer);
   }
-  if (value.is_real && is_integer(to)) result = call(kTruncation, {&value, 1}, false);
+  if (value.is_real && is_integer(to)) result = call(field::kTruncation, {&value, 1}, false);
   if (size < result.precision) {
-    result = call(kNarrowing + size, {&result, 1}, false);
+    result = call(field::hash(field::kNarrowing, size), {&result, 1}, false);
     result.precision = static_cast<std::uint8_t>(size);
   }
   result.is_real = !is_integer(to);

@@ -34,7 +34,7 @@ class Cells {
   std::size_t size() const { return pages_.size() << kPageShift; }
 
   void clear() {
-    if (!pages_.empty()) pages_ = {};
+    pages_ = Pages();  // with its buckets, which clear() would go on sweeping
     latest_ = nullptr;
   }
 
@@ -58,7 +58,9 @@ class Cells {
   static constexpr std::int64_t kInPage = (1 << kPageShift) - 1;
   using Page = std::array<Cell, kInPage + 1>;
 
-  std::unordered_map<std::int64_t, Page> pages_;
+  using Pages = std::unordered_map<std::int64_t, Page>;
+
+  Pages pages_;
   Page* latest_ = nullptr;
   std::int64_t latest_number_ = 0;
 };

@@ -25,7 +25,7 @@ Member of_integer(std::int64_t value) {
 Member of_real(double value) {
   constexpr double kLargestDenominator = 100'000;
   if (value < 0) return subtract(0, of_real(-value));
-  if (!(value < std::numeric_limits<float>::max())) return hash(0, 0);
+  if (!(value < std::numeric_limits<float>::max())) return hash(kInfinity, 0);
   if (value < 0x1p62 && value == std::floor(value)) return reduced(static_cast<std::uint64_t>(value));
 
   // The convergents of its continued fraction.
@@ -37,7 +37,7 @@ Member of_real(double value) {
     earlier_below += whole * below;
     std::swap(above, earlier_above);
     std::swap(below, earlier_below);
-    if (below > kLargestDenominator) break;
+    if (below > kLargestDenominator && above > 1) break;
     if (static_cast<float>(above / below) == rounded)
       return multiply(static_cast<Member>(above), inverse(static_cast<Member>(below)));
     if (rest == whole) break;

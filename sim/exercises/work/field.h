@@ -37,4 +37,7 @@ Member of_real(double value);
 // A member that looks random, and is the same on every machine.
 Member hash(std::uint64_t a, std::uint64_t b);
 
+// What a hash starts from, so that no two uses of it agree. An operator starts from its own, smaller number.
+enum Seed : std::uint8_t { kInput = 100, kInfinity, kChoice, kIdleLane, kTruncation, kNarrowing };
+
 }  // namespace warpline::exercises::field

@@ -83,7 +83,7 @@ Number Inputs::at(std::size_t input, std::int64_t offset) const {
   if (const auto value = given.values.find(offset); value != given.values.end()) return value->second;
   const Found number = number_at(given.array->type, offset, nullptr);
   const auto size = static_cast<std::uint8_t>(number.type != nullptr ? number.type->size : given.grain);
-  Number value = {.bits = field::hash(input, number.offset),
+  Number value = {.bits = field::hash(field::hash(field::kInput, input), number.offset),
                   .form = Number::Form::Data,
                   .is_real = number.type != nullptr && number.type->form == Type::Form::Real,
                   .precision = size,

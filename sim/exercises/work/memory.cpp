@@ -44,6 +44,14 @@ void Memory::begin_block() {
   local_.clear();
 }
 
+void Memory::end_block() const {
+  if (read_of_nothing_ && arrays_[read_of_nothing_->array].array->space != Space::Global) end_kernel();
+}
+
+void Memory::end_kernel() const {
+  if (read_of_nothing_) fail_for_no_value(*read_of_nothing_);
+}
+
 void Memory::check_bounds(const Touch& touch) const {
   constexpr std::int64_t kFarthest = std::int64_t{1} << 40;  // in an array with no size
   const pattern::Array& array = *arrays_[touch.array].array;
@@ -85,8 +93,12 @@ unsigned Memory::pieces_of(const Touch& touch) const {
 void Memory::record(const Touch& touch, Cell& cell, Use use, bool repeats_value) const {
   const std::optional<Race> race = races_.record(cell.history, use, touch.stamp, repeats_value);
   if (!race) return;
-  throw Fault(touch.stamp.line,
-              races_.explain(*race, {use, touch.stamp}, element_name(*arrays_[touch.array].array, touch.offset)));
+  const Bound& bound = arrays_[touch.array];
+  Race earlier = *race;
+  Race later = {use, touch.stamp};
+  // A read that found nothing was meant to come second.
+  if (!cell.is_written() && !bound.input) std::swap(earlier, later);
+  throw Fault(later.stamp.line, races_.explain(earlier, later, element_name(*bound.array, touch.offset)));
 }
 
 Number Memory::read(const Touch& touch, Use use) {
@@ -99,7 +111,10 @@ Number Memory::read(const Touch& touch, Use use) {
       record(touch, held, use);
       value = held.value;
     }
-    if (value.size == 0 && !bound.input) fail_for_no_value(touch);
+    if (value.size == 0 && !bound.input) {
+      if (!read_of_nothing_) read_of_nothing_ = touch;
+      return {};
+    }
     if (value.size == 0) value = inputs_.at(*bound.input, touch.offset + (piece << bound.grain_shift));
     if (piece == 0) whole = value;
     if (value.size != touch.size || value.piece != piece || value.bits != whole.bits) fail_for_size(touch);

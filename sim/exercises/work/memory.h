@@ -28,6 +28,10 @@ class Memory {
   void begin_kernel(const pattern::WrittenKernel& kernel);
   void begin_block();
 
+  // A read of what nothing wrote is reported only here, since a write that races with it may yet come, and says more.
+  void end_block() const;
+  void end_kernel() const;
+
   // Refuses an access of `width` bytes that is misaligned or out of bounds.
   void check_bounds(const Touch& touch) const;
 
@@ -66,6 +70,7 @@ class Memory {
   Cells shared_;
   Cells local_;
   std::size_t cell_count_ = 0;
+  std::optional<Touch> read_of_nothing_;  // the first
 };
 
 }  // namespace warpline::exercises

@@ -107,6 +107,7 @@ class Planner {
     const bool keeps_order = test.a == op.a && test.b == op.b;
     if (!keeps_order && (test.a != op.b || test.b != op.a)) return;
     op.code = Code::Compute;
+    if (test.code == Code::Compute) op.type = test.type;
     op.op = keeps_order ? pattern::Operator::Min : pattern::Operator::Max;
   }
 

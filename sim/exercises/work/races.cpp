@@ -67,14 +67,16 @@ std::string Races::explain(const Race& earlier, const Race& later, const std::st
   const std::string both =
       fmt::format("On line {}, {} {} {}, which {} {} on line {}", later.stamp.line, who(later.stamp),
                   verb_of(later.use), element, who(earlier.stamp), verb_of(earlier.use), earlier.stamp.line);
-  if (earlier.stamp.time < block_starts_.back()) {
+  if (std::min(earlier.stamp.time, later.stamp.time) < block_starts_.back()) {
     return both +
            ". Blocks run in any order and no barrier joins them, so leave each element to one block, or use atomics or "
            "a second kernel.";
   }
   if (earlier.use == later.use && earlier.stamp.line == later.stamp.line)
     return both + " too, with no barrier between them. Leave each element to one thread, or add to it with atomicAdd.";
-  return both + ", with no barrier between them. Either could come first, so put __syncthreads() between the two.";
+  return both +
+         ", with no barrier between them. Either could come first, so put __syncthreads() between the two, and in a "
+         "loop also before the next trip.";
 }
 
 }  // namespace warpline::exercises

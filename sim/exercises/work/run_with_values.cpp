@@ -35,7 +35,9 @@ void run_launch(const ValuedLaunch& valued) {
       valued.races.pass_barrier();
       for (ValuedWarp& warp : warps) is_waiting |= warp.run();
     }
+    valued.memory.end_block();
   }
+  valued.memory.end_kernel();
 }
 
 }  // namespace

@@ -11,21 +11,23 @@ const Element* element_at(const std::vector<Element>& elements, std::int64_t off
 }
 
 // The rest of a sentence that begins with the element's name.
-std::string why_wrong(const Inputs& inputs, const Number& wanted, const Number& got) {
+std::string why_wrong(const Inputs& inputs, const std::string& element, const Number& wanted, const Number& got) {
+  const auto name_of = [&](InputId id) {
+    const std::string name = inputs.name_of(id);
+    return name == element ? "the value that it had at the start" : name;
+  };
   if (wanted.is_known() && got.is_known())
     return fmt::format("should be {}, but is {}", static_cast<std::int64_t>(wanted.bits),
                        static_cast<std::int64_t>(got.bits));
   if (wanted.last != 0 && got.last == 0)
-    return fmt::format("should come from {}, but its value comes from no input", inputs.name_of(wanted.first));
+    return fmt::format("should come from {}, but its value comes from no input", name_of(wanted.first));
   if (wanted.first == wanted.last && got.first == got.last && wanted.first != got.first)
-    return fmt::format("should come from {}, but comes from {}", inputs.name_of(wanted.first),
-                       inputs.name_of(got.first));
+    return fmt::format("should come from {}, but comes from {}", name_of(wanted.first), name_of(got.first));
   if (wanted.first < got.first || wanted.last > got.last)
     return fmt::format("should depend on {}, but does not",
-                       inputs.name_of(wanted.first < got.first ? wanted.first : wanted.last));
+                       name_of(wanted.first < got.first ? wanted.first : wanted.last));
   if (wanted.first != got.first || wanted.last != got.last)
-    return fmt::format("depends on {}, but should not",
-                       inputs.name_of(wanted.first != got.first ? got.first : got.last));
+    return fmt::format("depends on {}, but should not", name_of(wanted.first != got.first ? got.first : got.last));
   return "does not get the value that the starting code gives it: a term is missing, repeated or worked out "
          "differently";
 }
@@ -40,7 +42,7 @@ void check_written(const Inputs& inputs, std::size_t input, const ArrayOutcome& 
     if (answered == nullptr)
       fault(0, "{} is never written. The answer must write every element that the starting code writes.", name);
     fault(answered->line, "{} {}. It is written on line {}, and must end as it does in the starting code.", name,
-          why_wrong(inputs, element.value, answered->value), answered->line);
+          why_wrong(inputs, name, element.value, answered->value), answered->line);
   }
   for (const Element& element : got.written) {
     if (element_at(wanted.written, element.offset) != nullptr ||

@@ -13,9 +13,6 @@ using pattern::Op;
 using pattern::Operand;
 using pattern::Scalar;
 
-constexpr std::uint64_t kChoice = 200;     // names ?: among the functions
-constexpr std::uint64_t kUndefined = 201;  // and what a shuffle reads from an idle lane
-
 unsigned row_width(const Launch& launch) { return std::min<std::uint64_t>(launch.warp_size, launch.block.count()); }
 
 // Integers of 32 bits are held with their sign extended, whatever their type.
@@ -175,7 +172,7 @@ void ValuedWarp::compute_data(const Op& op) {
       out[lane] = algebra.convert(a, op.type, type, is_wide(type) ? 8 : 4);
     } else if (op.code == Code::Select) {
       const std::array choice = {number(op.c, lane), a, number(op.b, lane)};
-      out[lane] = !choice[0].is_known() ? algebra.call(kChoice, choice, !is_integer(type))
+      out[lane] = !choice[0].is_known() ? algebra.call(field::kChoice, choice, !is_integer(type))
                                         : choice[choice[0].bits != 0 ? 1 : 2];
     } else {
       out[lane] = a;
@@ -218,7 +215,7 @@ void ValuedWarp::shuffle(const Step& step) {
     const unsigned source = step.function->source_lane(lane, argument.bits, width.bits);
     const bool is_active = source < width_ && (active_ >> source & 1) != 0;
     data_row(step.op.result)[lane] =
-        is_active ? number(inputs[0], source) : launch_.algebra.call(kUndefined, {&argument, 1}, true);
+        is_active ? number(inputs[0], source) : launch_.algebra.call(field::kIdleLane, {&argument, 1}, true);
   });
 }
 
