@@ -24,8 +24,8 @@ enum class Format { Pattern, Wlt, AccelSimKernel, AccelSimList, Nvbit, Table, Di
 constexpr std::size_t kBytesExamined = kMiB;
 constexpr std::size_t kLargestPattern = 16 * kMiB;
 
-constexpr std::string_view kSourceExtensions[] = {".pattern", ".cu",  ".cuh", ".cuda", ".cuinl", ".c",   ".cc",
-                                                  ".cpp",     ".cxx", ".h",   ".hh",   ".hpp",   ".hxx", ".inl"};
+constexpr std::string_view kSourceExtensions[] = {".pattern", ".cu", ".cuh", ".cuda", ".cuinl", ".c",   ".cc", ".cpp",
+                                                  ".cxx",     ".h",  ".hh",  ".hpp",  ".hxx",   ".inl", ".cl", ".hip"};
 
 std::optional<Format> format_by_name(const std::filesystem::path& path) {
   std::filesystem::path name = to_lower(path.filename().string());
@@ -66,7 +66,7 @@ Format format_of(InputStream& input, const std::filesystem::path& path) {
     fail("{}: this is binary data, or UTF-16 with no byte-order mark; save text as UTF-8", input.name());
   }
   if (named) return *named;
-  if (start.find("__global__") != start.npos) return Format::Pattern;
+  if (start.find("__global__") != start.npos || start.find("kernel void") != start.npos) return Format::Pattern;
   // Broken compression would be the better explanation.
   if (start.size() < kBytesExamined) start = input.read_all(kBytesExamined);
   fail(

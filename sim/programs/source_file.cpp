@@ -7,6 +7,7 @@
 #include "sim/base/files.h"
 #include "sim/base/json.h"
 #include "sim/base/text.h"
+#include "sim/pattern/syntax/dialect.h"
 #include "sim/pattern/syntax/lexer.h"
 
 namespace warpline {
@@ -189,6 +190,8 @@ bool looks_like_program(const std::string& path) {
   if (std::error_code ignored; !is_source || !std::filesystem::is_regular_file(path, ignored)) return false;
   try {
     const Outline outline(read_text_file(path, kLargestSource), path);
+    // nvcc cannot compile the others.
+    if (pattern::dialect_of(path, pattern::tokenize(outline.source)) != pattern::Dialect::Cuda) return false;
     const bool has_main = std::ranges::any_of(outline.tokens, [&](const Token& token) {
       return token.is("main") && &token != &outline.tokens.back() && (&token)[1].is("(");
     });

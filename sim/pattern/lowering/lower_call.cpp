@@ -140,7 +140,7 @@ void Lowering::enter(const Expr& call, const Callee& callee, const std::vector<A
     Value value = convert(argument.place ? load(*argument.place) : argument.value, type, argument.at);
     // A compiler knows nothing of a kernel's arguments but their types.
     for (Cell& cell : std::span(value.cells).first(function.is_kernel ? value.cells.size() : 0)) {
-      const bool is_restrict = parameter.type.is_restrict;
+      const bool is_restrict = parameter.type.is_restrict || parameter.type.address_space == Storage::Constant;
       if (cell.target == nullptr) cell.value = builder_.from_launch(cell.value);
       if (cell.target != nullptr) cell.provenance = {++pointers, is_restrict, is_restrict && parameter.type.is_const};
     }

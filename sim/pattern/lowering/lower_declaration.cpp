@@ -61,6 +61,10 @@ void Lowering::unknown(std::string_view what, const std::string& name, Position 
   const std::string shown = shorten(name, 64);
   if (name.ends_with("<...>") || name.find("numeric_limits") != std::string::npos)
     source_.unsupported(at, fmt::format("the class template '{}'", shown));
+  if (source_.dialect() == Dialect::OpenCl && is_type) {
+    if (name.starts_with("image") || name == "sampler_t") source_.unsupported(at, "images");
+    if (name == "event_t") source_.unsupported(at, "asynchronous copies");
+  }
   const bool may_be_array = !is_type && kernel_ == nullptr && scopes_.size() == 1;
   source_.fail_at(at, "unknown {} '{}'{}; {}", what, shown, suggestion(shown, candidates),
                   is_type ? "define it, or add --compile to send it through nvcc"

@@ -33,6 +33,7 @@ Value Lowering::evaluate(const Expr& expr) {
     case Expr::Kind::Member:
       return member(expr);
     case Expr::Kind::Cast:
+      if (std::optional<Value> vector = vector_literal(expr)) return std::move(*vector);
       return initial_value(resolve(expr.type), expr.operands[0]);
     case Expr::Kind::SizeOf: {
       const Expr& operand = expr.operands[0];
@@ -95,6 +96,7 @@ Value Lowering::builtin_variable(const Expr& name) {
 
 Value Lowering::member(const Expr& expr) {
   const Value whole = evaluate(expr.operands[0]);
+  if (swizzle_type(whole.type, expr) != nullptr) return swizzled(whole, expr);
   const Type::Member& member = member_of(whole.type, expr);
   if (member.type->is_array()) source_.fail_at(expr.at, "put the structure in a variable before indexing its array");
   const auto first = whole.cells.begin() + leaves_of(whole.type, 0, member.offset).size();
@@ -213,6 +215,7 @@ Value Lowering::assign(const Expr& expr) {
     evaluate(expr.operands[0]);
     source_.fail_at(expr.at, "only a variable or an element can be assigned to; to compare, write ==");
   }
+  if (std::optional<Value> assigned = assign_to_swizzle(expr)) return std::move(*assigned);
   Value value = combines || is_list ? Value{} : evaluate(source);
   const Place target = place(expr.operands[0]);
   if (target.type->is_array()) source_.fail_at(expr.at, "an array cannot be assigned to; assign to an element");
@@ -237,7 +240,10 @@ const Type* Lowering::type_without_evaluating(const Expr& expr) {
   }
   if (expr.kind == Expr::Kind::Name) return find(expr.text, expr.keys, expr.at)->place.type;
   const Type* outer = type_without_evaluating(expr.operands[0]);
-  if (expr.kind == Expr::Kind::Member) return member_of(outer, expr).type;
+  if (expr.kind == Expr::Kind::Member) {
+    const Type* picked = swizzle_type(outer, expr);
+    return picked != nullptr ? picked : member_of(outer, expr).type;
+  }
   if (outer->element == nullptr) source_.fail_at(expr.at, "a value of type {} is not an array or pointer", outer->name);
   return outer->element;
 }

@@ -5,6 +5,7 @@
 #include "sim/pattern/compiler/compile.h"
 #include "sim/pattern/lowering/lowering.h"
 #include "sim/pattern/lowering/passes.h"
+#include "sim/pattern/syntax/dialect.h"
 #include "sim/pattern/syntax/limits.h"
 
 namespace warpline::pattern {
@@ -51,6 +52,7 @@ std::vector<PatternConstant> lower(Module& module, const Tokens& tokens, const P
   if (options.warp_size == 0 || options.warp_size > kMaxLanes) {
     fail("{}: a warp has 1 to {} lanes, not {}", module.source.file(), kMaxLanes, options.warp_size);
   }
+  module.source.set_dialect(dialect_of(module.source.file(), tokens));
   return Lowering(module, tokens, options).lower_file();
 }
 
@@ -58,7 +60,8 @@ Lowering::Lowering(Module& module, const Tokens& tokens, const PatternOptions& o
     : module_(module),
       source_(module.source),
       options_(options),
-      preprocessed_(preprocess(module.source, tokens, options.defines, options.compute_capability)),
+      types_(source_.dialect()),
+      preprocessed_(preprocess(module.source, tokens, options.defines, options.compute_capability, options.warp_size)),
       parser_(source_, std::move(preprocessed_.tokens), types_.builtin_names()),
       builder_(module),
       items_(parser_.parse_file()) {}
@@ -79,11 +82,15 @@ std::vector<PatternConstant> Lowering::lower_file() {
   }
   if (module_.kernels.empty() && !parser_.kernels().empty()) {
     const Parser::KernelName& first = parser_.kernels().front();
+    if (source_.dialect() == Dialect::OpenCl) ask_for_enqueue(first);
     source_.fail_at(first.at,
                     "'{0}' is never launched; add a line such as `{0}<<<blocks, threads>>>(arguments);` outside any "
-                    "function, or a main that launches it",
-                    first.name);
+                    "function{1}",
+                    first.name, source_.dialect() == Dialect::Cuda ? ", or a main that launches it" : "");
   }
+  if (module_.kernels.empty() && source_.dialect() == Dialect::OpenCl)
+    source_.fail_at(0,
+                    "the file has no `__kernel void` function; paste one in, or define the macros that its #if tests");
   if (module_.kernels.empty()) {
     source_.fail_at(0, "the pattern has no kernel; add `kernel name<<<blocks, threads>>> {{ ... }}`");
   }
@@ -234,7 +241,8 @@ void Lowering::declare_missing_arrays(const Expr& call) {
     const Expr& root = root_of(call.operands[i]);
     const Declaration& parameter = function.parameters[i];
     if (root.kind != Expr::Kind::Name || find(root.text, root.keys, root.at) != nullptr || root.text == "nullptr" ||
-        root.text == "NULL" || (parameter.type.pointers == 0 && parameter.extents.empty())) {
+        root.text == "NULL" || parameter.type.address_space == Storage::Shared ||
+        (parameter.type.pointers == 0 && parameter.extents.empty())) {
       continue;
     }
     const auto fail_for_type = [&] {
@@ -259,17 +267,11 @@ void Lowering::declare_missing_arrays(const Expr& call) {
   }
 }
 
-void Lowering::launch(const Stmt& item) {
+void Lowering::set_sizes(const Stmt& item, Launch& launch) {
   const std::vector<Expr>& sizes = item.step.operands;
   if (sizes.size() < 2 || sizes.size() > 4) {
     source_.fail_at(item.step.at, "a launch takes <<<grid, block>>> or <<<grid, block, shared bytes>>>");
   }
-  CompiledKernel kernel{.function = item.name, .is_pasted = item.children.empty()};
-  Launch& launch = kernel.launch;
-  launch.name = item.name;
-  launch.origin = source_.place_of(item.at);
-  launch.warp_size = options_.warp_size;
-  launch.registers = registers_;
   launch.grid = launch_size(sizes[0], true);
   launch.block = launch_size(sizes[1], false);
   launch.dynamic_shared = sizes.size() > 2 ? constant_integer(sizes[2], "the size of shared memory") : 0;
@@ -277,6 +279,17 @@ void Lowering::launch(const Stmt& item) {
     source_.fail_at(sizes[2].begin, "no GPU has {} bytes of shared memory for a block; ask for less",
                     static_cast<std::int64_t>(launch.dynamic_shared));
   }
+}
+
+void Lowering::launch(const Stmt& item) {
+  CompiledKernel kernel{.function = item.name, .is_pasted = item.children.empty()};
+  Launch& launch = kernel.launch;
+  launch.name = item.name;
+  launch.origin = source_.place_of(item.at);
+  launch.warp_size = options_.warp_size;
+  launch.registers = registers_;
+  const bool is_enqueued = source_.dialect() == Dialect::OpenCl;
+  is_enqueued ? set_range(item, launch) : set_sizes(item, launch);
 
   Callee callee;
   std::vector<Argument> arguments;
@@ -286,7 +299,7 @@ void Lowering::launch(const Stmt& item) {
       source_.fail_at(item.at, "there is no `__global__ void {}(...)` in this file; paste it in", item.name);
     }
     declare_missing_arrays(item.value);
-    arguments = arguments_of(item.value, overloads);
+    arguments = is_enqueued ? enqueued_arguments(item, kernel) : arguments_of(item.value, overloads);
     callee = overload(item.value, overloads, arguments);
     if (callee.definition == nullptr || !callee.definition->is_kernel)
       source_.fail_at(item.at, "these arguments choose a '{}' that is not __global__; check their types", item.name);
@@ -298,6 +311,7 @@ void Lowering::launch(const Stmt& item) {
   if (module_.keeps_written) keep_as_written(kernel);
   check_variables_are_set(kernel, builder_);
   if (kernel.is_pasted) {
+    if (const std::string note = dialect_note(source_.dialect()); !note.empty()) kernel.note(note);
     if (!has_registers_) {
       kernel.note(fmt::format(
           "A thread is taken to use {} registers. `nvcc --resource-usage` gives the real count; set it with `#pragma "
@@ -367,7 +381,7 @@ void Lowering::try_kernel_body(const Stmt& item, const Callee& callee, const std
     scopes_[0][shared->key()] = {declare_array(*shared, declared_type(*shared), Space::Shared, true)};
   }
   const Names names(*this);
-  if (kernel_->is_pasted) enter(item.value, callee, arguments);
+  if (kernel_->is_pasted) enter(item.value, callee, with_local_memory(item.value, *callee.definition, arguments));
   kernel_->launch.name += frame_.instance;
   frame_.result_type = nullptr;
   frame_.return_depth = 1;

@@ -234,7 +234,8 @@ std::optional<Value> Lowering::data_intrinsic(const Expr& call, std::span<const 
   if (name.ends_with("_sync") && !arguments.empty()) arguments = arguments.subspan(1);  // the mask
   const bool is_vote = name.starts_with("reduce") || name.starts_with("ballot") || name.starts_with("any") ||
                        name.starts_with("all") || name == "activemask";
-  if (const Type* result = types_.find(std::string(group->result))) {
+  const bool gives_64_lanes = source_.dialect() == Dialect::Hip && (name.starts_with("ballot") || name == "activemask");
+  if (const Type* result = types_.find(std::string(gives_64_lanes ? "unsigned long long" : group->result))) {
     if (name.starts_with("float2") && result->size == 2 && arguments.size() == 1)
       return convert(arguments[0], result, call.at);
     const Value value = opaque(result, arguments, group->cost, call.at, 0, name);
@@ -278,10 +279,11 @@ Value Lowering::intrinsic(const Expr& call, const std::vector<Argument>& evaluat
     for (const Value& argument : arguments) value.cells.push_back(convert(argument, vector->element, call.at).cells[0]);
     return value;
   }
-  for (const auto family : {&Lowering::memory_intrinsic, &Lowering::synchronisation, &Lowering::integer_intrinsic,
-                            &Lowering::data_intrinsic}) {
+  for (const auto family : {&Lowering::opencl_intrinsic, &Lowering::memory_intrinsic, &Lowering::synchronisation,
+                            &Lowering::integer_intrinsic, &Lowering::data_intrinsic}) {
     if (std::optional<Value> result = (this->*family)(call, arguments)) return std::move(*result);
   }
+  if (source_.dialect() == Dialect::OpenCl) refuse_opencl_function(call);
   std::vector<std::string> known(kAtomics.begin(), kAtomics.end());
   known.insert(known.end(),
                {"__syncthreads", "tensor_load", "tensor_store", "tensor_add", "tensor_prefetch", "tensor_wait"});

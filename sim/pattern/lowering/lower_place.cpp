@@ -34,14 +34,21 @@ Place Lowering::place(const Expr& expr) {
   Place result = expr.kind == Expr::Kind::Name ? find(expr.text, expr.keys, expr.at)->place : place(expr.operands[0]);
   result.expr = &expr;
   if (expr.kind == Expr::Kind::Cast) result.type = resolve(expr.type);
-  if (expr.kind == Expr::Kind::Member) {
-    const Type::Member& member = member_of(result.type, expr);
-    inherit_alignment(Place(result), member.offset, result);
-    result.type = member.type;
-    result.address =
-        advanced(result.address, integer(static_cast<std::int64_t>(member.offset), Scalar::Long), 1, expr.at);
-  }
-  return result;
+  if (expr.kind != Expr::Kind::Member) return result;
+  if (swizzle_type(result.type, expr) == nullptr) return member_place(result, member_of(result.type, expr));
+  Place copy = variable_holding(&expr, source_.excerpt(expr.begin, expr.end), swizzled(load(result), expr), expr.at);
+  copy.address.target->is_const = true;  // a store to it would be lost
+  copy.expr = &expr;
+  return copy;
+}
+
+Place Lowering::member_place(const Place& whole, const Type::Member& member) {
+  Place part = whole;
+  inherit_alignment(whole, member.offset, part);
+  part.type = member.type;
+  part.address =
+      advanced(whole.address, integer(static_cast<std::int64_t>(member.offset), Scalar::Long), 1, whole.expr->at);
+  return part;
 }
 
 Place Lowering::element(const Expr& expr, bool is_accessed) {
@@ -90,6 +97,8 @@ Place Lowering::pointee(const Value& pointer, const Expr& expr) {
 }
 
 const Type::Member& Lowering::member_of(const Type* type, const Expr& expr) const {
+  if (const std::vector<std::size_t> picked = components_of(type, expr); picked.size() == 1)
+    return type->members[picked.front()];
   std::vector<std::string> names;
   for (const Type::Member& member : type->members) {
     if (member.name == expr.text) return member;

@@ -103,6 +103,7 @@ class Lowering {
   void recover(Position at);
   void file_variable(const Declaration& declaration);
   void launch(const Stmt& item);
+  void set_sizes(const Stmt& item, Launch& launch);
   Dim3 launch_size(const Expr& size, bool is_grid);
   void declare_missing_arrays(const Expr& call);
   void keep_as_written(CompiledKernel& kernel) const;
@@ -186,6 +187,7 @@ class Lowering {
   Place element(const Expr& expr, bool is_accessed = true);
   Place pointee(const Value& pointer, const Expr& expr);
   const Type::Member& member_of(const Type* type, const Expr& expr) const;
+  Place member_place(const Place& whole, const Type::Member& member);
   Value address_of(const Place& place);
   Operand offset_of(const Cell& address);
   Cell advanced(Cell address, const Value& index, std::int64_t scale, Position at);
@@ -235,6 +237,31 @@ class Lowering {
   std::optional<Value> data_intrinsic(const Expr& call, std::span<const Value> arguments);
   Value intrinsic(const Expr& call, const std::vector<Argument>& evaluated);
 
+  // lower_opencl_launch.cpp
+  [[noreturn]] void ask_for_enqueue(const Parser::KernelName& kernel);
+  const Function& enqueued_kernel(const Stmt& item);
+  void set_range(const Stmt& item, Launch& launch);
+  std::vector<Argument> enqueued_arguments(const Stmt& item, CompiledKernel& compiled);
+  std::vector<Argument> with_local_memory(const Expr& call, const Function& kernel, std::vector<Argument> arguments);
+
+  // lower_opencl_vector.cpp
+  std::vector<std::size_t> components_of(const Type* type, const Expr& member) const;  // empty if it picks none
+  const Type* swizzle_type(const Type* vector, const Expr& member) const;              // null unless it picks several
+  Value swizzled(const Value& vector, const Expr& member) const;
+  std::optional<Value> assign_to_swizzle(const Expr& assignment);
+  std::optional<Value> vector_literal(const Expr& cast);
+
+  // lower_opencl_call.cpp
+  const Expr& renamed(const Expr& call, std::string name, std::size_t arguments);
+  std::optional<Value> work_item_function(const Expr& call, std::span<const Value> arguments);
+  std::optional<Value> opencl_synchronisation(const Expr& call, std::span<const Value> arguments);
+  std::optional<Value> vector_transfer(const Expr& call, std::span<const Value> arguments);
+  std::optional<Value> opencl_conversion(const Expr& call, std::span<const Value> arguments);
+  std::optional<Value> opencl_arithmetic(const Expr& call, std::span<const Value> arguments);
+  std::optional<Value> opencl_math(const Expr& call, std::span<const Value> arguments);
+  std::optional<Value> opencl_intrinsic(const Expr& call, std::span<const Value> arguments);
+  [[noreturn]] void refuse_opencl_function(const Expr& call) const;
+
   // lower_data.cpp
   void take_data();
   bool declare_given_array(const Declaration& written, const Type* type);  // false if it is given no data
@@ -268,6 +295,7 @@ class Lowering {
 
   // The kernel being lowered.
   CompiledKernel* kernel_ = nullptr;
+  std::size_t work_dimensions_ = 0;  // of an OpenCL launch
   Lessons lessons_;
   bool learnt_ = false;
   std::vector<OpenLoop> open_loops_;

@@ -1,6 +1,7 @@
 #include "sim/pattern/lowering/types.h"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 namespace warpline::pattern {
@@ -28,7 +29,7 @@ std::vector<Leaf> leaves_of(const Type* type, Bytes begin, Bytes end) {
   return leaves;
 }
 
-TypeTable::TypeTable() {
+TypeTable::TypeTable(Dialect dialect) {
   const auto number = [&](const std::string& name, Bytes size, Scalar scalar, bool is_signed) {
     const auto form = pattern::is_integer(scalar) ? Type::Form::Integer : Type::Form::Real;
     return builtin_[name] = add({form, name, size, size, scalar, is_signed});
@@ -67,6 +68,23 @@ TypeTable::TypeTable() {
   for (const char* name : {"int", "unsigned int", "long", "unsigned long", "float", "double"}) {
     scalars_.push_back(builtin_.at(name));
   }
+  if (dialect == Dialect::OpenCl) add_opencl_vectors();
+}
+
+// Each is aligned to its size, and one of three components is as large as one of four.
+void TypeTable::add_opencl_vectors() {
+  for (const char* stem :
+       {"char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float", "double"}) {
+    const Type* element = builtin_.at(stem);
+    for (const unsigned count : {2, 3, 4, 8, 16})
+      add_vector(fmt::format("{}{}", stem, count), element, count, element->size * std::bit_ceil(count));
+  }
+}
+
+const Type* TypeTable::vector_of(const Type* element, std::size_t count) const {
+  constexpr std::string_view kUnsigned = "unsigned ";
+  const std::string& name = element->name;
+  return find(fmt::format("{}{}", name.starts_with(kUnsigned) ? "u" + name.substr(kUnsigned.size()) : name, count));
 }
 
 const Type* TypeTable::add(Type type) { return &types_.emplace_back(std::move(type)); }
@@ -81,10 +99,11 @@ void TypeTable::add_vectors(const std::string& stem, const Type* element) {
 }
 
 void TypeTable::add_vector(const std::string& name, const Type* element, unsigned count, Bytes alignment) {
-  Type vector{Type::Form::Vector, name, element->size * count, alignment};
+  Type vector{Type::Form::Vector, name, round_up(element->size * count, alignment), alignment};
   vector.element = element;
   for (unsigned i = 0; i < count; ++i)
-    vector.members.push_back({std::string(1, "xyzw"[i]), element, i * element->size});
+    vector.members.push_back(
+        {count > 4 ? fmt::format("s{:x}", i) : std::string(1, "xyzw"[i]), element, i * element->size});
   builtin_[name] = add(std::move(vector));
 }
 

@@ -52,11 +52,12 @@ std::vector<Leaf> leaves_of(const Type* type, Bytes begin = 0, Bytes end = ~Byte
 
 class TypeTable {
  public:
-  TypeTable();
+  explicit TypeTable(Dialect dialect = Dialect::Cuda);
 
   NameSet builtin_names() const;
   const Type* find(const std::string& name) const;  // null if it is not built in
   const Type* of(Scalar scalar) const { return scalars_[static_cast<std::size_t>(scalar)]; }
+  const Type* vector_of(const Type* element, std::size_t count) const;  // null if there is none
   const Type* pointer_to(const Type* element, bool is_volatile = false);
   const Type* array_of(const Type* element, std::uint64_t count);
 
@@ -74,6 +75,7 @@ class TypeTable {
   const Type* add(Type type);
   void add_vector(const std::string& name, const Type* element, unsigned count, Bytes alignment);
   void add_vectors(const std::string& stem, const Type* element);
+  void add_opencl_vectors();
 
   std::deque<Type> types_;
   std::map<std::string, const Type*> builtin_;

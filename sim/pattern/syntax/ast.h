@@ -16,6 +16,8 @@ namespace warpline::pattern {
 // has only itself.
 using Keys = std::vector<std::string>;
 
+enum class Storage : std::uint8_t { Plain, Shared, Constant, Device };
+
 struct TypeSyntax {
   Position at = 0;
   std::string name;  // as written, but integers are spelt one way: "unsigned int", "long long"
@@ -25,6 +27,7 @@ struct TypeSyntax {
   bool is_volatile = false;  // likewise
   bool is_restrict = false;
   bool is_reference = false;
+  Storage address_space = Storage::Plain;  // OpenCL's, of what comes before any '*'
 };
 
 struct Expr {
@@ -77,8 +80,6 @@ struct BinaryOperator {
 
 const BinaryOperator* find_binary_operator(std::string_view spelling);
 
-enum class Storage : std::uint8_t { Plain, Shared, Constant, Device };
-
 struct Declaration {
   TypeSyntax type;
   std::string name;
@@ -90,7 +91,8 @@ struct Declaration {
   Expr value;
   std::vector<Expr> alignments;  // numbers or types; the largest counts
   bool is_packed = false;
-  std::string space;  // of namespaces, or of its enumeration
+  std::string space;    // of namespaces, or of its enumeration
+  Expr required_group;  // the List of a kernel's reqd_work_group_size
 
   std::string key() const { return space + name; }
 };
@@ -112,7 +114,8 @@ struct Stmt {
     Break,
     Continue,
     Return,  // value
-    Launch,  // value is the call, step lists the sizes; a `kernel` has its body as a child
+    Launch,  // value is the call, step lists the sizes; a `kernel` has its body as a child.
+             // In OpenCL the sizes are a List of work-items and any List for a work-group
   };
 
   Kind kind = Kind::Block;

@@ -44,6 +44,7 @@ bool Parser::attribute(Declaration& declaration) {
       declaration.alignments.push_back(accept("(") ? type_or(&Parser::assignment)
                                                    : Expr{.kind = Expr::Kind::Integer, .bits = kLargestUseful});
     }
+    if (word.is("reqd_work_group_size") && accept("(")) declaration.required_group = list(")");
     declaration.is_packed |= word.is("packed") || word.is("__packed__");
     if (word.is("shared")) declaration.storage = Storage::Shared;
     if (word.is("constant")) declaration.storage = Storage::Constant;
@@ -62,12 +63,12 @@ void Parser::attributes(Declaration& declaration) {
 }
 
 bool Parser::at_type(std::size_t ahead) const {
-  return is_qualifier(peek(ahead)) || at_attribute(ahead) || is_integer_word(peek(ahead)) ||
+  return is_qualifier(peek(ahead)) || at_attribute(ahead) || at_address_space(ahead) || is_integer_word(peek(ahead)) ||
          type_names_.contains(peek(after_namespaces(ahead)).text);
 }
 
 bool Parser::qualifier(Specifiers& specifiers) {
-  if (attribute(specifiers.common)) return true;
+  if (attribute(specifiers.common) || address_space(specifiers.common.type)) return true;
   if (!is_qualifier(peek())) return false;
   Declaration& common = specifiers.common;
   const Token& word = take();
@@ -124,7 +125,7 @@ void Parser::pointers(TypeSyntax& type) {
       if (++type.pointers > kMaxNesting) expected("a name");
     } else if (accept("__restrict__") || accept("__restrict") || accept("restrict")) {
       type.is_restrict = true;
-    } else if (!accept("const") && !accept("volatile")) {
+    } else if (!accept("const") && !accept("volatile") && !address_space(type)) {
       break;
     }
   }
@@ -152,6 +153,7 @@ Declaration Parser::declarator(const Declaration& common, bool needs_name) {
   }
   attributes(result);
   if (needs_name) introduce(result);
+  if (needs_name) place_in_address_space(result);
   if (accept("=") || peek().is("{")) {
     result.value = assignment();
   } else if (accept("(")) {
@@ -162,6 +164,10 @@ Declaration Parser::declarator(const Declaration& common, bool needs_name) {
 
 Stmt Parser::declarators(Stmt::Kind kind, const Declaration& common) {
   Stmt result{.kind = kind, .at = common.type.at};
+  if (kind == Stmt::Kind::Alias && common.type.address_space != Storage::Plain &&
+      common.type.address_space != Storage::Device)
+    source_.fail_at(result.at,
+                    "a pattern's typedef can only rename a type; write __local or __constant where it is used");
   do {
     result.declarations.push_back(declarator(common, true));
     if (kind == Stmt::Kind::Alias) type_names_.insert(result.declarations.back().name);

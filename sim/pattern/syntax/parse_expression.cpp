@@ -50,6 +50,7 @@ const BinaryOperator* find_binary_operator(std::string_view spelling) {
 
 Parser::Parser(const SourceText& source, Tokens tokens, NameSet type_names)
     : source_(source), tokens_(std::move(tokens)), type_names_(std::move(type_names)), builtin_types_(type_names_) {
+  if (source.dialect() == Dialect::OpenCl) tokens_ = with_cuda_keywords(tokens_);
   const Position end = tokens_.empty() ? 0 : tokens_.back().end;
   tokens_.push_back({.begin = end, .end = end});
 }

@@ -56,7 +56,15 @@ void Parser::file_item(std::vector<Stmt>& into, bool has_host_code) {
   if (first.kind == Token::Kind::Registers) {
     take();
     into.push_back({.kind = Stmt::Kind::Registers, .at = first.begin, .value = condition()});
+  } else if (at_enqueue()) {
+    into.push_back(enqueue());
   } else if (at_launch()) {
+    if (source_.dialect() == Dialect::OpenCl) {
+      const std::size_t here = next_;
+      const std::string example = example_enqueue(first.text);
+      next_ = here;
+      source_.fail_at(first.begin, "an OpenCL launch counts work-items; write it as in `{}`", example);
+    }
     into.push_back(launch());
   } else if (!skip_function() && !declaration(into)) {
     if (first.kind != Token::Kind::Name) expected("a declaration, a kernel or a launch");
@@ -82,7 +90,7 @@ void Parser::file_item(std::vector<Stmt>& into, bool has_host_code) {
 void Parser::skip_host_item(std::size_t first) {
   next_ = first;
   if (peek().kind == Token::Kind::Registers || peek().is("kernel") || peek().is("for") || peek().is("while") ||
-      peek().is("if"))
+      peek().is("if") || at_enqueue())
     throw;
   bool is_in_value = false;
   while (peek().kind != Token::Kind::End && !accept(";")) {

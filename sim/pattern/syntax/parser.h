@@ -40,6 +40,9 @@ class Parser {
   };
   const std::vector<KernelName>& kernels() const { return kernels_; }
 
+  // A line that would launch this OpenCL kernel.
+  std::string example_enqueue(const std::string& name);
+
  private:
   struct Definition {
     std::size_t first_token = 0;
@@ -122,6 +125,14 @@ class Parser {
   bool skip_function();
   Function function_head();
 
+  // parse_opencl.cpp
+  bool at_address_space(std::size_t ahead) const;
+  bool address_space(TypeSyntax& type);
+  void place_in_address_space(Declaration& declaration) const;
+  bool at_enqueue() const;
+  Stmt enqueue();
+  std::size_t dimensions_of(const Function& kernel);
+
   const SourceText& source_;
   Tokens tokens_;
   std::size_t next_ = 0;
@@ -139,6 +150,9 @@ class Parser {
   std::map<std::string, std::exception_ptr> skipped_;
   std::vector<KernelName> kernels_;
 };
+
+// Gives OpenCL's `__kernel` and its hint to unroll the tokens that CUDA has for them.
+Tokens with_cuda_keywords(const Tokens& tokens);
 
 // Reads a Number or Character token.
 Expr parse_literal(const SourceText& source, const Token& token);

@@ -9,6 +9,7 @@
 #include "sim/base/files.h"
 #include "sim/base/text.h"
 #include "sim/pattern/syntax/condition.h"
+#include "sim/pattern/syntax/dialect.h"
 #include "sim/pattern/syntax/headers.h"
 #include "sim/pattern/syntax/limits.h"
 #include "sim/pattern/syntax/macros.h"
@@ -22,18 +23,13 @@ std::string_view unquoted(const Token& string) {
 
 class Preprocessor {
  public:
-  Preprocessor(SourceText& source, const Defines& defines, std::uint32_t compute_capability)
+  Preprocessor(SourceText& source, const Defines& defines, const std::vector<std::string>& predefined)
       : source_(source), defines_(defines), macros_(source) {
-    predefined_ = {{"__CUDA_ARCH__", std::to_string(10 * compute_capability)},
-                   {"__CUDACC__", "1"},
-                   {"__NVCC__", "1"},
-                   {"__CUDACC_VER_MAJOR__", "13"},
-                   {"CUDA_VERSION", "13000"},
-                   {"CUDART_VERSION", "13000"},
-                   {"__cplusplus", "201703L"},
-                   {"__GNUC__", "12"},
-                   {"__linux__", "1"}};
-    for (const auto& [name, value] : predefined_) macros_.define(name, tokenize_at(value, name, 0));
+    for (const std::string& macro : predefined) {
+      const Tokens line = tokenize(SourceText(macro, source.file()));
+      predefined_.insert(line.front().text);
+      macros_.define(line);
+    }
   }
 
   Preprocessed run(TokenSpan tokens) {
@@ -250,7 +246,7 @@ class Preprocessor {
 
   SourceText& source_;
   const Defines& defines_;
-  Defines predefined_;
+  std::set<std::string> predefined_;
   Macros macros_;
   std::set<std::string> offered_;
   std::vector<Condition> conditions_;
@@ -266,8 +262,8 @@ class Preprocessor {
 }  // namespace
 
 Preprocessed preprocess(SourceText& source, const Tokens& tokens, const Defines& defines,
-                        std::uint32_t compute_capability) {
-  return Preprocessor(source, defines, compute_capability).run(tokens);
+                        std::uint32_t compute_capability, std::uint32_t warp_size) {
+  return Preprocessor(source, defines, predefined_macros(source.dialect(), compute_capability, warp_size)).run(tokens);
 }
 
 Tokens define_tokens(const std::string& name, const std::string& value, Position at) {

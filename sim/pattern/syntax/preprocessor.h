@@ -26,7 +26,7 @@ struct Preprocessed {
 
 // Obeys the directives. A header in quotes is added to `source`, and one in angle brackets is skipped.
 Preprocessed preprocess(SourceText& source, const Tokens& tokens, const Defines& defines,
-                        std::uint32_t compute_capability);
+                        std::uint32_t compute_capability, std::uint32_t warp_size);
 
 // What `-D name=value` puts in place of a constant's value: a number as people type it ("1e6", "4k"), or C.
 Tokens define_tokens(const std::string& name, const std::string& value, Position at);

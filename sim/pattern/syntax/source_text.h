@@ -11,6 +11,8 @@ namespace warpline::pattern {
 
 using Position = std::uint32_t;  // a byte offset into SourceText::text()
 
+enum class Dialect : std::uint8_t { Cuda, Hip, OpenCl };
+
 // A pattern's text with plain line ends, followed by that of its headers, and the errors that point into it.
 class SourceText {
  public:
@@ -18,6 +20,9 @@ class SourceText {
 
   // Appends a header, and returns where it begins.
   Position add_file(std::string_view text, std::string file);
+
+  Dialect dialect() const { return dialect_; }
+  void set_dialect(Dialect dialect) { dialect_ = dialect; }
 
   const std::string& file() const { return files_.front().name; }
   const std::string& file_of(Position at) const { return entry_of(at).name; }
@@ -46,11 +51,12 @@ class SourceText {
 
   const File& entry_of(Position at) const;
   std::size_t index_of_line(Position at) const;
-  [[noreturn]] void raise(Position at, const std::string& message) const;
+  [[noreturn]] void raise(Position at, std::string message) const;
 
   std::string text_;
   std::vector<File> files_;
   std::vector<Position> line_starts_;
+  Dialect dialect_ = Dialect::Cuda;
 };
 
 // Counts how deep a recursion is, and refuses to go past `limit`.
