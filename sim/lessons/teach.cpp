@@ -130,8 +130,8 @@ class Teacher {
     const std::vector<const Config*> gpus = distinct_gpus();
     const bool names_gpus = gpus.size() > 1;
     TaughtPart table = {.kind = part.kind};
-    const auto add_row = [&](std::string label, const auto& cell_of) {
-      std::vector<std::string>& cells = table.rows.emplace_back(1, std::move(label));
+    const auto add_row = [&](const std::string& label, const auto& cell_of) {
+      std::vector<std::string>& cells = table.rows.emplace_back(1, label);
       for (const std::string& name : part.columns) cells.emplace_back(cell_of(lesson_column(name)));
     };
     add_row(names_gpus ? "" : config_label(*gpus.front()), [](const LessonColumn& column) { return column.title; });

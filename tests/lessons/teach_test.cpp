@@ -111,6 +111,23 @@ TEST(Teach, TheWordsFollowTheConstants) {
   EXPECT_THAT(prose_of("uncached", "t4", {{"ENTRIES", "2048"}}), HasSubstr("the hit rate rises"));
 }
 
+TEST(Teach, ASettingThatTheCardWasMeasuredWithHasItsMeasuredRow) {
+  const std::string text = lesson_text(find_lesson("fetch_size"), {.tables_only = true});
+  const std::string whole_lines = text.substr(text.find("h100 with l2.fetch_size=128B"));
+  EXPECT_THAT(whole_lines, testing::ContainsRegex("sparse +0.0% +32.0 MiB.*\n +measured +0.0% +32.0 MiB"));
+  // That GPU's own size is one sector, so it is not run again under another name.
+  EXPECT_THAT(lesson_text(find_lesson("16"), {.config = load_config("kepler"), .defines = small("fetch_size")}),
+              AllOf(HasSubstr("kepler with l2.fetch_size=128B"), Not(HasSubstr("l2.fetch_size=32B"))));
+}
+
+TEST(Teach, AWindowKeepsTheTableOnlyWhereItFitsAndIsNeeded) {
+  EXPECT_THAT(prose_of("persisting", "fermi", {{"MIB", "65536"}}),
+              AllOf(HasSubstr("has no such window"), HasSubstr("too large for the L2")));
+  EXPECT_THAT(prose_of("persisting", "h100"), HasSubstr("stays in L2 by itself"));
+  EXPECT_THAT(prose_of("persisting", "h100", {{"MIB", "65536"}}),
+              HasSubstr("and the table stays. DRAM reads 76.0 MiB"));
+}
+
 TEST(Teach, LessTrafficThatGainsNoTimeIsExplainedByTheLimit) {
   EXPECT_THAT(prose_of("placement", "t4", {{"GROUPS", "132"}}),
               AllOf(HasSubstr("falls 4 times, and yet"), HasSubstr("the rate at which DRAM moves bytes")));

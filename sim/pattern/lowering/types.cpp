@@ -82,9 +82,9 @@ void TypeTable::add_opencl_vectors() {
 }
 
 const Type* TypeTable::vector_of(const Type* element, std::size_t count) const {
-  constexpr std::string_view kUnsigned = "unsigned ";
+  constexpr std::string_view kNoSign = "unsigned ";
   const std::string& name = element->name;
-  return find(fmt::format("{}{}", name.starts_with(kUnsigned) ? "u" + name.substr(kUnsigned.size()) : name, count));
+  return find(fmt::format("{}{}", name.starts_with(kNoSign) ? "u" + name.substr(kNoSign.size()) : name, count));
 }
 
 const Type* TypeTable::add(Type type) { return &types_.emplace_back(std::move(type)); }
