@@ -90,6 +90,9 @@ class Teacher {
     }
     if (!options_.defines.empty() || options_.config)
       key.notes.emplace_back("The figures and the text follow your changes; the code is shown as it is written.");
+    if (const Config& gpu = gpus_.front(); !gpu.l2.on() || gpu.l2.perfect || gpu.l1.perfect)
+      key.notes.emplace_back(
+          "The text assumes a GPU with an L2, and caches that can miss. Here, trust only the tables.");
     return key;
   }
 

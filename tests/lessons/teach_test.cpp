@@ -128,6 +128,14 @@ TEST(Teach, AWindowKeepsTheTableOnlyWhereItFitsAndIsNeeded) {
               HasSubstr("and the table stays. DRAM reads 76.0 MiB"));
 }
 
+TEST(Teach, WarnsThatItsWordsNeedAnL2) {
+  Config config = load_config("t4");
+  EXPECT_THAT(lesson_text(find_lesson("1"), {.config = config, .defines = small("stride")}), Not(HasSubstr("assumes")));
+  config.l2.enabled = false;
+  EXPECT_THAT(lesson_text(find_lesson("1"), {.config = config, .defines = small("stride")}),
+              HasSubstr("assumes a GPU with an L2"));
+}
+
 TEST(Teach, LessTrafficThatGainsNoTimeIsExplainedByTheLimit) {
   EXPECT_THAT(prose_of("placement", "t4", {{"GROUPS", "132"}}),
               AllOf(HasSubstr("falls 4 times, and yet"), HasSubstr("the rate at which DRAM moves bytes")));
