@@ -30,6 +30,16 @@ double awaited_requests(const Totals& totals) {
 
 using C = Counters;
 
+template <std::uint64_t C::*kBytes>
+double filled_sectors(const Totals& totals) {
+  return counted<kBytes>(totals) / kSectorBytes;
+}
+
+template <std::uint64_t C::*kPasses, std::uint64_t C::*kConflicts>
+double first_passes(const Totals& totals) {
+  return counted<kPasses>(totals) - counted<kConflicts>(totals);
+}
+
 constexpr auto kMeasures = std::to_array<Measure>({
     {"requests", "loads", Unit::Count, "requests that load from global memory",
      "the number of requests that load from global memory", counted<&C::load_requests>},
@@ -38,18 +48,22 @@ constexpr auto kMeasures = std::to_array<Measure>({
     {"atomics", "atomic sectors", Unit::Count, "sectors of atomics in L2", "the number of sectors of atomics in L2",
      counted<&C::l2_atomic_sectors>},
     {"sectors", "load sectors", Unit::Mean, "sectors for each load", "the number of sectors for each load",
-     counted<&C::load_sectors>, counted<&C::load_requests>, "loads from global memory"},
+     counted<&C::load_sectors>, counted<&C::load_requests>, "loads from global memory",
+     filled_sectors<&C::load_bytes_used>},
     {"store_sectors", "stored", Unit::Mean, "sectors for each store", "the number of sectors for each store",
-     counted<&C::store_sectors>, counted<&C::store_requests>, "stores to global memory"},
+     counted<&C::store_sectors>, counted<&C::store_requests>, "stores to global memory",
+     filled_sectors<&C::store_bytes_used>},
     {"overfetch", "", Unit::Factor, "over-fetch",
      "the over-fetch, which is the bytes that loads move for each byte used", counted<&C::load_sectors, kSectorBytes>,
-     counted<&C::load_bytes_used>, "bytes loaded from global memory"},
+     counted<&C::load_bytes_used>, "bytes loaded from global memory", counted<&C::load_bytes_used>},
     {"passes", "load passes", Unit::Mean, "passes for each load from shared memory",
      "the number of passes for each load from shared memory", counted<&C::shared_load_passes>,
-     counted<&C::shared_load_requests>, "loads from shared memory"},
+     counted<&C::shared_load_requests>, "loads from shared memory",
+     first_passes<&C::shared_load_passes, &C::shared_load_conflicts>},
     {"store_passes", "", Unit::Mean, "passes for each store to shared memory",
      "the number of passes for each store to shared memory", counted<&C::shared_store_passes>,
-     counted<&C::shared_store_requests>, "stores to shared memory"},
+     counted<&C::shared_store_requests>, "stores to shared memory",
+     first_passes<&C::shared_store_passes, &C::shared_store_conflicts>},
     {"l1_hit", "L1 hit rate", Unit::Share, "of the loaded sectors found in L1",
      "the share of the loaded sectors that are found in L1", counted<&C::load_hits>, counted<&C::load_sectors>,
      "sectors loaded from global memory"},

@@ -27,7 +27,8 @@ struct Measure {
   std::string_view question;     // "the number of sectors for each load"
   double (*amount)(const Totals&);
   double (*divisor)(const Totals&) = nullptr;
-  std::string_view counted = {};  // what the divisor counts
+  std::string_view counted = {};                // what the divisor counts
+  double (*unwasted)(const Totals&) = nullptr;  // the part of the amount that perfect accesses would have too
 
   // Empty if the divisor is 0.
   std::optional<double> of(const Totals& totals) const;

@@ -38,6 +38,9 @@ constexpr auto kComparisons = std::to_array<Comparison>({{"<=", true, false},
 // An answer may bring in a kind of access that the starting code lacks, up to so many for each of its requests.
 constexpr double kNewAccessesForEach = 4;
 
+// Further accesses that waste nothing, as of a tile's border, are forgiven up to this share of what the goal allows.
+constexpr double kForgivenShare = 0.5;
+
 // The figure as it would be if the answer made no more of what it divides by than the starting code does.
 double undiluted(const Goal& goal, const Totals& starter, const Totals& answer) {
   const Measure& measure = *goal.measure;
@@ -47,7 +50,11 @@ double undiluted(const Goal& goal, const Totals& starter, const Totals& answer) 
   const double before = measure.divisor(starter);
   const double allowed =
       std::min(divisor, before > 0 ? before : kNewAccessesForEach * static_cast<double>(starter.counters.requests()));
-  if (goal.is_upper_bound) return amount / allowed;
+  if (goal.is_upper_bound) {
+    const bool forgives = measure.unwasted != nullptr && before > 0;
+    const double added = forgives ? measure.unwasted(answer) - measure.unwasted(starter) : 0;
+    return (amount - std::clamp(added, 0.0, kForgivenShare * goal.bound * allowed)) / allowed;
+  }
   if (measure.unit == Unit::Share) return 1 - (divisor - amount) / allowed;
   const bool is_rate = measure.name == "bandwidth" || measure.name == "l2_rate";
   return (is_rate ? std::min(amount, measure.amount(starter)) : amount) / divisor;
@@ -112,8 +119,8 @@ Judgement judge(const Goal& goal, const Totals& starter, const Totals& answer) {
   }
   if (!goal.admits(undiluted(goal, starter, answer))) {
     return {text,
-            fmt::format("The figure reads {} only because the code makes more accesses than the starting code, or "
-                        "splits them up. Reach {} without adding any.",
+            fmt::format("The figure reads {} only because the code makes more accesses than the starting code, moves "
+                        "data that it does not need, or splits its accesses among fewer lanes. Reach {} without that.",
                         text, words)};
   }
   if (const std::string hidden = hidden_work(goal, starter.counters, answer.counters); !hidden.empty())

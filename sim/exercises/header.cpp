@@ -61,15 +61,39 @@ std::optional<std::string> key_meant_by(const std::string& label) {
   return std::nullopt;
 }
 
+// Whether a /* comment starts the line, and no code follows it there.
+bool is_all_block_comment(std::string_view line) {
+  return line.starts_with("/*") && (line.find("*/") == std::string_view::npos || line.find("*/") == line.size() - 2);
+}
+
+// The length of the "- " or "2. " that starts an item of a list; 0 if there is none.
+std::size_t bullet_of(std::string_view text) {
+  if (text.starts_with("- ")) return 2;
+  return text.size() > 3 && std::isdigit(static_cast<unsigned char>(text[0])) != 0 &&
+                 (text[1] == '.' || text[1] == ')') && text[2] == ' '
+             ? 3
+             : 0;
+}
+
 class HeaderReader {
  public:
   Header read(std::string_view text) {
     for (const std::string_view line : split_lines(without_byte_order_mark(text))) {
       ++line_;
       const std::string_view trimmed = trim(line);
-      if (trimmed.starts_with("//") && take_comment(trimmed)) continue;
+      const bool is_block = is_in_block_ || (!has_code_ && is_all_block_comment(trimmed));
+      if (is_block) {
+        is_in_block_ = trimmed.find("*/") == std::string_view::npos;
+        has_field_in_block_ |= take_comment(trimmed.substr(0, trimmed.find("*/")));
+        if (has_field_in_block_) {
+          is_open_ = has_field_in_block_ = is_in_block_;
+          continue;
+        }
+      } else if (trimmed.starts_with("//") && take_comment(trimmed)) {
+        continue;
+      }
       is_open_ = false;
-      has_code_ |= !trimmed.empty() && !trimmed.starts_with("//");
+      has_code_ |= !trimmed.empty() && !trimmed.starts_with("//") && !is_block;
       if (!trimmed.empty() || !header_.code.empty()) header_.code.append(line).push_back('\n');
     }
     header_.code.erase(header_.code.find_last_not_of(" \t\n") + 1);
@@ -80,7 +104,7 @@ class HeaderReader {
  private:
   // False if it belongs to the code.
   bool take_comment(std::string_view line) {
-    const std::string_view comment = trim(line.substr(std::min(line.find_first_not_of('/'), line.size())));
+    const std::string_view comment = trim(line.substr(std::min(line.find_first_not_of("/*"), line.size())));
     const std::string label = label_of(comment);
     const auto key = kFieldKeys.find(to_lower(label));
     if (key != kFieldKeys.end() && (!has_code_ || may_follow_code(key->second))) {
@@ -93,6 +117,12 @@ class HeaderReader {
     if (const auto meant = has_code_ ? std::nullopt : key_meant_by(label))
       header_.misspellings.push_back({line_, label, *meant});
     if (!is_open_) return false;
+    if (const Field last = header_.fields.back();
+        bullet_of(comment) > 0 && (last.key == Key::Hint || last.key == Key::Goal)) {
+      if (!last.paragraphs.empty()) begin_field(last.key, last.written);
+      add_text(comment.substr(bullet_of(comment)));
+      return true;
+    }
     // Text that follows a short field with no key of its own is the task.
     const Field& open = header_.fields.back();
     const bool goes_on = is_prose(open.key) || open.key == Key::Setup || open.paragraphs.empty() ||
@@ -122,6 +152,8 @@ class HeaderReader {
   Header header_;
   std::uint32_t line_ = 0;
   bool has_code_ = false;
+  bool is_in_block_ = false;  // of /* */, above the code
+  bool has_field_in_block_ = false;
   bool is_open_ = false;  // the last field takes the next comment
   bool starts_paragraph_ = true;
 };

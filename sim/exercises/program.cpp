@@ -19,14 +19,18 @@ constexpr std::size_t kMostLaunches = 64;
 pattern::Tokens without_includes(const pattern::SourceText& source, const pattern::Tokens& tokens) {
   pattern::Tokens kept;
   for (std::size_t at = 0; at < tokens.size();) {
-    const bool includes = tokens[at].is("#") && at + 1 < tokens.size() && tokens[at + 1].is("include");
+    // A header in angle brackets is never read, and may tell the dialect.
+    const auto has = [&](std::size_t ahead, std::string_view text) {
+      return at + ahead < tokens.size() && tokens[at + ahead].is(text);
+    };
+    const bool includes = has(0, "#") && has(1, "include") && !has(2, "<");
     if (!includes && !tokens[at].is("__has_include")) {
       kept.push_back(tokens[at++]);
       continue;
     }
     const Token& name = tokens[std::min(at + 2, tokens.size() - 1)];
-    const bool is_built_in = name.is("<") || (name.kind == Token::Kind::String &&
-                                              pattern::is_system_header(name.text.substr(1, name.text.size() - 2)));
+    const bool is_built_in =
+        name.kind == Token::Kind::String && pattern::is_system_header(name.text.substr(1, name.text.size() - 2));
     if (!includes || !is_built_in)
       source.fail_at(tokens[at].begin, "an exercise or an answer cannot use other files; paste in what it needs");
     for (++at; at < tokens.size() && !tokens[at].starts_line && tokens[at].kind != Token::Kind::End;) ++at;

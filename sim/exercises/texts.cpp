@@ -76,7 +76,7 @@ std::string exercises_of_lesson(const std::string& lesson) {
   for (const Exercise& exercise : built_in_exercises()) {
     if (exercise.lesson == lesson) rows += row_of(exercise);
   }
-  return rows.empty() ? "" : "To practise, read an exercise with 'warpline check NAME':\n" + rows;
+  return rows.empty() ? "" : "\nTo practise, read an exercise with 'warpline check NAME':\n" + rows;
 }
 
 }  // namespace warpline

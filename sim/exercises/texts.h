@@ -17,7 +17,7 @@ std::string hints_text(const Exercise& exercise);
 
 std::string verdict_text(const Verdict& verdict);
 
-// Points to a lesson's built-in exercises; empty if it has none.
+// A last paragraph for a lesson, which points to its built-in exercises; empty if it has none.
 std::string exercises_of_lesson(const std::string& lesson);
 
 }  // namespace warpline

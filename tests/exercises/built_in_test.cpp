@@ -37,7 +37,9 @@ const std::map<std::string, Solution> kSolutions = {
     {"offset_change", {{{"t + 1", "t"}, {"i < N", "i > 0"}}, {{{{"i > 0", "i < N"}}, "changes out[0]"}}}},
     {"structures_change",
      {{{"particles[t].speed", "speeds[t]"}, {"particles[t].mass", "masses[t]"}},
-      {{{{"speeds[t]", "xs[t]"}}, "depends on particles[0].x"}}}},
+      {{{{"speeds[t]", "xs[t]"}}, "depends on particles[0].x"},
+       {{{"float speed = speeds[t]", "float4 p = ((float4*)particles)[t]; float speed = p.z"}, {"masses[t]", "p.w"}},
+        "only because"}}}},
     {"banks_change",
      {{{"[32][32]", "[32][33]"}},
       {{{{"[33]", "[34]"}}, "this code has 2"},
@@ -105,7 +107,7 @@ TEST(BuiltInExercises, CoverEveryLessonInItsOrder) {
   }
   std::vector<std::string> taught;
   for (const Lesson& lesson : all_lessons()) taught.push_back(lesson.name);
-  EXPECT_THAT(practised, testing::IsSupersetOf(taught));
+  EXPECT_EQ(practised, taught);
   EXPECT_EQ(built_in_exercises().front().name, "stride_predict");
 }
 

@@ -37,6 +37,11 @@ TEST_F(CheckCommand, ListsExercisesAndPrintsOne) {
   EXPECT_THAT(starter_, Not(HasSubstr("Hint")));
 }
 
+TEST_F(CheckCommand, IsWhereALessonEnds) {
+  EXPECT_THAT(warpline({"lesson", "stride", "-D", "N=256"}).out,
+              testing::EndsWith("stride_change         Close the gaps between lanes\n"));
+}
+
 TEST_F(CheckCommand, ExitsWithTheVerdict) {
   write("solved.pattern", solved_);
   write("starter.pattern", starter_);

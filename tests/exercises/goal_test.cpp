@@ -32,6 +32,19 @@ TEST(Goals, AMeanCannotBeDilutedWithCheapLoads) {
               FailsWith("only because"));
 }
 
+TEST(Goals, AFewMoreAccessesThatWasteNothingAreForgiven) {
+  const Exercise exercise = parse_exercise(R"(// Goal: sectors <= 4
+float in[128], out[128];
+kernel k<<<4, 32>>> { int i = threadIdx.x * 4 + blockIdx.x; out[i] = in[i]; })",
+                                           "goal.pattern");
+  const std::string coalesced =
+      edited(exercise.code, {{"threadIdx.x * 4 + blockIdx.x", "blockIdx.x * 32 + threadIdx.x"}});
+  EXPECT_THAT(check_answer(exercise, edited(coalesced, {{"= in[i]", "= i < 32 ? (in[i] + in[i]) / 2 : in[i]"}}), "a"),
+              Passes());
+  EXPECT_THAT(check_answer(exercise, edited(coalesced, {{"= in[i]", "= (in[i] + in[i]) / 2"}}), "a"),
+              FailsWith("only because"));
+}
+
 TEST(Goals, WorkCannotHideInAccessesThatAreNotCounted) {
   EXPECT_THAT(
       verdict_under("stores <= 1", {{"out[t * 8] = in[t * 2];", "atomicAdd(&out[t * 8], in[t * 2] - out[t * 8]);"}}),

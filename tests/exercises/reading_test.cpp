@@ -34,7 +34,7 @@ TEST(ExerciseFile, GivesItsPartsAndHidesTheTeachersComments) {
 //   Three.
 // Goal: sectors <= 4 and store_sectors <= 4
 // Hint 1: First.
-// Hint 2: Second.
+//   - Second.
 // Explanation: Because.
 )");
   EXPECT_EQ(exercise.kind, Exercise::Kind::Change);
@@ -56,6 +56,9 @@ TEST(ExerciseFile, IsReadAsItIsSavedAndTyped) {
   for (const char letter : clean) with_crlf += letter == '\n' ? "\r\n" : std::string(1, letter);
   for (const std::string& text :
        {with_crlf, "\xEF\xBB\xBF" + clean, as_utf16(with_crlf), "\n// Autumn term\n\n" + clean,
+        "/* Autumn\n term */\n" + clean,
+        std::string("/*\n * Exercise: Gaps\n * Count.\n * Predict: sectors\n * Hints:\n *  1. Look.\n */\n") +
+            kGappedCode,
         edited(clean,
                {{"// Exercise:", "//TITLE :"}, {"Task: ", ""}, {"// Predict: sectors", "\n  /// predict:  Sectors."}}),
         edited(clean, {{"// Hint: Look.\n", ""}}) + "\n// Hint: Look.\n"}) {

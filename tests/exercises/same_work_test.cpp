@@ -138,6 +138,20 @@ TEST(SameWork, AMaximumMayRepeatAnElementButNotSkipOne) {
   EXPECT_THAT(work.of(edited(tree, {{"max", "min"}})), FailsWith("out[0] does not get the value"));
 }
 
+TEST(SameWork, DataMayChooseBetweenValues) {
+  const auto pasted = [](const std::string& body) {
+    return "__global__ void k() { int t = threadIdx.x; float x = a[t], y = b[t]; " + body +
+           " out[t] = x; }\nk<<<1, N>>>();";
+  };
+  const Work larger(kVectors, pasted("x = fmaxf(x, y);"));
+  EXPECT_THAT(larger.of(pasted("if (y > x) x = y;")), Passes());
+  EXPECT_THAT(larger.of(pasted("if (y < x) {} else x = y;")), Passes());
+  EXPECT_THAT(larger.of(pasted("if (y < x) x = y;")), FailsWith("out[0] does not get"));
+  const Work leaky(kVectors, pasted("x = x < 0 ? x * y : x;"));
+  EXPECT_THAT(leaky.of(pasted("if (x < 0) { float z = y; z *= x; x = z; }")), Passes());
+  EXPECT_THAT(leaky.of(pasted("if (y < 0) x *= y;")), FailsWith("out[0] does not get"));
+}
+
 TEST(Races, NameBothThreadsAndBothLines) {
   const Work work(kVectors, for_each_t("out[t] = a[t ^ 32];"));
   const std::string staged =
@@ -241,7 +255,7 @@ TEST(SameWork, WhatCannotBeFollowedIsRefused) {
               FailsWith("cannot follow the value of 'ballot_sync'"));
   EXPECT_THAT(
       work.of("__global__ void k() { int t = threadIdx.x; if (a[t] != out[t]) out[t] = a[t]; }\nk<<<1, N>>>();"),
-      FailsWith("takes a branch"));
+      FailsWith("loaded data decides"));
   EXPECT_THAT(work.of("kernel k<<<1, 1>>> { __shared__ float s[N]; tensor_load(s, a, 0); tensor_wait(); "
                       "tensor_store(out, s, 0); }"),
               FailsWith("tensor copy"));

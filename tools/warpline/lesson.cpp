@@ -1,4 +1,5 @@
 #include "sim/base/error.h"
+#include "sim/exercises/texts.h"
 #include "sim/lessons/teach.h"
 #include "tools/warpline/commands.h"
 #include "tools/warpline/common_options.h"
@@ -25,6 +26,7 @@ int lesson_main(const Arguments& arguments) {
                            .colour = wants_colour()};
   if (const auto name = arguments.text("config")) options.config = load_config(*name);
   print(lesson_text(lesson, options));
+  if (!options.tables_only) print(exercises_of_lesson(lesson.name));
   return 0;
 }
 

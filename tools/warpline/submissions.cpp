@@ -46,8 +46,8 @@ std::vector<fs::path> likeliest(const std::vector<fs::path>& files, const Exerci
   std::vector<fs::path> fitting;
   std::ranges::copy_if(files, std::back_inserter(fitting), [&](const fs::path& file) {
     const std::string ending = to_lower(file.extension().string());
-    return ending == fs::path(exercise.answer_file()).extension() ||
-           (ending == ".cu" && exercise.kind == Exercise::Kind::Change);
+    if (exercise.kind == Exercise::Kind::Predict) return ending == ".txt";
+    return ending == ".pattern" || ending == ".cu" || ending == ".cl" || ending == ".hip";
   });
   return fitting.empty() ? files : fitting;
 }

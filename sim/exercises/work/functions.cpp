@@ -26,7 +26,7 @@ constexpr auto kSpellings = [] {
       {Shape::Operator, Divide, 2, "fdivide fdiv_rn hdiv"},
       {Shape::Operator, Min, 2, "fmin hmin"},
       {Shape::Operator, Max, 2, "fmax hmax"},
-      {Shape::MultiplyAdd, Add, 3, "fma fmaf_rn hfma hfma2 mad"},
+      {Shape::MultiplyAdd, Add, 3, "fma fmaf_rn hfma hfma2"},
       {Shape::Negation, Add, 1, "hneg"},
       {Shape::Magnitude, Add, 1, "fabs"},
       {Shape::Reciprocal, Add, 1, "frcp_rn"},

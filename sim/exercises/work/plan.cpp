@@ -2,6 +2,7 @@
 
 #include <map>
 #include <set>
+#include <utility>
 
 #include "sim/exercises/work/inputs.h"
 #include "sim/pattern/lowering/dataflow.h"
@@ -51,6 +52,12 @@ class Planner {
   }
 
  private:
+  struct Choice {
+    Operand condition = 0;
+    std::size_t depth = 0;  // of the structures around its If
+    bool is_in_else = false;
+  };
+
   bool is_data(Operand operand) const { return operand > 0 && plan_.is_data[operand]; }
 
   bool matters(const Op& op) const {
@@ -61,14 +68,10 @@ class Planner {
 
   void add(Step step) {
     const Op& op = step.op;
+    follow_branch_on_data(step);
     const bool steers = op.is_control() || op.code == Code::Access || op.code == Code::CheckIndex ||
                         op.code == Code::Lookup || op.code == Code::AllTrue;
-    if (steers && (is_data(op.a) || is_data(op.b))) {
-      fault(step.line,
-            "Line {} takes a branch or an index from loaded data, which the check cannot follow. To choose between "
-            "values, use fminf, fmaxf or ?: instead.",
-            step.line);
-    }
+    if (steers && (is_data(op.a) || is_data(op.b))) fail_for_data(step);
     if (op.code == Code::Assign) step.unsets = unset_at_first_.erase(op.result) > 0;
     if (op.code == Code::Mix) mix(step);
     if (op.code == Code::Select) select(step);
@@ -95,20 +98,45 @@ class Planner {
     if (step.function) return;
     const std::string& name = meaning->second.function;
     fault(step.line, "The check cannot follow the value {} on line {}. Write the same work without it.",
-          name.empty() ? "that a vote or a change of type gives" : fmt::format("of '{}'", name), step.line);
+          name.empty() ? "of the call or the change of type" : fmt::format("of '{}'", name), step.line);
   }
 
-  // `a < b ? a : b` is a minimum, and so may be regrouped.
-  void select(Step& step) const {
+  // All lanes run both sides of a branch on data, and what it assigns becomes a choice between the old and the new.
+  void follow_branch_on_data(Step& step) {
     Op& op = step.op;
-    if (!is_data(op.c)) return;
-    const Op& test = *writers_[op.c].front();
-    if (!compares(test) || (test.op != pattern::Operator::Less && test.op != pattern::Operator::LessEqual)) return;
-    const bool keeps_order = test.a == op.a && test.b == op.b;
-    if (!keeps_order && (test.a != op.b || test.b != op.a)) return;
-    op.code = Code::Compute;
-    if (test.code == Code::Compute) op.type = test.type;
-    op.op = keeps_order ? pattern::Operator::Min : pattern::Operator::Max;
+    if (choice_ && open_.size() == choice_->depth + 1 && (op.code == Code::Else || op.code == Code::End)) {
+      choice_->is_in_else = true;
+      if (op.code == Code::End) choice_.reset();
+    } else if (!choice_ && op.code == Code::If && is_data(op.a)) {
+      choice_ = {std::exchange(op.a, 0), open_.size()};
+      step.runs_both_sides = true;
+    } else if (choice_ && op.has_effect()) {
+      fail_for_data(step);
+    } else if (choice_ && op.code == Code::Assign && op.number != pattern::kAllLanes &&
+               static_cast<std::size_t>(op.number) <= choice_->depth) {
+      op = {.code = Code::Select,
+            .type = kernel_.routine.registers[op.result].type,
+            .result = op.result,
+            .a = op.a,
+            .b = op.result,
+            .c = choice_->condition};
+      if (choice_->is_in_else) std::swap(op.a, op.b);
+    }
+  }
+
+  [[noreturn]] static void fail_for_data(const Step& step) {
+    fault(step.line,
+          "On line {}, loaded data decides an index, an access or more than one branch, which the check cannot follow. "
+          "Load "
+          "and store in any case, and choose between the values with fminf, fmaxf or ?:.",
+          step.line);
+  }
+
+  void select(Step& step) const {
+    if (!is_data(step.op.c)) return;
+    const Op& test = *writers_[step.op.c].front();
+    if (compares(test) && (test.op == pattern::Operator::Less || test.op == pattern::Operator::LessEqual))
+      step.test = &test;
   }
 
   void access(Step& step) const {
@@ -150,6 +178,7 @@ class Planner {
   std::set<Operand> unset_at_first_;
   std::map<Operand, std::size_t> loads_;  // their steps, by result
   std::vector<std::size_t> open_;
+  std::optional<Choice> choice_;  // the branch on data that is open
   Plan plan_;
 };
 

@@ -22,8 +22,10 @@ struct Step {
   std::uint32_t line = 0;
   std::size_t next = 0;                  // of an If, Else, Scope or Loop: the Else or End that follows it
   bool unsets = false;                   // an Assign that only declares its variable
+  bool runs_both_sides = false;          // an If on data
   bool is_used = false;                  // its result
   std::vector<Part> parts;               // of an Access
+  const pattern::Op* test = nullptr;     // of a Select on data: the < or <= that decides it, if one does
   std::optional<DataFunction> function;  // of a Mix that has a Meaning
 };
 

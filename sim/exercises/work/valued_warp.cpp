@@ -77,7 +77,8 @@ bool ValuedWarp::run() {
     const Step& step = plan_.steps[next_++];
     const Op& op = step.op;
     launch_.budget.spend(1);
-    if (op.code == Code::Assign) unset_[op.result] = step.unsets ? ~LaneMask{0} : unset_[op.result] & ~active_;
+    if (op.code == Code::Assign || op.code == Code::Select)
+      unset_[op.result] = step.unsets ? ~LaneMask{0} : unset_[op.result] & ~active_;
     switch (op.code) {
       case Code::Access:
         access(step);
@@ -100,7 +101,7 @@ bool ValuedWarp::run() {
       case Code::NeverEnds:
         fault(step.line, "The loop on line {} never ends, because nothing in it changes its condition.", step.line);
       default:
-        op.is_control() ? control(step) : is_data(op.result) ? compute_data(op) : compute_integers(op);
+        op.is_control() ? control(step) : is_data(op.result) ? compute_data(step) : compute_integers(op);
     }
   }
   return false;
@@ -108,7 +109,9 @@ bool ValuedWarp::run() {
 
 void ValuedWarp::control(const Step& step) {
   const Op& op = step.op;
-  if (op.opens()) {
+  if (step.runs_both_sides) {
+    open_.push_back({next_, step.next, active_, active_});
+  } else if (op.opens()) {
     const LaneMask entering = op.code == Code::If ? lanes_where(op.a) : active_;
     open_.push_back({next_, step.next, active_, active_ & ~entering});
     active_ = entering;
@@ -159,7 +162,24 @@ void ValuedWarp::compute_integers(const Op& op) {
   }
 }
 
-void ValuedWarp::compute_data(const Op& op) {
+// `a < b ? a : b` is a minimum, and so may be regrouped.
+Number ValuedWarp::choose(const Step& step, unsigned lane) {
+  const Op& op = step.op;
+  const std::array choice = {number(op.c, lane), number(op.a, lane), number(op.b, lane)};
+  if (choice[0].is_known()) return choice[choice[0].bits != 0 ? 1 : 2];
+  const auto is = [&](const Number& value, Operand operand) {
+    const Number other = number(operand, lane);
+    return value.form == other.form && value.bits == other.bits;
+  };
+  if (step.test != nullptr && is(choice[1], step.test->a) && is(choice[2], step.test->b))
+    return launch_.algebra.compute(pattern::Operator::Min, op.type, choice[1], choice[2]);
+  if (step.test != nullptr && is(choice[1], step.test->b) && is(choice[2], step.test->a))
+    return launch_.algebra.compute(pattern::Operator::Max, op.type, choice[1], choice[2]);
+  return launch_.algebra.call(field::kChoice, choice, !is_integer(op.type));
+}
+
+void ValuedWarp::compute_data(const Step& step) {
+  const Op& op = step.op;
   Algebra& algebra = launch_.algebra;
   const Scalar type = launch_.kernel.written.routine.registers[op.result].type;
   Number* const out = data_row(op.result);
@@ -171,9 +191,7 @@ void ValuedWarp::compute_data(const Op& op) {
     } else if (op.code == Code::Resize) {
       out[lane] = algebra.convert(a, op.type, type, is_wide(type) ? 8 : 4);
     } else if (op.code == Code::Select) {
-      const std::array choice = {number(op.c, lane), a, number(op.b, lane)};
-      out[lane] = !choice[0].is_known() ? algebra.call(field::kChoice, choice, !is_integer(type))
-                                        : choice[choice[0].bits != 0 ? 1 : 2];
+      out[lane] = choose(step, lane);
     } else {
       out[lane] = a;
     }

@@ -52,7 +52,8 @@ class ValuedWarp {
 
   void control(const Step& step);
   void compute_integers(const pattern::Op& op);
-  void compute_data(const pattern::Op& op);
+  void compute_data(const Step& step);
+  Number choose(const Step& step, unsigned lane);
   void call(const Step& step);
   void shuffle(const Step& step);
   void access(const Step& step);
