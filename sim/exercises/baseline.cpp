@@ -33,17 +33,20 @@ void give_all(Inputs& inputs, const Outcome& outcome, std::vector<Element> Array
 }
 
 // The setup is the body of a kernel with one thread.
-void run_setup(const Exercise& exercise, Inputs& inputs) {
+void run_setup(const Exercise& exercise, pattern::Dialect dialect, Inputs& inputs) {
+  const std::string kernel =
+      dialect == pattern::Dialect::OpenCl
+          ? fmt::format("__kernel void warpline_setup() {{\n{};\n}}\nenqueue warpline_setup() global(1) local(1);",
+                        exercise.setup)
+          : fmt::format("kernel warpline_setup<<<1, 1>>> {{\n{};\n}}", exercise.setup);
   try {
-    const auto module =
-        compile_alone(fmt::format("{}\nkernel warpline_setup<<<1, 1>>> {{\n{};\n}}\n", exercise.source, exercise.setup),
-                      "setup", exercise.config);
+    const auto module = compile_alone(exercise.source + "\n" + kernel, exercise.file, exercise.config);
     Budget budget = starter_budget();
     give_all(inputs, run_with_values(*module, {&module->kernels.back(), 1}, inputs, budget), &ArrayOutcome::written);
   } catch (const Error& error) {
     // The places in its message are those of the kernel that was made up.
     std::string_view message = error.what();
-    if (message.starts_with("setup:")) message.remove_prefix(message.find(' ') + 1);
+    if (message.starts_with(exercise.file + ":")) message.remove_prefix(message.find(' ', exercise.file.size()) + 1);
     if (message.starts_with("On line ")) message.remove_prefix(message.find(',') + 2);
     fail("{}:{}: the setup cannot run: {}", exercise.file, exercise.setup_line, message);
   }
@@ -53,7 +56,7 @@ void run_starter_with_values(const Exercise& exercise, Baseline& baseline) {
   const pattern::Module& module = *baseline.module;
   check_scratch_is_declared(exercise, module);
   Inputs& inputs = baseline.inputs.emplace(module, exercise.scratch);
-  if (!exercise.setup.empty()) run_setup(exercise, inputs);
+  if (!exercise.setup.empty()) run_setup(exercise, module.source.dialect(), inputs);
   Budget budget = starter_budget();
   try {
     baseline.outcome = run_with_values(module, module.kernels, inputs, budget);

@@ -247,6 +247,15 @@ TEST(SameWork, ASetupOffersAnotherLayoutAndScratchMayGo) {
               FailsWith("should come from image[0][0], but comes from image[0][1]"));
 }
 
+TEST(SameWork, FollowsOpenClToo) {
+  const std::string kernel =
+      "__kernel void k(__global float* to, __global const float* x) { size_t i = get_global_id(0); "
+      "to[i] = fma(x[i], 2.0f, 1.0f); }\nenqueue k(out, a) global(N) local(64);";
+  const Work work(kVectors, kernel, "// Setup: for (int i = 0; i < N; i++) b[i] = a[i];\n");
+  EXPECT_THAT(work.of(edited(kernel, {{"fma(x[i], 2.0f, 1.0f)", "1 + 2 * x[i]"}, {"out, a", "out, b"}})), Passes());
+  EXPECT_THAT(work.of(edited(kernel, {{"x[i]", "x[i + 1]"}})), FailsWith("but comes from a[1]"));
+}
+
 TEST(SameWork, WhatCannotBeFollowedIsRefused) {
   const Work work(kVectors, for_each_t("out[t] = a[t];"));
   EXPECT_THAT(work.of(for_each_t("out[t] = atomicAdd(&a[t], 0);")), FailsWith("depends on the order of the threads"));
