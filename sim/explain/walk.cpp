@@ -167,11 +167,13 @@ std::string load_sentence(const Step& step) {
     if (line.missing != 0) fetched[line.served_by] += count_sectors(line.missing);
   }
   std::vector<std::string> parts;
-  if (hits > 0) parts.push_back(fmt::format("{} hit{} in L1", hits, hits == 1 ? "s" : ""));
-  for (const auto& [level, sectors] : fetched) {
-    parts.push_back(fmt::format("{} come{} from {}", sectors, sectors == 1 ? "s" : "",
-                                level == Level::L1 ? "beyond L1" : describe(level)));
-  }
+  const auto add = [&](std::uint64_t sectors, const char* verb, const std::string& where) {
+    const std::string count = sectors < wanted ? std::to_string(sectors) : wanted == 1 ? "it" : "all";
+    if (sectors > 0) parts.push_back(fmt::format("{} {}{} {}", count, verb, sectors == 1 ? "s" : "", where));
+  };
+  add(hits, "hit", "in L1");
+  for (const auto& [level, sectors] : fetched)
+    add(sectors, "come", fmt::format("from {}", level == Level::L1 ? "beyond L1" : describe(level)));
   return fmt::format("It wants {}: {}.{}", counted(wanted, "sector"), join(parts, ", and "),
                      step.request.cached ? "" : " This load passes L1 by, so nothing of it is kept there.");
 }

@@ -100,33 +100,27 @@ std::string link_arrow(double x, double y, int degrees, double length, double sh
       css_class, x, y, degrees, -half, length - 14, length, half + 5);
 }
 
-svg::Drawing draw_across(const std::vector<Station>& stations, double busiest, double width) {
+svg::Drawing draw_across(const std::vector<Station>& stations, double busiest) {
+  constexpr double kBox = 136;
+  constexpr double kLink = 118;
   constexpr double kRow = 112;
   constexpr double kLower = kRow + 20;
-  const bool is_tight = width < svg::kWide;
-  const double box = is_tight ? 126 : 136;
-  const double link = (width - 2 - 4 * box) / 3;
-  svg::Drawing drawing = {width, kRow + 2};
+  svg::Drawing drawing = {svg::kWide, kRow + 2};
   double x = 1;
-  const auto add_label = [&](std::uint64_t sectors, const std::string& word, double y, double tight_y) {
-    drawing.shapes += is_tight ? svg::text(x - link / 2, tight_y, "middle", bytes_label(sectors)) +
-                                     svg::text(x - link / 2, tight_y + 14, "middle quiet", word)
-                               : svg::text(x - link / 2, y, "middle", bytes_label(sectors) + " " + word);
-  };
   for (const Station& station : stations) {
-    drawing.shapes += unit_shapes(x, 1, box, kRow, station.unit);
+    drawing.shapes += unit_shapes(x, 1, kBox, kRow, station.unit);
     if (&station != stations.data()) {
-      add_label(station.read, "read", 17, 12);
-      drawing.shapes += link_arrow(x - 3, is_tight ? 43 : 38, 180, link - 6, station.read / busiest, "used") +
-                        link_arrow(x - link + 3, is_tight ? 70 : 74, 0, link - 6, station.written / busiest, "l1");
-      add_label(station.written, "written", 104, 96);
+      drawing.shapes += svg::text(x - kLink / 2, 17, "middle", bytes_label(station.read) + " read") +
+                        link_arrow(x - 3, 38, 180, kLink - 6, station.read / busiest, "used") +
+                        link_arrow(x - kLink + 3, 74, 0, kLink - 6, station.written / busiest, "l1") +
+                        svg::text(x - kLink / 2, 104, "middle", bytes_label(station.written) + " written");
     }
     if (station.side) {
-      drawing.shapes += svg::box(x + box / 2 - 1, kRow + 1, 2, kLower - kRow - 1, "quiet") +
-                        unit_shapes(x, kLower, box + 60, station.side->height(), *station.side);
+      drawing.shapes += svg::box(x + kBox / 2 - 1, kRow + 1, 2, kLower - kRow - 1, "quiet") +
+                        unit_shapes(x, kLower, kBox + 60, station.side->height(), *station.side);
       drawing.height = std::max(drawing.height, kLower + station.side->height() + 2);
     }
-    x += box + link;
+    x += kBox + kLink;
   }
   return drawing;
 }
@@ -135,7 +129,7 @@ svg::Drawing draw_down(const std::vector<Station>& stations, double busiest, dou
   constexpr double kBox = 148;
   constexpr double kLink = 56;
   constexpr double kSide = kBox + 16;
-  svg::Drawing drawing = {std::min(width, svg::kNarrow), 1};
+  svg::Drawing drawing = {width, 1};
   double& y = drawing.height;
   for (const Station& station : stations) {
     if (&station != stations.data()) {
@@ -149,7 +143,7 @@ svg::Drawing draw_down(const std::vector<Station>& stations, double busiest, dou
     drawing.shapes += unit_shapes(1, y, kBox, height, station.unit);
     if (station.side) {
       drawing.shapes += svg::box(kBox + 1, y + height / 2 - 1, kSide - kBox - 1, 2, "quiet") +
-                        unit_shapes(kSide, y, drawing.width - kSide - 1, height, *station.side);
+                        unit_shapes(kSide, y, width - kSide - 1, height, *station.side);
     }
     y += height;
   }
@@ -160,13 +154,13 @@ svg::Drawing draw_down(const std::vector<Station>& stations, double busiest, dou
 }  // namespace
 
 svg::Drawing draw_memory(const KernelResult& kernel, double width) {
-  constexpr double kLeastAcross = 700;
   const std::vector<Station> stations = stations_of(kernel);
-  std::uint64_t busiest = 1;
-  for (const Station& station : stations) busiest = std::max({busiest, station.read, station.written});
+  double busiest = 1;
+  for (const Station& station : stations)
+    busiest = std::max(busiest, static_cast<double>(std::max(station.read, station.written)));
   // Added levels do not fit in a row.
-  return (width >= kLeastAcross && kernel.levels.empty() ? draw_across : draw_down)(
-      stations, static_cast<double>(busiest), width);
+  if (width >= svg::kWide && kernel.levels.empty()) return draw_across(stations, busiest);
+  return draw_down(stations, busiest, std::min(width, svg::kNarrow));
 }
 
 std::string memory_chart(const KernelResult& kernel) {

@@ -97,7 +97,7 @@ std::string line_shapes(const MappedLine& line, const Plot& plot, Bytes line_siz
     // A narrow lane's number runs on over its neighbours, or stands beside it if it has none.
     if (is_plain_under(left, inside, true)) {
       shapes += svg::text(left + inside / 2, y + height / 2 + 4, "lane", label);
-      free_from = left + std::max(lane_label_width(label) + 4, own) - 0.5;
+      free_from = left + std::max(lane_label_width(label) + (own >= 16 ? 0 : 4), own) - 0.5;
     } else if (is_plain_under(left + own, beside, false)) {
       shapes += svg::text(left + own + 1, y + height / 2 + 4, "", label);
       free_from = left + own + beside - 0.5;

@@ -210,8 +210,7 @@ std::optional<Value> Lowering::opencl_arithmetic(const Expr& call, std::span<con
 
 std::optional<Value> Lowering::opencl_math(const Expr& call, std::span<const Value> arguments) {
   const std::string& name = call.text;
-  const auto* math =
-      std::ranges::find_if(kOpenClMath, [&](const OpenClMath& one) { return is_among(one.names, name); });
+  const auto math = std::ranges::find_if(kOpenClMath, [&](const OpenClMath& one) { return is_among(one.names, name); });
   if (math == kOpenClMath.end()) {
     if (!name.starts_with("native_") && !name.starts_with("half_")) return std::nullopt;
     expect_arguments(call, 1);
