@@ -1,6 +1,8 @@
 #include "sim/exercises/work/memory.h"
 
+#include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "sim/pattern/lowering/types.h"
 #include "sim/pattern/syntax/limits.h"
@@ -63,7 +65,7 @@ void Memory::check_bounds(const Touch& touch) const {
   const std::int64_t end = array.is_sized ? static_cast<std::int64_t>(array.size) : kFarthest;
   if (touch.offset >= (array.is_sized ? 0 : -kFarthest) && touch.offset <= end - touch.size) return;
   const std::int64_t outside =
-      std::clamp(touch.offset < 0 ? touch.offset : std::max(touch.offset, end), -kFarthest * 1024, kFarthest * 1024);
+      touch.offset < 0 ? std::max(touch.offset, -(std::int64_t{1} << 62)) : std::max(touch.offset, end);
   fault(touch.stamp.line, "On line {}, {} accesses {}, but '{}' has {} elements. Check the index{}.", touch.stamp.line,
         races_.who(touch.stamp), element_name(array, outside), array.name, format_count(end / array.element_size),
         array.is_dynamic ? ", and the bytes of shared memory in the launch" : ", or guard the access with an if");
