@@ -250,9 +250,9 @@ TEST(SameWork, ASetupOffersAnotherLayoutAndScratchMayGo) {
 TEST(SameWork, FollowsOpenClToo) {
   const std::string kernel =
       "__kernel void k(__global float* to, __global const float* x) { size_t i = get_global_id(0); "
-      "to[i] = fma(x[i], 2.0f, 1.0f); }\nenqueue k(out, a) global(N) local(64);";
+      "to[i] = mad(x[i], 2.0f, 1.0f); }\nenqueue k(out, a) global(N) local(64);";
   const Work work(kVectors, kernel, "// Setup: for (int i = 0; i < N; i++) b[i] = a[i];\n");
-  EXPECT_THAT(work.of(edited(kernel, {{"fma(x[i], 2.0f, 1.0f)", "1 + 2 * x[i]"}, {"out, a", "out, b"}})), Passes());
+  EXPECT_THAT(work.of(edited(kernel, {{"mad(x[i], 2.0f, 1.0f)", "1 + 2 * x[i]"}, {"out, a", "out, b"}})), Passes());
   EXPECT_THAT(work.of(edited(kernel, {{"x[i]", "x[i + 1]"}})), FailsWith("but comes from a[1]"));
 }
 

@@ -221,7 +221,8 @@ std::optional<Value> Lowering::opencl_math(const Expr& call, std::span<const Val
   if (!std::ranges::all_of(arguments, [](const Value& one) { return component_type(one.type)->is_number(); }))
     source_.fail_at(call.at, "'{}' takes numbers or vectors; is an [index] missing?", name);
   const Type* type = widest_type(types_, arguments);
-  if (math->result == OpenClMath::Result::AsWidest) return opaque(type, arguments, math->cost, call.at);
+  if (math->result == OpenClMath::Result::AsWidest)
+    return opaque(type, arguments, math->cost, call.at, 0, name == "mad" ? "fma" : "");
   const auto components = static_cast<unsigned>(std::max<std::size_t>(type->members.size(), 1));
   return opaque(math->result == OpenClMath::Result::Truth ? types_.of(Scalar::Int) : component_type(type), arguments,
                 math->cost * components, call.at);
