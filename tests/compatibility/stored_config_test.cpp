@@ -9,14 +9,24 @@
 namespace warpline::test {
 namespace {
 
-// `warpline config fermi` of release 1.0.0, so it sets every key that the release had.
-TEST(StoredConfigs, EveryKeyOfVersion1KeepsItsValueAndRuns) {
-  const std::filesystem::path path = source_path("tests/compatibility/version-1.config.json");
-  const Config config = load_config(path.string());
+Config expect_every_value_is_kept(const char* file) {
+  const std::filesystem::path path = source_path("tests/compatibility") / file;
+  Config config = load_config(path.string());
   Json expected = config_json(config);
   expected.merge_patch(parse_json(read_text_file(path), path.string()));
+  expected.erase("extends");
   EXPECT_EQ(config_json(config), expected);
+  return config;
+}
 
+// It also sets every key that was added after release 1.0.0. Never write it again.
+TEST(StoredConfigs, AnAddedLevelIsKept) {
+  EXPECT_EQ(expect_every_value_is_kept("with-levels.config.json").levels.at(0).name, "cluster");
+}
+
+// `warpline config fermi` of release 1.0.0, so it sets every key that the release had.
+TEST(StoredConfigs, EveryKeyOfVersion1KeepsItsValueAndRuns) {
+  const Config config = expect_every_value_is_kept("version-1.config.json");
   const char* scatter = "float a[1024]; kernel k<<<1, 32>>> { float x = a[threadIdx.x * 32]; }";
   EXPECT_EQ(run_pattern(scatter, config).kernels[0].total.load_sectors, 128);
 }

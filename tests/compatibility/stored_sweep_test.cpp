@@ -8,7 +8,8 @@
 #include "sim/base/text.h"
 #include "tests/support/workspace.h"
 
-// Release 1.0.0 ran sweep-1/study.json into sweep-1/saved, and printed report.csv from it. Never write them again.
+// Release 1.0.0 ran sweep-1/study.json into sweep-1/saved, and printed report.csv from it. suite-1 is a saved
+// suite, which came after that release. Never write them again.
 namespace warpline::test {
 namespace {
 
@@ -36,6 +37,12 @@ TEST(StoredSweep, ItsReportKeepsEveryCell) {
   std::set_difference(then.begin(), then.end(), now.begin(), now.end(), std::back_inserter(lost));
   EXPECT_THAT(lost, testing::IsEmpty());
   EXPECT_THAT(now, testing::Contains("3 dram_change=100"));
+}
+
+TEST(StoredSweep, ASuiteKeepsItsMeans) {
+  const std::filesystem::path suite = source_path("tests/compatibility/suite-1");
+  const Outcome outcome = Workspace().warpline({"sweep", "--report", suite / "saved", "--means", "--csv"});
+  EXPECT_THAT(csv_cells(outcome.out), testing::IsSupersetOf(csv_cells(read_text_file(suite / "means.csv"))));
 }
 
 TEST(StoredSweep, ItsReportStatesItsConditions) {
