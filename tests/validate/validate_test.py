@@ -239,11 +239,10 @@ class PagesTest(RecordedProjectTest):
         self.assertEqual(titles, [*held_out, "| Ladders"])
 
     def test_each_kind_of_set_has_its_own_targets(self) -> None:
-        targets = {"Shapes": 7, "Traced kernels": 6, "Transformer layer": 10}
-        for title, target in targets.items():
-            section = self.page.read_text().partition(f"### {title}")[2]
-            cycles = section.partition("| Cycles, % |")[2].split(" | ")
-            self.assertEqual(float(cycles[2]), target, title)
+        for name, target in {"shapes": 7, "traces": 6, "layer": 10}.items():
+            output = self.expect(0, PASSED, "--set", name)
+            cycles = output.partition("Cycles, %")[2].split()
+            self.assertEqual(float(cycles[2]), target, name)
 
     def test_the_page_links_a_plot_that_shows_every_set(self) -> None:
         image = "images/accuracy-cycles.svg"

@@ -16,16 +16,14 @@ README = ROOT / "README.md"
 
 def errors_table(result: SetScores) -> str:
     lines = [
-        "| Error in | Kernels | Mean | Target | 90th percentile | Worst | Worst row |",
-        "|---|--:|--:|--:|--:|--:|---|",
+        "| Error in | Kernels | Mean | 90th percentile | Worst | Worst case |",
+        "|---|--:|--:|--:|--:|---|",
     ]
     for measure, score in result.scores.items():
-        target = result.data_set.target(measure)
         cells = [
             f"{score.label}, {score.unit}",
             "all" if measure in TOTALS else f"{len(score.rows)}",
-            f"**{score.mean:.2f}**" if score.mean > target else f"{score.mean:.2f}",
-            f"{target:.1f}" if target else "exact",
+            f"{score.mean:.2f}",
             f"{score.percentile_90:.2f}",
             f"{score.worst.error:.2f}",
             f"`{score.worst.name}`" if score.worst.error else "",
