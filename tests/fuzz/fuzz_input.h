@@ -32,10 +32,20 @@ inline Config small_gpu() {
   return config;
 }
 
-// Describes and replays every kernel of the source that `open` returns. Any exception but Error is a finding.
+// Any exception but Error is a finding.
+template <typename Action>
+int expect_no_crash(Action action) {
+  try {
+    action();
+  } catch (const Error&) {
+  }
+  return 0;
+}
+
+// Describes and replays every kernel of the source that `open` returns.
 template <typename Open>
 int read_fuzzed_source(Open open) {
-  try {
+  return expect_no_crash([&] {
     const auto source = open();
     while (const std::optional<Event> event = source->next()) {
       const auto* kernel = std::get_if<KernelPtr>(&*event);
@@ -44,9 +54,7 @@ int read_fuzzed_source(Open open) {
       static Simulator simulator(small_gpu());  // checking a config costs more than most inputs do
       simulator.run(**kernel);
     }
-  } catch (const Error&) {
-  }
-  return 0;
+  });
 }
 
 }  // namespace warpline::test
