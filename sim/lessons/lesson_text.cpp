@@ -69,7 +69,7 @@ std::string lesson_text(const Lesson& lesson, const LessonOptions& options) {
   const LessonKey key =
       teach(lesson, options, [&](const TaughtPart& part) { paragraphs.push_back(part_text(part, options.colour)); });
   if (options.tables_only) return join(paragraphs, "\n");
-  TextTable meanings("ll");
+  TextTable meanings("ll", TextTable::FirstRow::Data);
   for (const auto& [title, meaning] : key.columns) meanings.add_row({title, meaning});
   paragraphs.push_back("In the tables:\n" + meanings.render());
   for (const std::string& note : key.notes) paragraphs.push_back(wrap(note));

@@ -22,15 +22,17 @@ std::string comment(const std::string& text, const std::string& indent) {
 
 std::string presets_text() {
   TextTable table("llrrrrl");
-  table.add_row({"Preset", "GPU", "SMs", "L1", "L2", "GB/s", "Validated"});
+  table.add_row({"Preset", "GPU", "SMs", "L1", "L2", "DRAM GB/s", "Validated"});
   for (const std::string& name : preset_names()) {
     const Config config = load_config(name);
     table.add_row({name, config.gpu.name, std::to_string(config.sm.count), format_size(config.l1.size),
-                   format_size(config.l2.size),
+                   fmt::format("{:g}MiB", static_cast<double>(config.l2.size) / kMiB),
                    fmt::format("{:.0f}", config.dram.channels * config.dram.channel_bandwidth),
-                   config.gpu.validation.empty() ? "no" : "by counters"});
+                   config.gpu.validation.empty() ? "no" : "yes"});
   }
-  return table.render(0) + "\n'warpline config NAME' prints one in full, with its sources.\n";
+  return table.render(0) +
+         "\nL1 is of one SM. A validated preset was checked against its card's counters.\n"
+         "'warpline config NAME' prints one in full, with its sources.\n";
 }
 
 std::string config_text(const Config& config) {

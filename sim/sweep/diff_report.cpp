@@ -82,7 +82,7 @@ std::string parts_text(const char* title, const std::vector<Pairing<SavedPart>>&
   std::string text;
   std::size_t changed = 0;
   for (const Pairing<SavedPart>& pair : pairs) {
-    TextTable table("lrrr");
+    TextTable table("lrrr", TextTable::FirstRow::Data);
     if (!add_metric_rows(table, pair, kPartMetrics, true) || ++changed > top) continue;
     const bool paired = pair.a != nullptr && pair.b != nullptr;
     text += "  " + shorten(side_remark(pair) + label(pair.a != nullptr ? pair.a : pair.b), 78) + "\n";

@@ -94,7 +94,7 @@ std::string memory_description(const InputDescription& input) {
   std::vector<Allocation> largest = input.allocations;
   std::ranges::stable_sort(largest, std::greater(), &Allocation::size);
   largest.resize(std::min(largest.size(), kAllocationsListed));
-  TextTable table("lrr");
+  TextTable table("lrr", TextTable::FirstRow::Data);
   for (const Allocation& array : largest) {
     table.add_row(
         {array.name.empty() ? "(unnamed)" : array.name, fmt::format("{:#x}", array.base), size_text(array.size)});

@@ -53,10 +53,19 @@ RC_GTEST_PROP(Text, AnyBytesShortenToPrintableTextThatFits, (const std::string& 
 TEST(Text, WrappedLinesHangUnderThePrefix) { EXPECT_EQ(wrap("één twee drie", "> ", 10), "> één twee\n  drie\n"); }
 
 TEST(Text, ATableCutsNamesButNotNumbers) {
-  TextTable table("lr");
+  TextTable table("lr", TextTable::FirstRow::Data);
   table.add_row({std::string(50, 'n'), "123456"});
   table.add_row({"é", "1"});
   EXPECT_EQ(table.render(0, 22), "nnnnnnnnnnn...  123456\né                    1\n");
+}
+
+TEST(Text, ATableGrowsToKeepItsHeaderWhole) {
+  TextTable table("llr");
+  table.add_row({"l2.prefetch_degree", "name", std::string(30, 'h')});
+  table.add_row({std::string(50, 'a'), std::string(50, 'b'), "1"});
+  EXPECT_EQ(table.render(0, 20), "l2.prefetch_degree  name          " + std::string(30, 'h') +
+                                     "\naaaaaaaaaaaaaaa...  bbbbbbbbb...  " + std::string(29, ' ') + "1\n");
+  EXPECT_THAT(table.render(0, TextTable::kAnyWidth), HasSubstr(std::string(50, 'a') + "  " + std::string(50, 'b')));
 }
 
 TEST(Csv, FormulasStayTextAndNumbersStayNumbers) {
