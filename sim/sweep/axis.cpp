@@ -12,7 +12,7 @@
 namespace warpline {
 namespace {
 
-// A constant takes whole numbers, which may have a unit.
+// A constant is read as a whole number is, but it may also have a unit or a fraction.
 KeyType type_of(const Axis& axis) {
   if (axis.kind == AxisKind::Key) return find_key(axis.target).type;
   return axis.kind == AxisKind::Constant ? KeyType::Whole : KeyType::Text;
@@ -27,6 +27,16 @@ std::optional<double> quantity(const Axis& axis, std::string_view text) {
   if (type != KeyType::Size && axis.kind != AxisKind::Constant) return std::nullopt;
   const std::optional<Bytes> size = parse_size(text);
   return size ? std::optional(static_cast<double>(*size)) : std::nullopt;
+}
+
+// Unlike "2", "2.0" keeps a macro from dividing as an integer.
+bool is_plain_decimal(std::string_view text) {
+  return text.find('.') != text.npos && text.find_first_not_of("-.0123456789") == text.npos;
+}
+
+std::string fraction_text(const Axis& axis, double value) {
+  const std::string text = fmt::format("{:.12g}", value);
+  return axis.kind == AxisKind::Constant && text.find_first_of(".e") == text.npos ? text + ".0" : text;
 }
 
 // FROM..TO, FROM..TO:STEP or FROM..TO:xFACTOR.
@@ -52,10 +62,13 @@ std::vector<std::string> range_values(const Axis& axis, std::string_view range) 
   // The tolerance lets 0.1..0.3:0.1 reach its end.
   const double steps = (multiplies ? std::log(*to / *from) / std::log(*step) : (*to - *from) / *step) + 1e-9;
   if (!(steps < kMostPoints)) refuse(fmt::format("it has more than {} values", format_count(kMostPoints)));
+  // Only a factor's products are rounded. A fraction that was asked for stays, and what cannot take it says so.
+  const bool has_fractions =
+      type == KeyType::Number || *from != std::floor(*from) || (!multiplies && *step != std::floor(*step));
   std::vector<std::string> values;
   for (int index = 0; index <= steps; ++index) {
     const double value = multiplies ? *from * std::pow(*step, index) : *from + *step * index;
-    values.push_back(type == KeyType::Number ? fmt::format("{:.12g}", value) : fmt::format("{:.0f}", value));
+    values.push_back(has_fractions ? fraction_text(axis, value) : fmt::format("{:.0f}", value));
   }
   return values;
 }
@@ -67,7 +80,7 @@ AxisValue Axis::read(std::string_view text) const {
   if (kind == AxisKind::Mark) {
     value.text = name_of(parse_treatment(text));
   } else if (kind == AxisKind::Constant && value.number && std::abs(*value.number) < 0x1p53) {
-    value.text = fmt::format("{}", *value.number);
+    if (!is_plain_decimal(value.text)) value.text = fmt::format("{}", *value.number);
   } else if (kind == AxisKind::Config && std::ranges::count(preset_names(), to_lower(value.text)) > 0) {
     value.text = to_lower(value.text);
   } else if (kind == AxisKind::Key) {
@@ -78,7 +91,9 @@ AxisValue Axis::read(std::string_view text) const {
 }
 
 std::optional<std::size_t> Axis::find(std::string_view text) const {
-  const auto found = std::ranges::find(values, read(text).text, &AxisValue::text);
+  const AxisValue wanted = read(text);
+  auto found = std::ranges::find(values, wanted.text, &AxisValue::text);
+  if (found == values.end() && wanted.number) found = std::ranges::find(values, wanted.number, &AxisValue::number);
   return found == values.end() ? std::nullopt : std::optional<std::size_t>(found - values.begin());
 }
 

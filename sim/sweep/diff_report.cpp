@@ -157,6 +157,25 @@ Json diff_rows(const std::vector<KernelDiff>& kernels) {
   return rows;
 }
 
+// Values that are cut might look the same, so long ones follow the table on lines of their own.
+std::string settings_text(const std::vector<SettingDiff>& settings) {
+  constexpr std::size_t kLongestInTable = 23;
+  const auto shown = [](const std::string& value) { return value.empty() ? "-" : value; };
+  TextTable table("lll");
+  table.add_row({"Setting", "A", "B"});
+  bool has_rows = false;
+  std::string long_ones;
+  for (const auto& [key, a, b] : settings) {
+    if (std::max(display_width(a), display_width(b)) > kLongestInTable) {
+      long_ones += wrap(key, "  ") + wrap(shown(a), "    A: ") + wrap(shown(b), "    B: ");
+    } else {
+      table.add_row({key, shown(a), shown(b)});
+      has_rows = true;
+    }
+  }
+  return (settings.empty() ? "" : "\n") + (has_rows ? table.render(2, TextTable::kAnyWidth) : "") + long_ones;
+}
+
 std::string conditions_text(const SavedRun& run) { return run.conditions ? conditions_label(*run.conditions) : ""; }
 
 std::string side_text(const std::string& file, const SavedRun& run) {
@@ -167,12 +186,9 @@ std::string side_text(const std::string& file, const SavedRun& run) {
 
 std::string RunDiff::text(std::size_t top) const {
   std::string text = wrap(side_text(a_file_, a_), "A: ") + wrap(side_text(b_file_, b_), "B: ");
-  TextTable settings("lll");
-  settings.add_row({"Setting", "A", "B"});
-  if (a_.version != b_.version) settings.add_row({"warpline", a_.version, b_.version});
-  for (const SettingDiff& setting : settings_) settings.add_row({setting.key, setting.a, setting.b});
-  if (!settings_.empty() || a_.version != b_.version) text += "\n" + settings.render();
-
+  std::vector<SettingDiff> settings = settings_;
+  if (a_.version != b_.version) settings.insert(settings.begin(), {"warpline", a_.version, b_.version});
+  text += settings_text(settings);
   for (const KernelDiff& diff : kernels_) {
     const std::string name = joint_name(shorten(field_of(diff.kernel.a, &SavedKernel::name), 140),
                                         shorten(field_of(diff.kernel.b, &SavedKernel::name), 140));

@@ -78,7 +78,7 @@ std::string note_on_mean(const Means& means) {
 // As many tables as it takes to fit a terminal, each with the workloads' names.
 std::string fitted_tables(const Cells& rows) {
   constexpr std::size_t kTerminal = 80;
-  constexpr std::size_t kLongestName = 28;
+  constexpr std::size_t kLongestName = 28;  // a longer one widens the table, and takes no room from the figures
   const auto room_for = [&](std::size_t column) {
     std::size_t widest = 0;
     for (const std::vector<std::string>& row : rows) widest = std::max(widest, display_width(row[column]));
@@ -95,7 +95,7 @@ std::string fitted_tables(const Cells& rows) {
       part.insert(part.end(), row.begin() + first, row.begin() + end);
       table.add_row(std::move(part));
     }
-    tables.push_back(table.render());
+    tables.push_back(table.render(2, TextTable::kAnyWidth));
   }
   return join(tables, "\n");
 }
@@ -123,8 +123,7 @@ Json rows_of_means(const Sweep& sweep) {
     for (std::size_t column = 0; column < means.columns.size(); ++column) {
       Json row = {{"scope", "workload"}, {"input", nullptr}};
       for (std::size_t axis = 0; axis < sweep.axes.size(); ++axis) {
-        const AxisValue& value = sweep.axes[axis].values[means.columns[column][axis]];
-        row[sweep.axes[axis].name] = value.number ? tidy_number(value.number) : Json(value.text);
+        row[sweep.axes[axis].name] = tidy_value(sweep.axes[axis].values[means.columns[column][axis]]);
       }
       row["metric"] = means.metric->name;
       for (const Means::Workload& workload : means.workloads) {

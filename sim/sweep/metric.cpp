@@ -40,7 +40,8 @@ std::string Metric::text(std::optional<double> value) const {
   if (unit == Unit::Size) return format_bytes(*value);
   if (unit == Unit::Percent) return fmt::format("{:.1f}%", *value);
   const bool whole = *value == std::floor(*value) && *value >= 0 && *value < 0x1p63;
-  return whole ? format_count(static_cast<std::uint64_t>(*value)) : fmt::format("{:.1f}", *value);
+  return whole ? format_count(static_cast<std::uint64_t>(*value))
+               : fmt::format("{:.{}f}", *value, *value < 100 ? 2 : 1);
 }
 
 std::string Metric::change_text(std::optional<double> from, std::optional<double> to) const {

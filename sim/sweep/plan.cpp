@@ -16,7 +16,6 @@
 #include "sim/model/revision.h"
 #include "sim/pattern/pattern.h"
 #include "sim/report/json_report.h"
-#include "sim/stream/memory_kernel.h"
 #include "sim/sweep/metric.h"
 #include "sim/trace/io/checksum.h"
 #include "sim/trace/io/input_stream.h"
@@ -38,25 +37,6 @@ RunResult replay(const RunRequest& request, std::unique_ptr<Source> source, cons
 }
 
 }  // namespace
-
-std::unique_ptr<Source> InputCache::open(const std::string& path, const InputOptions& options) {
-  const bool is_trace = error_.empty() && info_.format != "pattern";
-  if (is_trace) options_.compute_capability = options.compute_capability;
-  if (path != path_ || options.for_pattern() != options_.for_pattern()) {
-    *this = {};
-    try {
-      const std::unique_ptr<Source> source = open_input(path, options);
-      while (std::optional<Event> event = source->next()) events_.push_back(std::move(*event));
-      info_ = source->info();
-    } catch (const Error& error) {
-      error_ = error.what();
-    }
-    path_ = path;
-    options_ = options;
-  }
-  if (!error_.empty()) throw Error(error_);
-  return std::make_unique<MemorySource>(events_, info_);
-}
 
 Plan::Plan(Study study, Programs* programs)
     : study_(std::move(study)), programs_(programs), sweep_{study_.title, study_.metrics} {

@@ -6,26 +6,13 @@
 #include <string>
 #include <vector>
 
-#include "sim/input/open_input.h"
 #include "sim/programs/programs.h"
 #include "sim/run/run_request.h"
+#include "sim/sweep/input_cache.h"
 #include "sim/sweep/input_files.h"
 #include "sim/sweep/sweep.h"
 
 namespace warpline {
-
-// The input that one thread read last, so that a trace is parsed once and not for each point.
-class InputCache {
- public:
-  std::unique_ptr<Source> open(const std::string& path, const InputOptions& options);
-
- private:
-  std::string path_;
-  InputOptions options_;
-  std::vector<Event> events_;
-  SourceInfo info_;
-  std::string error_;
-};
 
 // A study, checked and ready to run.
 class Plan {

@@ -66,8 +66,7 @@ void for_each_row(const Sweep& sweep, Visit visit) {
       row["baseline"] = &point == baseline;
       row["point"] = point.id;
       for (std::size_t axis = 0; axis < sweep.axes.size(); ++axis) {
-        const AxisValue& value = sweep.axes[axis].values[point.choice[axis]];
-        row[sweep.axes[axis].name] = value.number ? tidy_number(value.number) : Json(value.text);
+        row[sweep.axes[axis].name] = tidy_value(sweep.axes[axis].values[point.choice[axis]]);
       }
       if (point.done()) {
         fill_kernel_cells(row, point, launch, baseline);

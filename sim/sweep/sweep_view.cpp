@@ -7,10 +7,7 @@
 #include <set>
 
 #include "sim/base/text.h"
-#include "sim/base/text_table.h"
 #include "sim/report/summary.h"
-#include "sim/sweep/means_report.h"
-#include "sim/sweep/sweep_report.h"
 
 namespace warpline {
 namespace {
@@ -73,9 +70,7 @@ std::string fixed_conditions(const Sweep& sweep, const SweepPoint& point) {
   Conditions conditions = point.result.conditions.value_or(Conditions{});
   std::erase_if(conditions.defines,
                 [&](const auto& define) { return is_varied(define.first) || is_varied("define." + define.first); });
-  std::erase_if(conditions.data, [&](const auto& given) {
-    return std::ranges::count(sweep.axes, "data." + given.first, &Axis::name) > 0;
-  });
+  std::erase_if(conditions.data, [&](const auto& given) { return is_varied("data." + given.first); });
   std::string text = conditions_label(conditions);
   for (const std::string& change : point.result.config_changes) {
     if (!is_varied(change.substr(0, change.find('=')))) text += ", --set " + change;
@@ -122,7 +117,7 @@ SectionTable table_of(const Sweep& sweep, const SweepSection& section) {
   for (std::size_t axis = 0; axis < sweep.axes.size(); ++axis) {
     if (!sweep.axes[axis].values.back().number) table.alignment[axis] = 'l';
   }
-  if (usual) table.rows.front().emplace_back("limit");
+  if (usual) table.rows.front().emplace_back("limited by");
 
   const SweepPoint* baseline = sweep.baseline_of(section.input);
   const std::optional<Totals> before = baseline != nullptr ? section.totals_of(*baseline) : std::nullopt;
@@ -185,28 +180,6 @@ std::vector<std::string> failures_of(const Sweep& sweep, const std::function<boo
                                    others > 0 ? fmt::format(" (and {} more)", others) : "", point->error));
   }
   return failures;
-}
-
-std::string sweep_text(const Sweep& sweep, bool only_means) {
-  std::vector<std::string> paragraphs;
-  if (!sweep.title.empty()) paragraphs.push_back(wrap(printable(sweep.title)));
-  std::set<std::string> conditions;
-  for (const SweepSection& section : sections_of(sweep)) {
-    const std::string stated = section.conditions.empty() ? "" : wrap(section.conditions, "Conditions: ");
-    if (only_means) {
-      if (!stated.empty() && conditions.insert(stated).second) paragraphs.push_back(stated);
-      continue;
-    }
-    SectionTable cells = table_of(sweep, section);
-    TextTable table(cells.alignment);
-    for (std::vector<std::string>& row : cells.rows) table.add_row(std::move(row));
-    paragraphs.push_back(wrap(printable(section.title)) + stated + table.render());
-  }
-  if (const std::string means = means_text(sweep); !means.empty()) paragraphs.push_back(means);
-  std::string notes;
-  for (const std::string& note : notes_of(sweep)) notes += wrap(printable(note), "Note: ");
-  if (!notes.empty()) paragraphs.push_back(notes);
-  return join(paragraphs, "\n");
 }
 
 }  // namespace warpline

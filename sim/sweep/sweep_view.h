@@ -1,3 +1,4 @@
+// What the text and the page of a sweep have in common.
 #pragma once
 
 #include <optional>
@@ -12,8 +13,6 @@ namespace warpline {
 
 // The names of the levels that any of its points adds.
 std::set<std::string> added_levels_of(const Sweep& sweep);
-
-// What the text and the page of a sweep have in common.
 
 // One table: an input's launches of one kernel, or of all.
 struct SweepSection {

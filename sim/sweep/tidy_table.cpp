@@ -7,6 +7,8 @@ namespace warpline {
 
 Json tidy_number(std::optional<double> value) { return value ? number_json(*value) : Json(); }
 
+Json tidy_value(const AxisValue& value) { return value.number ? tidy_number(value.number) : Json(value.text); }
+
 std::string csv_header(const Json& row) {
   std::vector<std::string> cells;
   for (const auto& member : row.items()) cells.push_back(member.key());

@@ -51,5 +51,14 @@ TEST(Axis, BadValuesAreRefusedWithTheReason) {
   EXPECT_THAT(error("mark.in", "fast"), HasSubstr("streaming"));
 }
 
+TEST(Axis, AFractionIsNeverRoundedAway) {
+  EXPECT_EQ(values_of("SCALE", "0.5..1.5:0.5"), "0.5 1.0 1.5");
+  EXPECT_EQ(values_of("SCALE", "0.25..1:x2"), "0.25 0.5 1.0");
+  EXPECT_EQ(values_of("SCALE", "2.0,1.5k,1.5e3"), "2.0 1536 1500");
+  EXPECT_EQ(values_of("l2.ways", "1..2:0.5"), "1 1.5 2");
+  EXPECT_EQ(values_of("l2.banks", "10..40:x1.5"), "10 15 22 34");
+  EXPECT_EQ(make_axis(parse_variation("SCALE", "0.5,1.0")).find("1"), 1);
+}
+
 }  // namespace
 }  // namespace warpline::test

@@ -71,5 +71,12 @@ TEST_F(Diffs, AnythingElseIsRefusedWithTheWayToSaveAResult) {
   }
 }
 
+TEST_F(Diffs, SettingsThatDifferOnlyAtTheirEndsAreShownWhole) {
+  const std::string named = "twice.pattern --set gpu.name=a-name-that-is-much-too-long-for-any-column-of-a-table-";
+  const std::string text = diff(named + "1", named + "2 --set crossbar.read_bytes_per_cycle=8").out;
+  EXPECT_THAT(text, testing::ContainsRegex("A: [a-z-]*table-1\n +B: [a-z-]*table-2\n"));
+  EXPECT_THAT(text, HasSubstr("crossbar.read_bytes_per_cycle"));
+}
+
 }  // namespace
 }  // namespace warpline::test

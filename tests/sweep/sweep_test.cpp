@@ -152,5 +152,16 @@ TEST_F(Sweeps, ThePageHasALineForOneKeyAndAMapForTwoAndKeepsTextAsText) {
                                                      Not(HasSubstr("http")), Not(HasSubstr("<script"))));
 }
 
+TEST_F(Sweeps, NoHeaderOrValueIsCut) {
+  for (const char* name : {"a config with a long name 1.json", "a config with a long name 2.json"})
+    work.write(name, "{}");
+  const std::string text = sweep(
+                               "--vary l2.prefetcher=none,next_line --vary l2.replacement=lru,srrip "
+                               "--vary config='a config with a long name 1.json,a config with a long name 2.json'")
+                               .out;
+  EXPECT_THAT(text, testing::ContainsRegex("l2.prefetcher +l2.replacement +config"));
+  EXPECT_THAT(text, Not(HasSubstr("...")));
+}
+
 }  // namespace
 }  // namespace warpline::test
