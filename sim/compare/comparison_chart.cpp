@@ -16,7 +16,7 @@ std::string comparison_svg(const ComparisonReport& report) {
                              .format = [](double error) { return fmt::format("{:+.1f}", error); }};
   const std::size_t rows = std::min(pairs.size(), kMostRows);
   for (std::size_t row = 0; row < rows; ++row) chart.rows.push_back({shorten(bare_kernel_name(pairs[row].name), 40)});
-  chart.rows.push_back({fmt::format("mean of {}", pairs.size())});
+  chart.rows.push_back({fmt::format("signed mean of {}", pairs.size())});
   for (const Measure& measure : standard_measures()) {
     if (std::ranges::count(kDrawn, measure.name) == 0) continue;
     double sum = 0;

@@ -1,9 +1,21 @@
 #include <algorithm>
+#include <cmath>
 
 #include "sim/compare/comparison_report.h"
 #include "sim/compare/ncu_command.h"
 
 namespace warpline {
+namespace {
+
+bool has_uneven_l2_totals(const KernelPair& pair) {
+  constexpr double kMostStray = 0.1;  // of all sectors
+  const std::optional<double> all = metric_in(pair.measured, "lts__t_sectors.sum");
+  const std::optional<double> hits = metric_in(pair.measured, "lts__t_sectors_lookup_hit.sum");
+  const std::optional<double> misses = metric_in(pair.measured, "lts__t_sectors_lookup_miss.sum");
+  return all && hits && misses && std::abs(*hits + *misses - *all) > kMostStray * *all;
+}
+
+}  // namespace
 
 std::vector<std::string> known_differences(const ComparisonReport& report) {
   const std::vector<KernelPair>& pairs = report.comparison.pairs;
@@ -29,9 +41,12 @@ std::vector<std::string> known_differences(const ComparisonReport& report) {
   note_if(compared("lts__t_sector_hit_rate.pct") || compared("lts__t_sectors.sum"),
           "The GPU adds tens of thousands of background sectors, nearly all hits, to the L2 totals of any kernel. They "
           "are not predicted, so these totals and the L2 hit rate of a small kernel differ.");
+  note_if(std::ranges::any_of(pairs, has_uneven_l2_totals),
+          "For some kernel, the measured L2 hits and misses do not add up to the measured L2 sectors, so those three "
+          "counters cannot all be right.");
   note_if(compared("dram__sectors_write.sum") || compared("dram_write_transactions"),
-          "What is still dirty in L2 when a kernel ends is not among its DRAM writes. Up to 75,000 sectors that ncu "
-          "left there may be.");
+          "What is still dirty in L2 when a kernel ends is not among its DRAM writes. The measured writes may "
+          "include up to 75,000 sectors that ncu itself left there.");
   note_if(report.has_measured_clock,
           "The config runs at the clocks that ncu measured, which are the GPU's base clocks unless ncu had "
           "--clock-control none.");

@@ -54,16 +54,29 @@ std::string kernel_in_full(const KernelPair& pair) {
     table.add_row({metric.label, counter_text(difference.predicted), counter_text(difference.measured),
                    signed_error_text(difference.error), difference.error == 0 ? "" : metric.unit});
   }
-  return text + table.render() + (zeros > 0 ? fmt::format("  Zero on both sides: {} more.\n", zeros) : "");
+  text += table.render(2, TextTable::kAnyWidth);
+  if (zeros > 0)
+    text += fmt::format("  {} more {} zero on both sides.\n", zeros, zeros == 1 ? "metric is" : "metrics are");
+  return text;
+}
+
+// A line for each word, so that the columns stay narrow. Shorter titles start further down.
+void add_column_titles(TextTable& table, const std::vector<Measure>& measures) {
+  std::size_t lines = 0;
+  for (const Measure& measure : measures) lines = std::max(lines, split(measure.column, ' ').size());
+  for (; lines > 0; --lines) {
+    std::vector<std::string> row = {""};
+    for (const Measure& measure : measures) {
+      const std::vector<std::string_view> words = split(measure.column, ' ');
+      row.emplace_back(lines <= words.size() ? words[words.size() - lines] : "");
+    }
+    table.add_row(row);
+  }
 }
 
 std::string errors_by_kernel(const std::vector<KernelPair>& pairs, const std::vector<Measure>& measures) {
   TextTable table("l" + std::string(measures.size(), 'r'));
-  for (const std::size_t word : {0, 1}) {
-    std::vector<std::string> header = {""};
-    for (const Measure& measure : measures) header.emplace_back(split(measure.column, ' ').at(word));
-    table.add_row(header);
-  }
+  add_column_titles(table, measures);
   const std::vector<std::string> names = pair_names(pairs);
   std::map<std::string, std::vector<std::string>> kernels_by_note;
   for (std::size_t i = 0; i < pairs.size(); ++i) {
@@ -78,8 +91,10 @@ std::string errors_by_kernel(const std::vector<KernelPair>& pairs, const std::ve
       if (std::ranges::find(kernels, names[i]) == kernels.end()) kernels.push_back(names[i]);
     }
   }
-  std::string text =
-      "\nErrors, in points for hit rates and else in % (- is too little traffic to judge)\n" + table.render(0);
+  std::string text = "\nEach kernel's error\n" + table.render(0) +
+                     wrap(
+                         "Hit rates are in points, DRAM writes in % of all DRAM traffic, and the rest in %. A dash "
+                         "means no counter, or too little traffic to judge.");
   for (const auto& [note, kernels] : kernels_by_note)
     text += wrap(fmt::format("{}: {}", join(kernels, ", "), note), "! ");
   return text;
@@ -87,21 +102,25 @@ std::string errors_by_kernel(const std::vector<KernelPair>& pairs, const std::ve
 
 std::string means_by_metric(const std::vector<KernelPair>& pairs) {
   TextTable table("lrrrl");
-  table.add_row({"", "predicted", "measured", "abs. error", ""});
+  table.add_row({"", "predicted", "measured", "mean error", ""});
   for (const Measure& metric : metric_measures(pairs)) {
     const ErrorSummary summary = summarise(metric, pairs);
     if (summary.mean_predicted == 0 && summary.mean_measured == 0) continue;
     table.add_row({metric.label, counter_text(summary.mean_predicted), counter_text(summary.mean_measured),
                    fmt::format("{:.1f}", summary.mean), metric.unit});
   }
-  return "\nMeans over all kernels, however small\n" + table.render();
+  return "\nMeans over all kernels, however small\n" + table.render(2, TextTable::kAnyWidth) +
+         wrap(
+             "The mean error is of each kernel's own error without its sign, so it can be far from the gap between "
+             "the two means.",
+             "  ");
 }
 
 std::string errors_by_measure(const std::vector<KernelPair>& pairs, const std::vector<Measure>& measures) {
   const std::vector<std::string> names = pair_names(pairs);
-  std::string text = "\nAbsolute errors\n";
+  std::string text = "\nErrors without their sign, over the kernels with enough traffic to judge\n";
   TextTable table("lrrrrl");
-  table.add_row({"", "kernels", "mean", "90th", "worst", "in"});
+  table.add_row({"", "kernels", "mean", "90% within", "worst", "in"});
   for (const Measure& measure : measures) {
     const ErrorSummary summary = summarise(measure, pairs);
     if (measure.name == standard_measures().front().name) {
@@ -110,10 +129,24 @@ std::string errors_by_measure(const std::vector<KernelPair>& pairs, const std::v
     }
     table.add_row({fmt::format("{}, {}", measure.label, split(measure.unit, ' ').front()),
                    std::to_string(summary.kernels), fmt::format("{:.2f}", summary.mean),
-                   fmt::format("{:.2f}", summary.percentile_90), fmt::format("{:.1f}", summary.worst),
-                   shorten(names[summary.worst_pair], 22)});
+                   fmt::format("{:.2f}", summary.percentile_90), fmt::format("{:.2f}", summary.worst),
+                   summary.worst > 0 ? shorten(names[summary.worst_pair], 16) : ""});
   }
-  return text + table.render();
+  text += table.render(2, TextTable::kAnyWidth);
+  if (std::ranges::count(measures, "dram_writes", &Measure::name) > 0)
+    text += "  Here the error in DRAM writes is a share of all DRAM traffic.\n";
+  return text;
+}
+
+std::string tolerances_text(const std::vector<ToleranceCheck>& checks) {
+  if (checks.empty()) return "";
+  TextTable table("lrrl");
+  table.add_row({"", "mean error", "limit", ""});
+  for (const ToleranceCheck& check : checks) {
+    table.add_row({check.name, fmt::format("{:.4g}", check.error), fmt::format("{}", check.limit),
+                   check.passed() ? "ok" : "OVER"});
+  }
+  return "\nTolerances\n" + table.render(2, TextTable::kAnyWidth);
 }
 
 std::string bullet_list(std::string_view title, const std::vector<std::string>& items, std::size_t most = SIZE_MAX) {
@@ -134,8 +167,11 @@ std::string comparison_text(const ComparisonReport& report, bool details) {
   std::erase_if(measures, [&](const Measure& measure) { return summarise(measure, pairs).kernels == 0; });
 
   const bool in_full = details || pairs.size() <= kMostKernelsInFull || measures.empty();
-  for (const KernelPair& pair : pairs) text += in_full ? kernel_in_full(pair) : "";
-  if (!in_full) text += errors_by_kernel(pairs, measures);
+  if (in_full) {
+    for (const KernelPair& pair : pairs) text += kernel_in_full(pair);
+  } else {
+    text += errors_by_kernel(pairs, measures);
+  }
   const bool is_suite = !pairs.empty() && pairs.front().input != pairs.back().input;
   if (pairs.size() > kMostKernelsInFull && (details || !is_suite)) text += means_by_metric(pairs);
   if (pairs.size() > 1 && !measures.empty()) text += errors_by_measure(pairs, measures);
@@ -147,14 +183,7 @@ std::string comparison_text(const ComparisonReport& report, bool details) {
   if (const std::string command = command_for_missing_counters(report); !command.empty()) {
     text += fmt::format("\nTo collect the counters that are missing:\n  {}\n", command);
   }
-  if (report.checks.empty()) return text;
-  TextTable table("lrrl");
-  table.add_row({"", "mean error", "limit", ""});
-  for (const ToleranceCheck& check : report.checks) {
-    table.add_row({check.name, fmt::format("{:.4g}", check.error), fmt::format("{}", check.limit),
-                   check.passed() ? "ok" : "OVER"});
-  }
-  return text + "\nTolerances\n" + table.render();
+  return text + tolerances_text(report.checks);
 }
 
 }  // namespace warpline

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "sim/base/csv.h"
 #include "sim/base/error.h"
 #include "sim/base/text.h"
 #include "sim/compare/counter_device.h"
@@ -50,6 +51,11 @@ bool CounterCells::add(std::size_t kernel, std::string_view metric, std::string_
   const double scale = scale_of_unit(has_unit ? value : unit);
   cells_.push_back({kernel, usual_metric_name(metric), std::move(number), scale, line});
   return true;
+}
+
+void CounterCells::require_metric_name(std::string_view metric, std::size_t line) const {
+  if (metric.empty() || is_spreadsheet_error(metric))
+    fail("{}:{}: the row names no metric; correct it, or delete it", file_, line);
 }
 
 void CounterCells::refuse_value(std::string_view metric, std::string_view value, std::size_t line) const {

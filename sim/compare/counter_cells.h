@@ -23,6 +23,7 @@ class CounterCells {
   bool add(std::size_t kernel, std::string_view metric, std::string_view value, std::string_view unit,
            std::size_t line);
 
+  void require_metric_name(std::string_view metric, std::size_t line) const;
   [[noreturn]] void refuse_value(std::string_view metric, std::string_view value, std::size_t line) const;
 
   // Keeps the first name, with a note if the file has others.

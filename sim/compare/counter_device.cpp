@@ -28,11 +28,6 @@ std::string attribute_metric(const char* name) { return std::string(kAttributePr
 
 std::uint32_t as_count(double value) { return static_cast<std::uint32_t>(std::clamp(std::round(value), 0.0, 4e9)); }
 
-double metric_or_zero(const Metrics& metrics, const std::string& name) {
-  const auto found = metrics.find(name);
-  return found == metrics.end() ? 0 : found->second;
-}
-
 double first_value(const CounterFile& counters, const std::string& metric) {
   for (const MeasuredKernel& kernel : counters.kernels) {
     if (kernel.metrics.contains(metric)) return kernel.metrics.at(metric);
@@ -46,7 +41,7 @@ double mean_over_time(const CounterFile& counters, const std::string& metric) {
   double time = 0;
   for (const MeasuredKernel& kernel : counters.kernels) {
     if (!kernel.metrics.contains(metric)) continue;
-    const double duration = std::max(metric_or_zero(kernel.metrics, "gpu__time_duration.sum"), 1.0);
+    const double duration = std::max(metric_in(kernel.metrics, "gpu__time_duration.sum").value_or(0), 1.0);
     sum += kernel.metrics.at(metric) * duration;
     time += duration;
   }
@@ -59,9 +54,10 @@ std::uint32_t bus_bits_from_rates(const CounterFile& counters) {
   constexpr double kLeastPercent = 5;
   constexpr double kChannelBits = 32;
   for (const MeasuredKernel& kernel : counters.kernels) {
-    const double percent = metric_or_zero(kernel.metrics, "gpu__dram_throughput.avg.pct_of_peak_sustained_elapsed");
-    const double clock = metric_or_zero(kernel.metrics, "dram__cycles_elapsed.avg.per_second");
-    const double bytes = metric_or_zero(kernel.metrics, "dram__bytes.sum.per_second");
+    const double percent =
+        metric_in(kernel.metrics, "gpu__dram_throughput.avg.pct_of_peak_sustained_elapsed").value_or(0);
+    const double clock = metric_in(kernel.metrics, "dram__cycles_elapsed.avg.per_second").value_or(0);
+    const double bytes = metric_in(kernel.metrics, "dram__bytes.sum.per_second").value_or(0);
     if (percent < kLeastPercent || clock <= 0 || bytes <= 0) continue;
     return as_count(std::round(8 * bytes / (percent / 100) / (2 * clock) / kChannelBits) * kChannelBits);
   }

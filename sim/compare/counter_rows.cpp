@@ -56,7 +56,7 @@ void RowChecker::check(const CsvColumns::Row& row, std::string_view line, std::s
   run_ = columns_.cell(row, shape_.run);
 }
 
-std::optional<Dim3> parse_dimensions(std::string_view text) {
+std::optional<Dim3> parse_launch_shape(std::string_view text) {
   if (!text.starts_with('(') || !text.ends_with(')')) return std::nullopt;
   std::vector<std::uint32_t> sizes;
   for (const std::string_view part : split(text.substr(1, text.size() - 2), ',')) {

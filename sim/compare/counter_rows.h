@@ -72,6 +72,6 @@ class RowChecker {
 };
 
 // From text such as "(256, 1, 1)".
-std::optional<Dim3> parse_dimensions(std::string_view text);
+std::optional<Dim3> parse_launch_shape(std::string_view text);
 
 }  // namespace warpline

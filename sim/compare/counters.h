@@ -11,6 +11,11 @@
 
 namespace warpline {
 
+inline std::optional<double> metric_in(const Metrics& metrics, const std::string& name) {
+  const auto found = metrics.find(name);
+  return found == metrics.end() ? std::nullopt : std::optional(found->second);
+}
+
 struct MeasuredKernel {
   std::string input;  // in a table of several inputs
   std::string name;   // in any of the profilers' spellings; empty if rows simply follow the launches

@@ -12,11 +12,6 @@ namespace {
 
 using MetricNames = std::vector<std::string>;
 
-std::optional<double> metric_in(const Metrics& metrics, const std::string& name) {
-  const auto found = metrics.find(name);
-  return found == metrics.end() ? std::nullopt : std::optional(found->second);
-}
-
 // Predicting something where nothing was measured counts as 100 %.
 double percent_error(double predicted, double measured, double whole) {
   if (whole == 0) return predicted == measured ? 0 : 100;
@@ -112,19 +107,19 @@ const std::vector<Measure>& standard_measures() {
   static const MetricNames kDramReads = {"dram__sectors_read.sum", "dram_read_transactions"};
   static const std::vector<Measure> kMeasures = {
       global_counts(),
-      hit_rate_measure({"l1_load_hit_rate", "L1 load hit rate", "L1-ld hits"},
+      hit_rate_measure({"l1_load_hit_rate", "L1 load hit rate", "L1 load hits"},
                        "l1tex__t_sectors_pipe_lsu_mem_global_op_ld", 1e3, {}),
-      hit_rate_measure({"l1_hit_rate", "L1 hit rate", "L1 hits"}, "l1tex__t_sectors", 1e3,
+      hit_rate_measure({"l1_hit_rate", "L1 hit rate", "all L1 hits"}, "l1tex__t_sectors", 1e3,
                        {"l1tex__t_sector_hit_rate.pct", "tex_cache_hit_rate"}),
-      hit_rate_measure({"l2_read_hit_rate", "L2 read hit rate", "L2-rd hits"}, "lts__t_sectors_srcunit_tex_op_read",
+      hit_rate_measure({"l2_read_hit_rate", "L2 read hit rate", "L2 read hits"}, "lts__t_sectors_srcunit_tex_op_read",
                        1e4, {"l2_tex_read_hit_rate"}),
-      hit_rate_measure({"l2_hit_rate", "L2 hit rate", "L2 hits"}, "lts__t_sectors", 1e6,
+      hit_rate_measure({"l2_hit_rate", "L2 hit rate", "all L2 hits"}, "lts__t_sectors", 1e6,
                        {"lts__t_sector_hit_rate.pct"}),
       amount_measure({"l2_reads", "L2 read sectors", "L2 reads"},
                      {"lts__t_sectors_srcunit_tex_op_read.sum", "l2_tex_read_transactions"}, 1e4),
       amount_measure({"dram_reads", "DRAM read sectors", "DRAM reads"}, kDramReads, 2e4),
       dram_write_measure(kDramReads, 1e5),
-      amount_measure({"cycles", "Cycles", " cycles"}, {"gpc__cycles_elapsed.max"}, 0),
+      amount_measure({"cycles", "Cycles", "cycles"}, {"gpc__cycles_elapsed.max"}, 0),
   };
   return kMeasures;
 }

@@ -22,7 +22,7 @@ struct Difference {
 struct Measure {
   std::string name;  // for --tolerance and JSON
   std::string label;
-  std::string column;  // a label of two short words
+  std::string column;  // a label of a few short words
   std::string unit;    // of the error
   std::vector<std::string> counters;
 

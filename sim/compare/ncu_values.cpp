@@ -66,7 +66,7 @@ bool must_be_a_number(const std::string& metric, std::string_view value) {
 
 std::size_t add_ncu_kernel(const NcuKernel& kernel, CounterCells& cells) {
   const auto shape = [&](std::string_view text) {
-    const std::optional<Dim3> size = parse_dimensions(text);
+    const std::optional<Dim3> size = parse_launch_shape(text);
     // Early releases gave a summary's shapes as single numbers.
     if (size || text.empty() || parse_number(text)) return size;
     fail("{}:{}: '{}' is not a size such as (256, 1, 1); correct it", cells.file(), kernel.line, shorten(text, 40));
@@ -94,9 +94,7 @@ std::size_t add_ncu_kernel(const NcuKernel& kernel, CounterCells& cells) {
 }
 
 void add_ncu_row(const NcuRow& row, std::size_t kernel, CounterCells& cells) {
-  if (row.label.empty() || is_spreadsheet_error(row.label)) {
-    fail("{}:{}: the row names no metric; correct it, or delete it", cells.file(), row.line);
-  }
+  cells.require_metric_name(row.label, row.line);
   const std::string metric = ncu_metric_name(row.label, row.unit);
   if (metric == kGpuNameMetric) return cells.name_gpu(row.value, row.line);
   if (metric.starts_with("device__") && !is_device_attribute(metric)) return;

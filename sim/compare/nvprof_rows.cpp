@@ -21,8 +21,7 @@ bool is_nvprof_word(std::string_view value) {
 
 void add_nvprof_value(CounterCells& cells, std::size_t kernel, std::string_view metric, std::string_view value,
                       std::string_view unit, std::size_t line) {
-  if (metric.empty() || is_spreadsheet_error(metric))
-    fail("{}:{}: the row names no metric; correct it, or delete it", cells.file(), line);
+  cells.require_metric_name(metric, line);
   if (!cells.add(kernel, metric, value, unit, line) && !is_nvprof_word(value)) cells.refuse_value(metric, value, line);
 }
 
@@ -65,7 +64,7 @@ RowReader nvprof_launch_rows(const CsvColumns& columns, CounterCells& cells) {
     // Older releases put the launch's number after the name.
     if (name.ends_with(']')) name = name.substr(0, name.rfind(" ["));
     const auto shape = [&](const std::string& what) {
-      return parse_dimensions(fmt::format("({},{},{})", cell(what + " x"), cell(what + " y"), cell(what + " z")));
+      return parse_launch_shape(fmt::format("({},{},{})", cell(what + " x"), cell(what + " y"), cell(what + " z")));
     };
     CounterFile& counters = cells.counters();
     cells.name_gpu(without_device_number(cell("device")), number);

@@ -104,7 +104,7 @@ std::vector<ComparedInput> patterns_in(const std::vector<std::string>& places) {
 std::string request_mismatch(const KernelPair& pair, bool fewer) {
   const auto total = [](const Metrics& metrics, const std::vector<std::string>& names) {
     double sum = 0;
-    for (const std::string& name : names) sum += metrics.contains(name) ? metrics.at(name) : 0;
+    for (const std::string& name : names) sum += metric_in(metrics, name).value_or(0);
     return static_cast<std::uint64_t>(sum);
   };
   const std::string global = "l1tex__t_requests_pipe_lsu_mem_global_op_";

@@ -215,5 +215,22 @@ TEST(Suite, FewerRequestsThanThePatternHasMeanThatTheCompilerChangedIt) {
   EXPECT_EQ(request_mismatch(reduced, true), "");
 }
 
+TEST_F(CompareCommand, TheSummarySaysWhyItsFiguresDifferAndCutsNothing) {
+  std::string table =
+      "input,dram__sectors_read.sum,dram__sectors_write.sum,lts__t_sectors.sum,lts__t_sectors_lookup_hit.sum,"
+      "lts__t_sectors_lookup_miss.sum\n";
+  for (const char* name : {"a", "b", "c", "d"}) {
+    workspace_.write(fmt::format("{}.pattern", name), "float a[32]; kernel k<<<1, 32>>> { a[threadIdx.x] = 0; }");
+    table += fmt::format("{}.pattern,200000,100,1000,500,900\n", name);
+  }
+  workspace_.write("four.csv", table);
+  const std::string text = compare("four.csv --details").out;
+  EXPECT_THAT(text, testing::ContainsRegex("DRAM write sectors +0 +100 +100.0 +%\n"));
+  EXPECT_THAT(text, testing::ContainsRegex("DRAM write sectors, % +4 +0.05 +0.05 +0.05"));
+  EXPECT_THAT(text, HasSubstr("a share of all DRAM traffic"));
+  EXPECT_THAT(text, HasSubstr("do not add up"));
+  EXPECT_THAT(text, testing::Not(HasSubstr("...")));
+}
+
 }  // namespace
 }  // namespace warpline::test
