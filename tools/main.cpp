@@ -26,14 +26,15 @@ std::string overview(const std::vector<Command>& commands) {
          "\nExamples:\n"
          "  warpline explain 'a[threadIdx.x * 2]'\n"
          "  warpline run copy.pattern --config a100\n"
-         "\n'warpline COMMAND --help' lists a command's options; --version prints the release,\n"
-         "--man the manual page and --completion a script for bash.\n";
+         "\nNew to GPU memory? Start with 'warpline lesson'. A pattern is a short file of\n"
+         "arrays and kernels; 'warpline lesson stride --source' prints one.\n"
+         "\n'warpline COMMAND --help' lists a command's options; --version prints the\n"
+         "release, --man the manual page and --completion a script for bash.\n";
 }
 
 bool asks_for_help(const std::string& word) { return word == "--help" || word == "-h"; }
 
 int print_answer(const Command& command, const Arguments& arguments) {
-  if (arguments.has("json") && arguments.has("csv")) fail("--json and --csv both write to standard output; give one");
   const Answer answer = command.answer(arguments);
   const std::string form = arguments.has("json") ? "json" : arguments.has("csv") ? "csv" : "text";
   if (!answer.forms.empty()) print(answer.forms.at(arguments.has("means") ? "means " + form : form)());

@@ -37,6 +37,8 @@ class Cli : public testing::Test {
 
 TEST_F(Cli, EveryHelpHasAnExampleAndFitsEightyColumns) {
   ASSERT_THAT(commands(), testing::IsSupersetOf({"run", "config"}));
+  const std::string overview = work_.warpline({"--help"}).out;
+  for (const std::string_view line : split(overview, '\n')) EXPECT_LE(display_width(line), 80) << line;
   for (const std::string& command : commands()) {
     const Outcome help = work_.warpline({command, "--help"});
     EXPECT_EQ(help.status, 0);
@@ -103,6 +105,8 @@ TEST_F(Cli, BadUsageExitsWithTwoAndSaysWhatToDo) {
       {"run two.pattern --config t4 --config a100", "more than once"},
       {"run two.pattern --top=-1", "not a number from 0"},
       {"run two.pattern --json --csv", "give one"},
+      {"run two.pattern --cold --warm", "give one"},
+      {"diff a.json b.json --json --csv", "give one"},
       {"run two.pattern --set l2.size", "NAME=VALUE"},
       {"run two.pattern --set l2.sise=1", "nearest is 'l2.size'"},
       {"run two.pattern --set l2.persist_window=b", "no array is named 'b'"},

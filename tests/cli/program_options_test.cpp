@@ -40,5 +40,14 @@ TEST_F(ProgramOptions, OneLineSaysHowToInstallTheTools) {
   EXPECT_THAT(outcome.err, testing::MatchesRegex("[^\n]*conda-forge cuda-nvcc cuda-nvdisasm[^\n]*\n"));
 }
 
+// A sweep gives its tasks on Slurm their inputs so.
+TEST_F(ProgramOptions, AnInputAfterTheDashesIsNoArgumentWhateverOptionsComeFirst) {
+  for (const std::string options : {"", "--cold", "--kernel=k"}) {
+    EXPECT_THAT(work_.shell("warpline sweep --vary l2.ways=8 --source absent.cpp " + options + " -- pasted.cu").err,
+                testing::HasSubstr("absent.cpp"))
+        << options;
+  }
+}
+
 }  // namespace
 }  // namespace warpline::test

@@ -274,8 +274,9 @@ class Benchmark {
 void run_parts(const std::vector<std::string>& words) {
   if (words.size() < 2) fail("give the program and traces/validation, as tools/benchmark does");
   if (words.size() == 5 && words[2] == "--streams") return print_stream_agreement(words[3], words[4]);
-  const std::vector<std::string> known = {"traces",  "start",    "growth",   "jobs",
-                                          "machine", "patterns", "sampling", "loops"};
+  const std::vector<std::string> usual = {"traces", "start", "growth", "jobs", "machine", "patterns"};
+  std::vector<std::string> known = usual;
+  known.insert(known.end(), {"sampling", "loops"});
   std::vector<std::string> parts(words.begin() + 2, words.end());
   std::optional<std::string> other;
   if (const auto option = std::ranges::find(parts, "--beside"); option != parts.end()) {
@@ -287,7 +288,7 @@ void run_parts(const std::vector<std::string>& words) {
     if (std::ranges::count(known, part) == 0)
       fail("no part is named '{}'; give {}", shorten(part, 40), join(known, ", "));
   }
-  if (parts.empty()) parts.assign(known.begin(), known.end() - 2);
+  if (parts.empty()) parts = usual;
   const auto chosen = [&](const char* part) { return std::ranges::count(parts, part) > 0; };
 
   Benchmark benchmark(words[0], other, words[1]);

@@ -119,7 +119,7 @@ Captured capture_on_cpu(const Arguments& arguments, const std::filesystem::path&
   require_program(arguments);
   ExecutionSettings settings{
       .config = chosen_config(arguments), .kernel = arguments.text("kernel"), .range = arguments.text("range")};
-  chosen_kernels(arguments);
+  chosen_kernels(arguments);  // refuses a bad expression before the program starts
   choose_launches(arguments, settings);
   OutputFile file(trace);
   Execution execution = execute_on_cpu(
@@ -174,11 +174,11 @@ void print_capture_warnings(const CaptureSummary& summary) {
 }
 
 std::vector<Option> launch_choice_options() {
-  return {
-      {"skip", "N", "Leave out the program's first N launches that match"},
-      {"count", "N", "Record at most N launches; the program still runs to its end"},
-      {"hooks-only", "", "Run no kernel on the CPU first: quicker, but tensor copies and some instructions are missed"},
-      {"no-operators", "", "Do not make PyTorch put an NVTX range round each operator"}};
+  return {{"skip", "N", "Leave out the program's first N launches that match"},
+          {"count", "N", "Record at most N launches; the program still runs to its end"},
+          {"hooks-only", "",
+           "Do not first run each kernel on the CPU. This is quicker, but misses tensor copies and some instructions"},
+          {"no-operators", "", "Do not make PyTorch put an NVTX range round each operator"}};
 }
 
 Captured capture_program(const Arguments& arguments, const std::filesystem::path& trace, bool output_to_stderr) {

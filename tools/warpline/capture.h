@@ -9,7 +9,7 @@
 
 namespace warpline::cli {
 
-// --skip and --count.
+// --skip, --count, --hooks-only and --no-operators.
 std::vector<Option> launch_choice_options();
 
 struct Captured {

@@ -23,13 +23,11 @@ namespace {
 namespace po = boost::program_options;
 using Words = std::vector<std::string>;
 
-std::string long_name(const Option& option) { return std::string(split(option.name, ',').front()); }
-
 po::variables_map parse_options(const Command& command, const Words& words) {
   po::options_description options;
   Words names;
   for (const Option& option : command.options) {
-    names.push_back("--" + long_name(option));
+    names.push_back("--" + option.long_name());
     if (option.value.empty()) {
       options.add_options()(option.name.c_str(), "");
     } else {
@@ -55,6 +53,13 @@ po::variables_map parse_options(const Command& command, const Words& words) {
 }
 
 }  // namespace
+
+Words Option::spellings() const {
+  Words words;
+  for (const std::string_view part : split(name, ','))
+    words.push_back((words.empty() ? "--" : "-") + std::string(part));
+  return words;
+}
 
 std::optional<std::string> Arguments::text(const std::string& option) const {
   if (!has(option)) return std::nullopt;
@@ -90,12 +95,14 @@ Arguments parse_arguments(const Command& command, Words words, Caller& caller) {
   }
   Arguments arguments(parse_options(command, words), std::move(program), caller);
   for (const Option& option : command.options) {
-    if (!option.value.empty() && !option.repeats && arguments.all(long_name(option)).size() > 1) {
-      fail("--{} is given more than once; keep one", long_name(option));
+    if (!option.value.empty() && !option.repeats && arguments.all(option.long_name()).size() > 1) {
+      fail("--{} is given more than once; keep one", option.long_name());
     }
   }
+  if (arguments.has("json") && arguments.has("csv")) fail("--json and --csv both write to standard output; give one");
+  if (arguments.has("cold") && arguments.has("warm")) fail("--cold and --warm contradict each other; give one");
   const Words operands = arguments.operands();
-  const std::string usage = fmt::format("usage: warpline {} {}", command.name, command.usage);
+  const std::string usage = fmt::format("usage: warpline {} {}", command.name, split(command.usage, '\n').front());
   if (operands.size() < command.least_operands) fail("an argument is missing; {}", usage);
   if (operands.size() > command.most_operands) {
     const bool follows_program = command.compiles != Compiles::Nothing && looks_like_program(operands.front());
@@ -107,13 +114,14 @@ Arguments parse_arguments(const Command& command, Words words, Caller& caller) {
 
 std::string help_text(const Command& command) {
   constexpr std::size_t kHelpColumn = 26;
-  std::string text = wrap(command.usage, fmt::format("Usage: warpline {} ", command.name));
+  std::string text;
+  for (const std::string_view usage : split(command.usage, '\n'))
+    text += wrap(usage, fmt::format("{} warpline {} ", text.empty() ? "Usage:" : "   or:", command.name));
   for (const std::string_view paragraph : split(command.description, '\n')) text += '\n' + wrap(paragraph);
   if (!command.options.empty()) text += "\nOptions:\n";
   for (const Option& option : command.options) {
-    const auto names = split(option.name, ',');
-    std::string label =
-        fmt::format("  {}--{} {}", names.size() > 1 ? fmt::format("-{}, ", names[1]) : "", names[0], option.value);
+    const Words names = option.spellings();
+    std::string label = fmt::format("  {}{} {}", names.size() > 1 ? names[1] + ", " : "", names[0], option.value);
     if (label.size() >= kHelpColumn) text += std::exchange(label, "") + '\n';
     label.resize(kHelpColumn, ' ');
     text += wrap(option.help, label);

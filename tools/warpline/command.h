@@ -20,6 +20,10 @@ struct Option {
   std::string value;  // what to call its value in help, as "FILE"; empty for a switch
   std::string help;
   bool repeats = false;
+
+  std::string long_name() const { return name.substr(0, name.find(',')); }
+  // "--define", then "-D" if it has a short form.
+  std::vector<std::string> spellings() const;
 };
 
 // What the user typed. Values stay text until asked for, because Boost would wrap "-1" into an unsigned number.
@@ -60,7 +64,7 @@ enum class Compiles : std::uint8_t { Nothing, OneInput, EachInput };
 struct Command {
   std::string name;
   std::string summary;      // one line
-  std::string usage;        // what follows the name: "INPUT [OPTIONS]"
+  std::string usage;        // what follows the name, as "INPUT [OPTIONS]"; a line for each form
   std::string description;  // paragraphs, parted by '\n'
   std::vector<std::string> examples;
   std::vector<Option> options;

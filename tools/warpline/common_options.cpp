@@ -20,9 +20,9 @@ std::map<std::string, std::string> assignments(const Arguments& arguments, const
 
 }  // namespace
 
-std::vector<Option> config_options() {
+std::vector<Option> config_options(std::string_view default_gpu) {
   return {
-      {"config", "NAME|FILE", "A preset or a config file (default: the GPU that a trace was captured on, else h100)"},
+      {"config", "NAME|FILE", fmt::format("A preset or a config file (default: {})", default_gpu)},
       {"set", "KEY=VALUE", "Change one key of the config, as l2.size=25MiB; 'warpline config h100' lists them", true}};
 }
 
@@ -32,19 +32,29 @@ std::vector<Option> input_options() {
                        "Fill a pattern's array from a .npy file, or its sparse matrix from a Matrix Market file", true},
                       {"kernel", "REGEX", "Take only the kernels whose name matches"},
                       {"range", "REGEX", "Take only the launches inside an NVTX range or operator that matches"},
-                      {"salvage", "", "Take the whole kernels of a damaged trace"}},
+                      {"salvage", "", "Go on with a damaged trace, and take the kernels that are intact"}},
                      program_options()});
+}
+
+std::vector<Option> mark_options() {
+  return {{"mark", "TARGET=HINT",
+           "Treat an array, a line (kernel.cu:12) or an instruction (pc:0x40) as uncached, streaming or read_only",
+           true}};
 }
 
 Option threads_option() {
   return {"jobs,j", "N", "Threads to use; the results are the same (default: the cores, up to 8)"};
 }
 
+unsigned chosen_jobs(const Arguments& arguments) {
+  constexpr std::uint64_t kMostJobs = 1024;
+  return arguments.whole_number("jobs", 1, kMostJobs).value_or(std::max(std::thread::hardware_concurrency(), 1U));
+}
+
 unsigned chosen_threads(const Arguments& arguments) {
   // The memory side has no more slices than this, so more threads gain little.
   constexpr unsigned kMostByDefault = 8;
-  return arguments.whole_number("jobs", 1, 1024)
-      .value_or(std::clamp(std::thread::hardware_concurrency(), 1U, kMostByDefault));
+  return arguments.has("jobs") ? chosen_jobs(arguments) : std::min(chosen_jobs(arguments), kMostByDefault);
 }
 
 std::vector<Option> options_of(std::initializer_list<std::vector<Option>> groups) {
@@ -87,6 +97,15 @@ DataByName chosen_data(const Arguments& arguments) {
   DataByName data;
   for (const auto& [name, file] : chosen_data_files(arguments)) data[name] = arguments.caller().data_in(file);
   return data;
+}
+
+std::vector<Mark> chosen_marks(const Arguments& arguments) {
+  std::vector<Mark> marks;
+  for (const std::string& text : arguments.all("mark")) {
+    const auto [target, treatment] = split_assignment(text, "--mark");
+    marks.push_back({target, parse_treatment(treatment)});
+  }
+  return marks;
 }
 
 InputOptions chosen_input_options(const Arguments& arguments) {

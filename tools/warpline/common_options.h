@@ -3,9 +3,11 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "sim/filter/kernel_choice.h"
+#include "sim/filter/overrides.h"
 #include "sim/input/open_request.h"
 #include "tools/warpline/command.h"
 #include "tools/warpline/program_options.h"
@@ -14,10 +16,15 @@ namespace warpline::cli {
 
 // Options that several commands take, and what they mean.
 
-std::vector<Option> config_options();  // --config, --set
-std::vector<Option> input_options();   // --define, --data, --kernel, --range, --salvage, and program_options()
+std::vector<Option> config_options(
+    std::string_view default_gpu = "the GPU that a trace was captured on, else h100");  // --config, --set
+std::vector<Option> input_options();  // --define, --data, --kernel, --range, --salvage, and program_options()
+std::vector<Option> mark_options();   // --mark
 
 Option threads_option();  // --jobs
+
+// --jobs as the runs that go on at once, and as the threads of one run. They differ in their defaults.
+unsigned chosen_jobs(const Arguments& arguments);
 unsigned chosen_threads(const Arguments& arguments);
 
 // All of them in order, as one list.
@@ -29,12 +36,13 @@ std::pair<std::string, std::string> split_assignment(const std::string& text, co
 // With every --set, and validated.
 Config with_settings(Config config, const Arguments& arguments);
 
-// The same of --config, else of the config for `device`.
+// --config, else the config for `device`, with_settings().
 Config chosen_config(const Arguments& arguments, const Device& device = {});
 
 std::map<std::string, std::string> chosen_defines(const Arguments& arguments);
 std::map<std::string, std::string> chosen_data_files(const Arguments& arguments);
 DataByName chosen_data(const Arguments& arguments);
+std::vector<Mark> chosen_marks(const Arguments& arguments);
 InputOptions chosen_input_options(const Arguments& arguments);
 
 // Accepts the launches that --kernel and --range match; all without them.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <set>
-#include <thread>
 
 #include "sim/base/error.h"
 #include "sim/base/parallel.h"
@@ -21,15 +20,17 @@ namespace {
 constexpr int kOverTolerance = 1;
 
 std::vector<Option> measure_options() {
+  std::vector<Option> capture = launch_choice_options();
+  for (Option& option : capture)
+    option.help = "With --measure and a program: " + to_lower(option.help.substr(0, 1)) + option.help.substr(1);
   return options_of({{{"save", "FILE", "With --measure: keep the counters as a table that compare reads"},
                       {"save-trace", "FILE", "With --measure and a program: keep its trace"},
                       {"runs", "N", "With --measure: take the median of N runs (default 1)"},
                       {"metrics", "A,B,...", "With --measure: collect these metrics as well", true}},
-                     launch_choice_options()});
+                     capture});
 }
 
 void check_compare_usage(const Arguments& arguments) {
-  if (arguments.has("cold") && arguments.has("warm")) fail("--cold and --warm contradict each other; give one");
   const std::size_t operands = arguments.operands().size();
   const bool has_program = !arguments.program().empty();
   if (arguments.has("measure")) {
@@ -105,7 +106,7 @@ ComparisonReport report_of(const ComparedInputs& compared, const Arguments& argu
 Answer answer_compare(const Arguments& arguments) {
   check_compare_usage(arguments);
   const Tolerances tolerances(arguments.all("tolerance"));
-  chosen_config(arguments);
+  chosen_config(arguments);  // refuses a bad one before any measuring
   const ComparedInputs compared = !arguments.has("measure")     ? read_and_predict(arguments)
                                   : arguments.program().empty() ? measure_patterns(arguments)
                                                                 : measure_program(arguments);
@@ -123,11 +124,6 @@ Answer answer_compare(const Arguments& arguments) {
 }
 
 }  // namespace
-
-std::size_t chosen_jobs(const Arguments& arguments) {
-  constexpr std::uint64_t kMostJobs = 1024;
-  return arguments.whole_number("jobs", 1, kMostJobs).value_or(std::thread::hardware_concurrency());
-}
 
 void keep_chosen_inputs(const Arguments& arguments, std::vector<ComparedInput>& inputs) {
   const std::vector<std::string> wanted = arguments.all("only");
@@ -158,41 +154,41 @@ Command compare_command() {
   // Counters do not say which range a launch was in, so the two sides could not be paired.
   std::vector<Option> inputs = input_options();
   std::erase_if(inputs, [](const Option& option) { return option.name == std::string_view("range"); });
-  return {.name = "compare",
-          .summary = "Set predictions beside a GPU's own counters",
-          .usage = "INPUT COUNTERS | --measure PATTERN... | --measure -- PROGRAM",
-          .description =
-              "Simulates INPUT and shows each metric as predicted and as measured. COUNTERS is the output of ncu or "
-              "nvprof, as text or CSV, or a .ncu-rep file. With a folder and a table that has a column 'input', it "
-              "scores them all.\n"
-              "--measure collects the counters itself, on this machine's GPU: it captures and profiles a program, or "
-              "compiles and profiles patterns or folders of them.",
-          .examples = {"warpline compare app.wlt counters.csv",
-                       "warpline compare suite/ table.csv --tolerance 5 --tolerance cycles=15",
-                       "warpline compare --measure --kernel gemm --count 1 -- ./app",
-                       "warpline compare --measure patterns/ --save table.csv"},
-          .options = options_of(
-              {config_options(),
-               inputs,
-               {{"cold", "", "Empty L2 before each kernel, as Nsight Compute does (the default)"},
-                {"warm", "", "Keep L2's contents between kernels"},
-                {"only", "TEXT", "Take only the inputs with this in their name", true},
-                {"tolerance", "[NAME=]LIMIT",
-                 "Exit with 1 if a mean error is over the limit. NAME is a metric, or global_counts, l1_load_hit_rate, "
-                 "l1_hit_rate, l2_read_hit_rate, l2_hit_rate, l2_reads, dram_reads, dram_writes or cycles; without it, "
-                 "each of "
-                 "those",
-                 true},
-                {"details", "", "Show every metric of every kernel, however many there are"},
-                {"json", "", "Print everything as JSON"},
-                {"csv", "", "Print a row for each kernel and metric"},
-                {"jobs,j", "N", "Inputs to simulate or compile at once (default: one for each processor)"},
-                {"measure", "", "Collect the counters on this machine's GPU, with ncu"}},
-               measure_options()}),
-          .most_operands = SIZE_MAX,
-          .runs_a_program = true,
-          .compiles = Compiles::EachInput,
-          .answer = answer_compare};
+  return {
+      .name = "compare",
+      .summary = "Set predictions beside a GPU's own counters",
+      .usage = "INPUT COUNTERS [OPTIONS]\n--measure PATTERN... [OPTIONS]\n--measure [OPTIONS] -- PROGRAM [ARGUMENTS]",
+      .description =
+          "Simulates INPUT and shows each metric as predicted and as measured. COUNTERS is the output of ncu or "
+          "nvprof, as text or CSV, or a .ncu-rep file. INPUT may also be a folder, and COUNTERS "
+          "a table whose column 'input' names files in it.\n"
+          "--measure collects the counters itself, on this machine's GPU: it captures and profiles a program, or "
+          "compiles and profiles patterns or folders of them.",
+      .examples = {"warpline compare app.wlt counters.csv",
+                   "warpline compare suite/ table.csv --tolerance 5 --tolerance cycles=15",
+                   "warpline compare --measure --kernel gemm --count 1 -- ./app",
+                   "warpline compare --measure patterns/ --save table.csv"},
+      .options = options_of(
+          {config_options("the GPU that the counters are from"),
+           inputs,
+           {{"cold", "", "Empty L2 before each kernel, as Nsight Compute does (the default)"},
+            {"warm", "", "Keep L2's contents between kernels"},
+            {"only", "TEXT", "Take only the inputs with this in their name", true},
+            {"tolerance", "[NAME=]LIMIT",
+             "Exit with 1 if a mean error is over the limit, which is in percent, or in points for a hit rate. NAME "
+             "is a profiler's metric, or one of global_counts, l1_load_hit_rate, l1_hit_rate, l2_read_hit_rate, "
+             "l2_hit_rate, l2_reads, dram_reads, dram_writes and cycles. With no NAME, it holds for each of those",
+             true},
+            {"details", "", "Show every metric of every kernel, however many there are"},
+            {"json", "", "Print everything as JSON"},
+            {"csv", "", "Print a row for each kernel and metric"},
+            {"jobs,j", "N", "Inputs to simulate or compile at once (default: the cores)"},
+            {"measure", "", "Collect the counters on this machine's GPU, with ncu"}},
+           measure_options()}),
+      .most_operands = SIZE_MAX,
+      .runs_a_program = true,
+      .compiles = Compiles::EachInput,
+      .answer = answer_compare};
 }
 
 }  // namespace warpline::cli

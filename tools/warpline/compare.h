@@ -15,8 +15,6 @@ struct ComparedInputs {
   std::vector<std::string> failures;  // of inputs that are left out
 };
 
-std::size_t chosen_jobs(const Arguments& arguments);
-
 // Keeps the inputs that --only names.
 void keep_chosen_inputs(const Arguments& arguments, std::vector<ComparedInput>& inputs);
 

@@ -35,7 +35,7 @@ Command config_command() {
           .examples = {"warpline config", "warpline config a100 --set l2.size=80MiB > bigger.json",
                        "warpline config --detect > my-gpu.json"},
           .options = options_of(
-              {config_options(),
+              {config_options("h100"),
                {{"detect", "", "Describe the GPU in this machine: its family's preset, with the driver's figures"},
                 {"json", "", "Print plain JSON, with no comments"}}}),
           .most_operands = 1,

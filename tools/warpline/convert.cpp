@@ -97,8 +97,8 @@ Command convert_command() {
       .description =
           "Reads a CUDA program, a pattern, a .wlt file, an Accel-Sim trace (a file, a kernelslist.g or its folder), "
           "NVBit's mem_trace output, a Dinero trace or a table, plain or compressed.\n"
-          "OUTPUT ends with .wlt or .csv. For either, - is standard input or output, where a table is "
-          "written unless --to says otherwise.",
+          "OUTPUT ends with .wlt or .csv. As INPUT, - is standard input. As OUTPUT, it is standard output, which "
+          "gets a table unless --to says otherwise.",
       .examples = {"warpline convert traces/kernelslist.g app.wlt", "warpline convert copy.pattern copy.csv -D N=1024",
                    "warpline convert cut.wlt whole.wlt --salvage"},
       .options = options_of(

@@ -1,13 +1,11 @@
 #include "sim/sweep/diff.h"
 
-#include "sim/base/error.h"
 #include "tools/warpline/commands.h"
 
 namespace warpline::cli {
 namespace {
 
 int diff_main(const Arguments& arguments) {
-  if (arguments.has("json") && arguments.has("csv")) fail("--json and --csv both write to standard output; give one");
   const std::uint64_t top = arguments.whole_number("top", 0, 1000000).value_or(10);
   const std::vector<std::string> files = arguments.operands();
   SavedRun before = load_saved_run(files[0]);

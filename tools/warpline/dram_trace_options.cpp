@@ -10,7 +10,7 @@ namespace warpline::cli {
 std::vector<Option> dram_trace_options() {
   return {{"dram-trace", "FILE", "Write what reaches DRAM, for a DRAM simulator"},
           {"dram-format", "NAME", "ramulator2 (the default) or dramsim3"},
-          {"dram-burst", "BYTES", "What one line of that trace stands for (default 32)"},
+          {"dram-burst", "BYTES", "The bytes that each line of that trace moves (default 32)"},
           {"dram-clock", "MHZ", "The clock of a dramsim3 trace's times (default 1000)"}};
 }
 

@@ -135,36 +135,37 @@ Answer answer_explain(const Arguments& arguments) {
 }  // namespace
 
 Command explain_command() {
-  return {.name = "explain",
-          .summary = "Draw an access, say what it wastes, and try fixes",
-          .usage = "INPUT|'EXPRESSION' [OPTIONS]",
-          .description =
-              "For each kernel's costliest instructions: names the access, draws a warp's lanes over sectors and lines "
-              "or over banks, and follows the request through time. Then it simulates fixes, and ranks those that "
-              "help. Each kernel starts with an empty L2.\n"
-              "An EXPRESSION indexes arrays as CUDA does, and each thread evaluates it once. i, t, tid and idx are the "
-              "thread's number in the grid.",
-          .examples = {"warpline explain 'a[threadIdx.x * 2]' --gpus fermi,kepler,h100",
-                       "warpline explain 'tile[threadIdx.x * N]' -D N=32 --shared",
-                       "warpline explain app.wlt --kernel gemm --line 42"},
-          .options = options_of({{{"line", "[FILE:]N", "Only the instructions of this source line"},
-                                  {"pc", "ADDRESS", "Only the instruction at this address, as 0x1a0"},
-                                  {"top", "N", "Instructions to draw for each kernel (default 3)"},
-                                  {"gpus", "NAME,...", "Set these presets or config files side by side"},
-                                  {"no-fixes", "", "Try no fixes, each of which is another simulation"},
-                                  threads_option(),
-                                  {"json", "", "Print JSON"},
-                                  {"svg", "FILE", "Also save the first picture, for a slide"},
-                                  {"type", "TYPE", "An expression's element type (default float)"},
-                                  {"block", "X[xY[xZ]]", "An expression's threads in a block (default 256)"},
-                                  {"grid", "X[xY[xZ]]", "An expression's blocks (default 1)"},
-                                  {"shared", "", "An expression's arrays are in shared memory"}},
-                                 config_options(),
-                                 input_options()}),
-          .least_operands = 1,
-          .most_operands = 1,
-          .compiles = Compiles::OneInput,
-          .answer = answer_explain};
+  return {
+      .name = "explain",
+      .summary = "Draw an access, say what it wastes, and try fixes",
+      .usage = "INPUT|'EXPRESSION' [OPTIONS]",
+      .description =
+          "For each kernel's costliest instructions: names the access, draws a warp's lanes over sectors and lines "
+          "or over banks, and follows the request through time. Then it simulates fixes, and ranks those that "
+          "help. Each kernel starts with an empty L2.\n"
+          "An EXPRESSION indexes arrays as CUDA does, and each thread evaluates it once. The names i, t, tid and idx "
+          "all stand for the thread's number in the grid.",
+      .examples = {"warpline explain 'a[threadIdx.x * 2]' --gpus fermi,kepler,h100",
+                   "warpline explain 'tile[threadIdx.x * N]' -D N=32 --shared",
+                   "warpline explain app.wlt --kernel gemm --line 42"},
+      .options = options_of({{{"line", "[FILE:]N", "Only the instructions of this source line"},
+                              {"pc", "ADDRESS", "Only the instruction at this address, as 0x1a0"},
+                              {"top", "N", "Instructions to draw for each kernel (default 3)"},
+                              {"gpus", "NAME,...", "Set these presets or config files side by side"},
+                              {"no-fixes", "", "Try no fixes, each of which is another simulation"},
+                              threads_option(),
+                              {"json", "", "Print JSON"},
+                              {"svg", "FILE", "Also save the first picture, for a slide"},
+                              {"type", "TYPE", "An expression's element type (default float)"},
+                              {"block", "X[xY[xZ]]", "An expression's threads in a block (default 256)"},
+                              {"grid", "X[xY[xZ]]", "An expression's blocks (default 1)"},
+                              {"shared", "", "An expression's arrays are in shared memory"}},
+                             config_options(),
+                             input_options()}),
+      .least_operands = 1,
+      .most_operands = 1,
+      .compiles = Compiles::OneInput,
+      .answer = answer_explain};
 }
 
 }  // namespace warpline::cli

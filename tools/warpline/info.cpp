@@ -27,8 +27,8 @@ Command info_command() {
           .summary = "Describe and check a trace or a pattern",
           .usage = "INPUT [OPTIONS]",
           .description =
-              "Lists each kernel of INPUT with its launch, its footprint and its mix of instructions. Nothing is "
-              "simulated, but every record is read, so damage anywhere in the file is an error.",
+              "Lists each kernel of INPUT with its launch, the memory that it touches and its mix of instructions. "
+              "Nothing is simulated, but every record is read, so damage anywhere in the file is an error.",
           .examples = {"warpline info app.wlt", "warpline info traces/ --kernel gemm --json"},
           .options = options_of({input_options(),
                                  {{"config", "NAME|FILE", "The GPU that a program is compiled for (default h100)"},

@@ -18,23 +18,16 @@ std::string troff_line(std::string_view text) {
   return line + '\n';
 }
 
-// "--define", then "-D" if it has a short form.
-std::vector<std::string> spellings_of(const Option& option) {
-  std::vector<std::string> spellings;
-  for (const std::string_view name : split(option.name, ',')) {
-    spellings.push_back((spellings.empty() ? "--" : "-") + std::string(name));
-  }
-  return spellings;
-}
-
 std::string man_section(const Command& command) {
-  std::string text = ".SS " + troff_line("warpline " + command.name + " " + command.usage);
+  std::string text;
+  for (const std::string_view usage : split(command.usage, '\n'))
+    text += ".SS " + troff_line(fmt::format("warpline {} {}", command.name, usage));
   for (const std::string_view paragraph : split(command.description, '\n')) text += troff_line(paragraph) + ".PP\n";
   text += ".EX\n";
   for (const std::string& example : command.examples) text += troff_line(example);
   text += ".EE\n";
   for (const Option& option : command.options) {
-    text += ".TP\n.B " + troff_line(join(spellings_of(option), ", ") + " " + option.value) + troff_line(option.help);
+    text += ".TP\n.B " + troff_line(join(option.spellings(), ", ") + " " + option.value) + troff_line(option.help);
   }
   return text;
 }
@@ -53,7 +46,8 @@ Replays access patterns and traces through warps, L1, L2 and DRAM, and reports h
 Results go to standard output; progress and warnings to standard error.
 .SH COMMANDS
 {commands}.SH EXIT STATUS
-0 on success, 1 when a comparison is over its tolerance, 2 for bad usage or input.
+0 on success, 1 when a comparison is over its tolerance or an answer does not pass, 2 for bad usage or input.
+capture passes on the status of its program.
 .SH FILES
 Under the prefix of the installation, share/warpline holds the presets, lessons and sample traces,
 and share/doc/warpline the full manual.
@@ -90,7 +84,7 @@ std::string bash_completion(const std::vector<Command>& commands) {
   for (const Command& command : commands) {
     names.push_back(command.name);
     std::string options;
-    for (const Option& option : command.options) options += " " + join(spellings_of(option), " ");
+    for (const Option& option : command.options) options += " " + join(option.spellings(), " ");
     cases += fmt::format("    {}) options='{}' ;;\n", command.name, trim(options));
   }
   std::string keys;

@@ -28,7 +28,6 @@ ProfileOptions chosen_profile_options(const Arguments& arguments) {
     for (const std::string_view name : split(list, ',')) options.metrics.push_back(to_lower(trim(name)));
   }
   // Better to fail now than after the measuring.
-  if (arguments.has("config")) load_config(*arguments.text("config"));
   if (arguments.has("save")) const OutputFile trial(*arguments.text("save"));
   return options;
 }

@@ -11,19 +11,16 @@ namespace {
 
 // Their values may follow as the next word.
 constexpr std::string_view kNvccFlagsWithValue =
-    "-I -L -l -U -O -arch -code -gencode -std -ccbin -cudart -include -isystem -maxrregcount -rdc -ftz -fmad -prec-div "
-    "-prec-sqrt "
-    "-default-stream -diag-suppress -Xcompiler -Xptxas -Xlinker -Xcudafe --gpu-architecture --gpu-code --generate-code "
-    "--std "
-    "--compiler-bindir --cudart --include-path --library --library-path --maxrregcount --relocatable-device-code --ftz "
-    "--fmad "
-    "--prec-div --prec-sqrt --default-stream --diag-suppress --compiler-options --ptxas-options --linker-options "
-    "--optimize";
+    "-I -L -l -U -O -arch -code -gencode -std -ccbin -cudart -include -isystem -maxrregcount -rdc -ftz -fmad "
+    "-prec-div -prec-sqrt -default-stream -diag-suppress -Xcompiler -Xptxas -Xlinker -Xcudafe --gpu-architecture "
+    "--gpu-code --generate-code --std --compiler-bindir --cudart --include-path --library --library-path "
+    "--maxrregcount --relocatable-device-code --ftz --fmad --prec-div --prec-sqrt --default-stream --diag-suppress "
+    "--compiler-options --ptxas-options --linker-options --optimize";
 constexpr std::string_view kNvccSwitches =
-    "-G -g -w -m64 -lineinfo -use_fast_math -restrict -extended-lambda -expt-extended-lambda -expt-relaxed-constexpr "
-    "-extra-device-vectorization -Wno-deprecated-gpu-targets --device-debug --generate-line-info --use_fast_math "
-    "--restrict "
-    "--extended-lambda --expt-extended-lambda --expt-relaxed-constexpr --extra-device-vectorization";
+    "-G -g -w -m64 -lineinfo -use_fast_math -restrict -extended-lambda -expt-extended-lambda "
+    "-expt-relaxed-constexpr -extra-device-vectorization -Wno-deprecated-gpu-targets --device-debug "
+    "--generate-line-info --use_fast_math --restrict --extended-lambda --expt-extended-lambda "
+    "--expt-relaxed-constexpr --extra-device-vectorization";
 
 bool is_among(std::string_view names, std::string_view word) { return std::ranges::count(split(names, ' '), word) > 0; }
 
@@ -40,9 +37,7 @@ bool is_source_name(const std::string& word) {
 
 bool takes_value(const Command& command, const std::string& word) {
   return std::ranges::any_of(command.options, [&](const Option& option) {
-    const std::vector<std::string_view> names = split(option.name, ',');
-    return !option.value.empty() &&
-           (word == fmt::format("--{}", names[0]) || (names.size() > 1 && word == fmt::format("-{}", names[1])));
+    return !option.value.empty() && std::ranges::count(option.spellings(), word) > 0;
   });
 }
 
@@ -85,14 +80,14 @@ std::vector<std::string> with_program_options(const Command& command, const std:
       const bool is_further = command.compiles == Compiles::OneInput && is_source_name(*word) &&
                               std::ranges::any_of(operands, is_source_name);
       spelt.push_back(is_further ? "--source=" + *word : *word);
-      operands.push_back(*word);
+      if (*word == "-" || !word->starts_with('-')) operands.push_back(*word);
     }
   }
   // Without a program before them, the dashes only end the options.
   const bool has_program =
       std::ranges::any_of(operands, looks_like_program) ||
       std::ranges::any_of(spelt, [](const std::string& word) { return word.starts_with("--source"); });
-  if (!has_program || operands.empty() || std::ranges::count(operands, "--measure") > 0) {
+  if (!has_program || operands.empty() || std::ranges::count(spelt, "--measure") > 0) {
     spelt.insert(spelt.end(), dashes, words.end());
     return spelt;
   }

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "sim/analysis/analysis_report.h"
 #include "sim/base/error.h"
 #include "sim/explain/shortlist.h"
 #include "sim/html_report/html_report.h"
@@ -12,7 +13,6 @@
 #include "tools/warpline/common_options.h"
 #include "tools/warpline/dram_trace_options.h"
 #include "tools/warpline/progress.h"
-#include "tools/warpline/run_analyses.h"
 
 namespace warpline::cli {
 namespace {
@@ -21,6 +21,16 @@ constexpr std::uint64_t kDefaultTop = 10;
 // What --all lets a page hold.
 constexpr std::size_t kAllKernelsOfAPage = 64;
 constexpr std::size_t kAllLaunchesOfAPage = 10'000;
+
+std::vector<Option> analysis_options() {
+  return {{"miss-classes", "", "Say why reads miss, such as a first touch, a full cache or a conflict within a set"},
+          {"working-sets", "", "Give the bytes of each array that a kernel touches, and leaves in L2"},
+          {"miss-curves", "", "Give the misses of L1 and L2 at every size, and the size past which more helps little"}};
+}
+
+AnalysisChoice chosen_analyses(const Arguments& arguments) {
+  return {arguments.has("miss-classes"), arguments.has("working-sets"), arguments.has("miss-curves")};
+}
 
 std::optional<Sampling> chosen_sampling(const Arguments& arguments) {
   const std::optional<std::uint64_t> blocks = arguments.whole_number("sample-blocks", 1, 1000000000);
@@ -58,7 +68,6 @@ Answer answer_of(const std::shared_ptr<FinishedRun>& run, const ProgramStyle& st
 }
 
 Answer answer_run(const Arguments& arguments) {
-  if (arguments.has("cold") && arguments.has("warm")) fail("--cold and --warm contradict each other; give one");
   if (arguments.has("html") && arguments.text("html") == arguments.text("dram-trace")) {
     fail("--html and --dram-trace name one file; give each its own");
   }
@@ -116,8 +125,8 @@ Command run_command() {
           .usage = "INPUT [OPTIONS] [-- ARGUMENTS]",
           .description =
               "Replays each kernel of INPUT (a pattern, a CUDA kernel or a trace; - is standard input) through "
-              "warps, L1, L2 and DRAM. Reports on the kernel, then on its instructions and arrays, those "
-              "that waste most first. With more than four launches, the report opens with a summary of the whole "
+              "warps, L1, L2 and DRAM. Reports on the kernel, and then on its instructions and arrays, with "
+              "the most wasteful first. With more than four launches, the report opens with a summary of the whole "
               "program, and only the top kernels follow.\n"
               "A .cu file with a main is compiled with nvcc and run on this computer, host code and all. Its kernels "
               "execute on the CPU, so no GPU is needed.",

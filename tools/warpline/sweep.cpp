@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
-#include <thread>
 
 #include "sim/base/error.h"
 #include "sim/base/text.h"
@@ -46,7 +45,7 @@ void refuse_contradictions(const Arguments& arguments) {
     fail("--html and --svg name one file; give each its own");
   if (!arguments.has("report")) return;
   for (const Option& option : sweep_command().options) {
-    const std::string name(split(option.name, ',').front());
+    const std::string name = option.long_name();
     const bool is_for_reports = name == "report" || name == "metric" || name == "json" || name == "csv" ||
                                 name == "html" || name == "svg" || name == "means";
     if ((arguments.has(name) && !is_for_reports) || !arguments.operands().empty()) {
@@ -90,7 +89,7 @@ void refuse_means_of_one(const Arguments& arguments, const Sweep& sweep) {
 
 Sweep run_study(const Arguments& arguments) {
   const Shard shard = chosen_shard(arguments);
-  const std::uint64_t jobs = arguments.whole_number("jobs", 1, 1024).value_or(std::thread::hardware_concurrency());
+  const unsigned jobs = chosen_jobs(arguments);
   const Study study = chosen_study(arguments);
   Plan plan(study, &arguments.caller().programs);
   Sweep& sweep = plan.sweep();
@@ -173,35 +172,37 @@ Answer answer_sweep(const Arguments& arguments) {
 }  // namespace
 
 Command sweep_command() {
-  return {.name = "sweep",
-          .summary = "Run what-if studies over config keys, presets and pattern constants",
-          .usage = "INPUT... --vary KEY=VALUES... [OPTIONS]",
-          .description =
-              "Runs each INPUT with every combination of the varied values, on all cores, and shows the change from "
-              "the baseline. An INPUT that ends in .json is a study file, which can hold all of this.\n"
-              "Every point is checked first. One that is invalid or fails is reported, the rest go on, and the exit "
-              "status is then 2.",
-          .examples = {"warpline sweep app.wlt --vary l2.size=8MiB..128MiB --html l2.html",
-                       "warpline sweep copy.pattern --vary config=a100,h100 --vary N=1M..64M:x4 --csv",
-                       "warpline sweep app.wlt --vary mark.table=none,streaming,uncached",
-                       "warpline sweep --suite traces/workloads --vary l2.size=25MiB,50MiB --means",
-                       "warpline sweep study.json --out results --slurm --sbatch=--time=30",
-                       "warpline sweep --report results --html results.html"},
-          .options = options_of(
-              {study_options(),
-               {{"jobs,j", "N", "Points to run at once (default: the cores)"},
-                {"out", "DIR", "Save each point as it ends, and run only those that DIR lacks"},
-                {"shard", "I/N", "Run only the I-th of N parts, counting from 1"},
-                {"report", "DIR", "Run nothing; show what --out saved in DIR"}},
-               slurm_options(),
-               {{"json", "", "Print a list with a record for each point and kernel"},
-                {"csv", "", "Print the same as a table"},
-                {"means", "", "Print only each input's change and their geometric mean, in any of these formats"},
-                {"html", "FILE", "Also write a page: a line chart for one key, a heat map for two"},
-                {"svg", "FILE", "Also save the inputs' changes and their mean as one bar chart"}}}),
-          .most_operands = kMostPoints,
-          .compiles = Compiles::EachInput,
-          .answer = answer_sweep};
+  return {
+      .name = "sweep",
+      .summary = "Run what-if studies over config keys, presets and pattern constants",
+      .usage = "INPUT... --vary KEY=VALUES... [OPTIONS]\nSTUDY.json [OPTIONS]\n--report DIR [OPTIONS]",
+      .description =
+          "Runs each INPUT with every combination of the varied values, on all cores, and shows the change from "
+          "the baseline. An INPUT that ends in .json is a study file, which names the inputs and options.\n"
+          "A point is one input with one combination. Every point is checked first. One that is invalid or fails is "
+          "reported, the rest go on, and the exit "
+          "status is then 2.",
+      .examples = {"warpline sweep app.wlt --vary l2.size=8MiB..128MiB --html l2.html",
+                   "warpline sweep copy.pattern --vary config=a100,h100 --vary N=1M..64M:x4 --csv",
+                   "warpline sweep app.wlt --vary mark.table=none,streaming,uncached",
+                   "warpline sweep --suite traces/workloads --vary l2.size=25MiB,50MiB --means",
+                   "warpline sweep study.json --out results --slurm --sbatch=--time=30",
+                   "warpline sweep --report results --html results.html"},
+      .options = options_of(
+          {study_options(),
+           {{"jobs,j", "N", "Points to run at once (default: the cores)"},
+            {"out", "DIR", "Save each point as it ends, and run only those that DIR lacks"},
+            {"shard", "I/N", "Run only the I-th of N parts, counting from 1"},
+            {"report", "DIR", "Run nothing; show what --out saved in DIR"}},
+           slurm_options(),
+           {{"json", "", "Print a list with a record for each point and kernel"},
+            {"csv", "", "Print the same as a table"},
+            {"means", "", "Print only each input's change and their geometric mean, as text or with --json or --csv"},
+            {"html", "FILE", "Also write a page: a line chart for one key, a heat map for two"},
+            {"svg", "FILE", "Also save the inputs' changes and their mean as one bar chart"}}}),
+      .most_operands = kMostPoints,
+      .compiles = Compiles::EachInput,
+      .answer = answer_sweep};
 }
 
 }  // namespace warpline::cli

@@ -8,7 +8,6 @@
 #include "sim/sweep/metric.h"
 #include "sim/sweep/suite_folder.h"
 #include "tools/warpline/common_options.h"
-#include "tools/warpline/run_analyses.h"
 
 namespace warpline::cli {
 namespace {
@@ -41,13 +40,12 @@ std::string place_of(const Study& study) { return study.file.empty() ? "" : stud
 std::vector<Option> study_options() {
   return options_of(
       {{{"vary", "KEY=VALUES",
-         "Vary a config key, a pattern's constant, 'config', 'mark.TARGET' or 'data.NAME' over a list (a,b,c), steps "
-         "(100..500:50) "
-         "or doublings (1MiB..64MiB:x2)",
+         "Vary a config key, a constant, the preset (config), a cache hint (mark.TARGET) or a data file (data.NAME). "
+         "VALUES is a list (a,b,c), steps (100..500:50) or factors (1MiB..64MiB:x2)",
          true},
         {"suite", "DIR", "Take each program, pattern and trace in DIR as an input", true},
         {"baseline", "KEY=VALUE",
-         "The value that changes are measured from (default: the unvaried value if it is listed, else the first)",
+         "The value that changes are measured from (default: the value without --vary if it is listed, else the first)",
          true},
         {"metric", "NAME", "Tabulate and chart this column of --csv (default: time, hit rates, DRAM traffic)", true}},
        config_options(),
@@ -112,7 +110,7 @@ std::vector<std::string> chosen_metrics(const Arguments& arguments) {
 std::vector<std::string> study_words(const Arguments& arguments) {
   std::vector<std::string> words;
   for (const Option& option : study_options()) {
-    const std::string name(split(option.name, ',').front());
+    const std::string name = option.long_name();
     if (option.value.empty()) {
       if (arguments.has(name)) words.push_back("--" + name);
       continue;
