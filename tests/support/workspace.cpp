@@ -5,19 +5,11 @@
 #include <cstdlib>
 #include <sstream>
 
+#include "sim/base/command_line.h"
 #include "sim/base/error.h"
 #include "sim/output/output_file.h"
 
 namespace warpline::test {
-namespace {
-
-std::string shell_quoted(std::string_view word) {
-  std::string quoted = "'";
-  for (const char letter : word) quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-  return quoted + "'";
-}
-
-}  // namespace
 
 std::filesystem::path source_path(std::string_view relative) {
   return std::filesystem::path(WARPLINE_SOURCE_DIR) / relative;
@@ -59,15 +51,13 @@ std::string Workspace::read(std::string_view name) const {
 }
 
 Outcome Workspace::warpline(const std::vector<std::string>& arguments) const {
-  std::string command = "warpline";
-  for (const std::string& argument : arguments) command += " " + shell_quoted(argument);
-  return shell(command);
+  return shell("warpline " + shell_line(arguments));
 }
 
 Outcome Workspace::shell(const std::string& command) const {
   const std::string line =
-      fmt::format("cd {} && PATH={}:\"$PATH\" bash -c {} </dev/null >../out 2>../err", shell_quoted(folder_.string()),
-                  shell_quoted(program_path().parent_path().string()), shell_quoted(command));
+      fmt::format("cd {} && PATH={}:\"$PATH\" bash -c {} </dev/null >../out 2>../err", shell_line({folder_}),
+                  shell_line({program_path().parent_path()}), shell_line({command}));
   const int status = std::system(line.c_str());
   return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), read("../out"), read("../err")};
 }
