@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
+#include <map>
 
 #include "sim/base/error.h"
 #include "sim/base/text.h"
