@@ -8,11 +8,10 @@
 #include "sim/base/text.h"
 #include "sim/base/text_table.h"
 #include "sim/report/summary.h"
+#include "sim/report/words.h"
 
 namespace warpline {
 namespace {
-
-std::string in_bytes(Bytes bytes) { return format_bytes(static_cast<double>(bytes)); }
 
 double percent_of(std::uint64_t part, std::uint64_t whole) {
   return 100 * static_cast<double>(part) / static_cast<double>(std::max<std::uint64_t>(whole, 1));
@@ -70,8 +69,8 @@ std::string working_sets_table(const KernelAnalysis& analysis, std::size_t top) 
   TextTable table("lrrrrr");
   table.add_row({"Working sets", "size", "touched", "written", "in L2 at end", "held twice"});
   const auto add = [&](const ArrayFootprint& array) {
-    table.add_row({array.name, array.size > 0 ? in_bytes(array.size) : "-", in_bytes(array.working_set),
-                   in_bytes(array.written), in_bytes(array.in_l2), in_bytes(array.in_l2_twice)});
+    table.add_row({array.name, array.size > 0 ? format_bytes(array.size) : "-", format_bytes(array.working_set),
+                   format_bytes(array.written), format_bytes(array.in_l2), format_bytes(array.in_l2_twice)});
   };
   const std::size_t count = analysis.arrays.size();
   ArrayFootprint all = {.count = 0};
@@ -120,17 +119,16 @@ std::string curve_table(const MissCurve& curve, const std::string& level, const 
     std::vector<std::string> remarks;
     if (size == curve.knee) remarks.emplace_back("knee");
     if (size == curve.simulated.size) remarks.emplace_back("simulated");
-    table.add_row({in_bytes(size), fmt::format("{:.1f}%", percent_of(point.misses, curve.reads)),
-                   in_bytes(point.fetched * kSectorBytes),
-                   std::string(std::lround(kBarWidth * percent_of(point.fetched, most) / 100), '#'),
-                   join(remarks, ", ")});
+    table.add_row(
+        {format_bytes(size), fmt::format("{:.1f}%", percent_of(point.misses, curve.reads)), sector_bytes(point.fetched),
+         std::string(std::lround(kBarWidth * percent_of(point.fetched, most) / 100), '#'), join(remarks, ", ")});
   }
   const std::string flat = fmt::format("No size from {} to {} changes the traffic much. ",
-                                       in_bytes(curve.points.front().size), in_bytes(curve.points.back().size));
+                                       format_bytes(curve.points.front().size), format_bytes(curve.points.back().size));
   return "\n" + table.render() +
          wrap(fmt::format("{}The curve is of an ideal LRU cache; the simulated one missed {:.1f}% and read {}.",
                           curve.knee ? "" : flat, percent_of(curve.simulated.misses, curve.reads),
-                          in_bytes(curve.simulated.fetched * kSectorBytes)),
+                          sector_bytes(curve.simulated.fetched)),
               "  ");
 }
 

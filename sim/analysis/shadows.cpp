@@ -11,8 +11,6 @@ constexpr Bytes kL1CurveEnd = 2 * kMiB;
 constexpr Bytes kL2CurveEnd = 512 * kMiB;
 constexpr Bytes kCurveReach = 4;
 
-bool is_atomic_site(const Site& site) { return site.kind == Kind::Atomic || site.kind == Kind::Reduction; }
-
 }  // namespace
 
 void L1Shadow::kernel_started(const Kernel& kernel, const Occupancy& occupancy, double /*cycle*/) {
@@ -43,7 +41,7 @@ void L1Shadow::l1_lookup(const LookupEvent& event) {
 void L1Shadow::write(const LookupEvent& event) {
   const L1Config& l1 = config_.l1;
   const unsigned fill_shift = log2_of(std::min(l1.sector_size, l1.line_size) / kSectorBytes);
-  if (is_atomic_site(sites_[event.site])) {
+  if (is_atomic(sites_[event.site].kind)) {
     return level_->invalidate(event.cache, event.line, widen(event.wanted, fill_shift));
   }
   if (event.drops) level_->invalidate(event.cache, event.line, sectors_of_line(l1.line_size));
@@ -107,7 +105,7 @@ void L2Shadow::look_up(const LookupEvent& event) {
     if (event.line_present) level_.invalidate(event.cache, event.line, event.wanted);
     return;
   }
-  if (is_atomic_site(sites_[event.site])) {
+  if (is_atomic(sites_[event.site].kind)) {
     for (const Lack lack : fetch(event.cache, event, level_.use(event.cache, event.line))) level_.count_fetch(lack);
   }
   const bool at_home = event.cache == map_.home(event.line / plan_.keys.line_size, event.cache);

@@ -9,8 +9,8 @@
 #include <set>
 
 #include "sim/explain/lane_map.h"
-#include "sim/explain/words.h"
 #include "sim/model/cache_map.h"
+#include "sim/report/words.h"
 
 namespace warpline {
 namespace {

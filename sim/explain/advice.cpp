@@ -9,38 +9,17 @@
 #include "sim/base/text.h"
 #include "sim/explain/fixes/proposal.h"
 #include "sim/explain/trial_bench.h"
-#include "sim/explain/words.h"
+#include "sim/report/words.h"
 
 namespace warpline {
 namespace {
 
 constexpr std::size_t kMostTrials = 10;
 
-// Shares of the kernel's time or traffic. Moving an array alone changes the time a little, as its lines hash anew.
-constexpr double kNoise = 0.03;
+// Shares of the kernel's time or traffic.
 constexpr double kAboutAsGood = 0.08;  // two trials may each be off by a few points
 constexpr double kClearlyFaster = 0.1;
 constexpr double kSavingOfACure = 0.25;
-
-double share_saved(double before, double after) { return before > 0 ? 1 - after / before : 0; }
-
-double time_saved(const Trial& before, const Trial& after) { return share_saved(before.seconds, after.seconds); }
-
-double traffic_saved(const Trial& before, const Trial& after) {
-  constexpr std::uint64_t kSectorsOfAPass = 4;
-  const auto traffic = [](const Counters& counters) {
-    return static_cast<double>(counters.requests() + counters.sectors() + kSectorsOfAPass * counters.shared_passes());
-  };
-  return share_saved(traffic(before.counters), traffic(after.counters));
-}
-
-// Whether the busiest bank's share of L2's traffic has halved.
-bool spreads_l2_load(const Trial& before, const Trial& after) {
-  const auto share = [](const Trial& trial) {
-    return static_cast<double>(trial.busiest_l2_bank) / static_cast<double>(trial.counters.l2_sectors() + 1);
-  };
-  return share_saved(share(before), share(after)) >= 0.5;
-}
 
 struct Tried {
   const Proposal* proposal;
@@ -164,13 +143,6 @@ void try_together(const std::vector<Tried>& ranked, const TrialBench& bench, Adv
   advice.fixes.push_back(std::move(all));
 }
 
-std::string change_cell(double before, double after) {
-  const double percent = -100 * share_saved(before, after);
-  // Something is left, however little.
-  if (percent < -99 && after > 0) return fmt::format("{:.1f}%", std::max(percent, -99.9));
-  return fmt::format("{:+}%", std::lround(percent));
-}
-
 // With too few warps, the fix that a reader expects is to share a loop's turns.
 void note_unshared_loop(const Subject& subject, Advice& advice) {
   if (subject.result.limit != Limit::Latency) return;
@@ -222,8 +194,7 @@ Advice try_fixes(const Recording& recording, const std::vector<Instruction>& ins
   if (advice.goes_by_traffic) {
     advice.notes.emplace_back(
         "This kernel is so small that its launch is most of its time. The fixes are judged by their traffic, which "
-        "counts "
-        "in a larger one.");
+        "counts in a larger one.");
   }
   return advice;
 }
@@ -241,66 +212,6 @@ Advice advise(const Recording& recording, const std::vector<Instruction>& instru
   } catch (const BlockTooLong&) {
     return {.before = {recording.result.seconds, recording.result.total}, .is_too_long = true};
   }
-}
-
-std::vector<std::vector<std::string>> before_and_after(const Advice& advice, const Fix& fix) {
-  std::vector<std::vector<std::string>> rows = {
-      {"Whole kernel", "before", fix.is_bound() ? "at best" : "after", "change"}};
-  const auto add = [&](const char* name, double before, double after, auto format) {
-    if (std::abs(share_saved(before, after)) >= kNoise)
-      rows.push_back({name, format(before), format(after), change_cell(before, after)});
-  };
-  const auto add_count = [&](const char* name, std::uint64_t (Counters::*count)() const, auto format) {
-    add(name, static_cast<double>((advice.before.counters.*count)()),
-        static_cast<double>((fix.after.counters.*count)()), format);
-  };
-  const auto as_bytes = [](double sectors) { return format_bytes(sectors * kSectorBytes); };
-  const auto as_count = [](double count) { return format_count(static_cast<std::uint64_t>(count)); };
-  add("time", advice.before.seconds, fix.after.seconds, format_seconds);
-  add_count("requests", &Counters::requests, as_count);
-  add_count("moved at L1", &Counters::sectors, as_bytes);
-  add_count("moved at L2", &Counters::l2_sectors, as_bytes);
-  if (spreads_l2_load(advice.before, fix.after)) {
-    add("busiest L2 bank", static_cast<double>(advice.before.busiest_l2_bank),
-        static_cast<double>(fix.after.busiest_l2_bank), as_bytes);
-  }
-  add_count("moved at DRAM", &Counters::dram_sectors, as_bytes);
-  add_count("shared passes", &Counters::shared_passes, as_count);
-  return rows;
-}
-
-std::vector<std::vector<std::string>> rejected_rows(const Advice& advice) {
-  if (advice.rejected.empty()) return {};
-  std::vector<std::vector<std::string>> rows = {{"Tried, and not worth the work", "time", "traffic at L1"}};
-  for (const Rejection& rejection : advice.rejected) {
-    if (!rejection.after) {
-      rows.push_back({rejection.title, "", "does not fit"});
-      continue;
-    }
-    rows.push_back({rejection.title, change_cell(advice.before.seconds, rejection.after->seconds),
-                    change_cell(1, 1 - traffic_saved(advice.before, *rejection.after))});
-  }
-  return rows;
-}
-
-std::string why_no_advice(const Advice& advice, const KernelResult& kernel) {
-  if (advice.is_too_long) {
-    return fmt::format(
-        "No advice: no fix was tried, because a block makes more than {} accesses. Try a smaller problem.",
-        format_count(BlockReader::kMostSteps));
-  }
-  const bool computes =
-      kernel.limit == Limit::Issue || kernel.limit == Limit::Arithmetic || kernel.limit == Limit::TensorCores;
-  const std::string beyond =
-      computes ? fmt::format(" The kernel is limited by {}, and no change to its arithmetic is tried.",
-                             describe_limit(kernel))
-               : "";
-  if (!advice.rejected.empty())
-    return fmt::format("No advice: {} tried, with no saving worth the work.{}",
-                       counted(advice.rejected.size(), "change"), beyond);
-  if (advice.before.counters.bulk_requests > 0)
-    return "No advice: no known fix suits the accesses of lanes, and none is tried on bulk or tensor copies.";
-  return "No advice: there is nothing here that a known fix would improve." + beyond;
 }
 
 }  // namespace warpline

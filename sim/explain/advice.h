@@ -7,15 +7,9 @@
 #include <vector>
 
 #include "sim/explain/instruction.h"
+#include "sim/explain/trial.h"
 
 namespace warpline {
-
-// What one simulation of a kernel cost.
-struct Trial {
-  double seconds = 0;
-  Counters counters;
-  std::uint64_t busiest_l2_bank = 0;  // its sectors
-};
 
 struct Fix {
   std::string kind;  // docs/explain.md lists them
@@ -61,14 +55,5 @@ std::uint64_t simulation_work(const KernelResult& result);
 // Tries fixes, each on the kernel alone and with an empty L2.
 Advice advise(const Recording& recording, const std::vector<Instruction>& instructions, const Config& config,
               const AdviceOptions& options = {});
-
-// A header, then a row for the time and each kind of traffic that the fix changes: name, before, after, change.
-std::vector<std::vector<std::string>> before_and_after(const Advice& advice, const Fix& fix);
-
-// A header, then each rejected change with what it did to the time. Empty if there are none.
-std::vector<std::vector<std::string>> rejected_rows(const Advice& advice);
-
-// The sentence to print where there are no fixes.
-std::string why_no_advice(const Advice& advice, const KernelResult& kernel);
 
 }  // namespace warpline

@@ -6,13 +6,11 @@
 
 #include "sim/config/config.h"
 #include "sim/explain/box_picture.h"
-#include "sim/explain/words.h"
 #include "sim/report/summary.h"
+#include "sim/report/words.h"
 
 namespace warpline {
 namespace {
-
-std::string bytes_text(std::uint64_t bytes) { return format_bytes(static_cast<double>(bytes)); }
 
 std::string_view copy_verb(Kind kind) {
   if (kind == Kind::TensorLoad || kind == Kind::BulkLoad) return "loads";
@@ -41,12 +39,12 @@ std::string cost_sentence(Kind kind, std::span<const BoxRow> rows, Bytes all) {
   }
   std::string text;
   if (used < all) {
-    text = fmt::format(" {} of it lie outside the tensor, and are {}.", bytes_text(all - used),
+    text = fmt::format(" {} of it lie outside the tensor, and are {}.", format_bytes(all - used),
                        kind == Kind::TensorLoad ? "filled in, which takes sectors too" : "left out");
   }
   if (moved == used) return used == 0 ? text : text + " Every sector inside is used in full.";
-  return text + fmt::format(" The {} inside take {} in sectors ({:.3g}x), because its rows {}.", bytes_text(used),
-                            bytes_text(moved), static_cast<double>(moved) / static_cast<double>(used),
+  return text + fmt::format(" The {} inside take {} in sectors ({:.3g}x), because its rows {}.", format_bytes(used),
+                            format_bytes(moved), static_cast<double>(moved) / static_cast<double>(used),
                             starts_inside_sectors
                                 ? "start inside sectors; make the pitch and the corner multiples of 32 bytes"
                                 : "end inside sectors; make them multiples of 32 bytes");
@@ -56,12 +54,11 @@ std::string totals_of(const Counters& counters) {
   const Bytes dram = counters.dram_sectors() * kSectorBytes;
   if (counters.bulk_requests == 0) {
     return fmt::format("In all: {}, and {} from DRAM.", counted(counters.prefetch_requests, "request"),
-                       bytes_text(dram));
+                       format_bytes(dram));
   }
   return fmt::format("In all: {}, {} used; {} moved by the copy engines, {} at L2, {} at DRAM.",
-                     counted(counters.bulk_requests, "request"), bytes_text(counters.bulk_bytes_used),
-                     bytes_text(counters.bulk_sectors * kSectorBytes), bytes_text(counters.l2_sectors() * kSectorBytes),
-                     bytes_text(dram));
+                     counted(counters.bulk_requests, "request"), format_bytes(counters.bulk_bytes_used),
+                     sector_bytes(counters.bulk_sectors), sector_bytes(counters.l2_sectors()), format_bytes(dram));
 }
 
 }  // namespace

@@ -62,8 +62,7 @@ std::string note_on_other_launches(std::size_t explained, std::size_t launches, 
   if (explained == launches) return "";
   return fmt::format(
       "This explains {} of {} launches: the slowest of each kernel that accesses memory, for at most {} kernels. "
-      "Choose "
-      "others with --kernel.",
+      "Choose others with --kernel.",
       explained, format_count(launches), most_kernels);
 }
 

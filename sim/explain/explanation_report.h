@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 
+#include "sim/explain/advice_words.h"
 #include "sim/explain/explanation.h"
 
 namespace warpline {
@@ -26,11 +27,5 @@ std::string setting_label(const Explanation& explanation);
 
 // "Block 3, warp 1": which request a picture shows.
 std::string request_label(const Request& request);
-
-// "simulated", or "a bound".
-std::string_view evidence_of(const Fix& fix);
-
-// How to make the fix, and for a bound what it leaves out.
-std::string fix_paragraph(const Fix& fix);
 
 }  // namespace warpline

@@ -6,10 +6,10 @@
 #include "sim/base/text_table.h"
 #include "sim/explain/explanation_report.h"
 #include "sim/explain/text_pictures.h"
-#include "sim/explain/words.h"
 #include "sim/report/findings.h"
 #include "sim/report/summary.h"
 #include "sim/report/text_report.h"
+#include "sim/report/words.h"
 
 namespace warpline {
 namespace {
@@ -134,12 +134,6 @@ std::string setting_label(const Explanation& explanation) {
 
 std::string request_label(const Request& request) {
   return fmt::format("Block {}, warp {}", request.block, request.warp);
-}
-
-std::string_view evidence_of(const Fix& fix) { return fix.is_bound() ? "a bound" : "simulated"; }
-
-std::string fix_paragraph(const Fix& fix) {
-  return fix.is_bound() ? fmt::format("{} The bound leaves out {}.", fix.how, fix.leaves_out) : fix.how;
 }
 
 std::string explanation_text(const Explanation& explanation, const ExplanationStyle& style) {

@@ -8,9 +8,9 @@
 #include <set>
 
 #include "sim/base/text.h"
-#include "sim/explain/words.h"
 #include "sim/model/shared_banks.h"
 #include "sim/report/summary.h"
+#include "sim/report/words.h"
 
 namespace warpline {
 namespace {
@@ -112,7 +112,7 @@ std::string instruction_totals(const Instruction& instruction) {
       counters.l2_overfetch_sectors > 0 && 4 * counters.dram_read_sectors > 5 * counters.l2_read_sectors;
   return fmt::format("In all: {}, {} used; {} moved at L1, {} at L2, {} at DRAM.{}",
                      counted(counters.requests(), "request"), bytes("bytes_used"), bytes("l1_bytes"), bytes("l2_bytes"),
-                     format_bytes(static_cast<double>(counters.dram_sectors() * kSectorBytes)),
+                     sector_bytes(counters.dram_sectors()),
                      fetches_more ? " DRAM moves more because a miss in L2 fetches neighbouring sectors too." : "");
 }
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "sim/explain/words.h"
+#include "sim/report/words.h"
 
 namespace warpline {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "sim/base/parallel.h"
 #include "sim/base/text.h"
-#include "sim/filter/wrapped_kernel.h"
+#include "sim/explain/rewriting/rewrite.h"
 #include "sim/model/occupancy.h"
 #include "sim/stream/memory_kernel.h"
 
@@ -24,17 +24,6 @@ constexpr std::uint64_t kMostTrialWork = 2'000'000;
 // A trial needs a whole wave of blocks, which may be this many times as much.
 constexpr std::uint64_t kWaveAllowance = 3;
 
-class FirstBlocks : public WrappedKernel {
- public:
-  FirstBlocks(const Kernel& kernel, std::uint64_t blocks) : WrappedKernel(kernel), blocks_(blocks) {}
-
-  std::uint64_t block_count() const override { return blocks_; }
-  std::unique_ptr<BlockCursor> cursor() const override { return inner().cursor(); }
-
- private:
-  std::uint64_t blocks_;
-};
-
 // 0 if even one wave is too much.
 std::uint64_t blocks_within(std::uint64_t work, const Kernel& kernel, const KernelResult& whole, const Config& config) {
   const double of_a_block = static_cast<double>(simulation_work(whole) + 1) / static_cast<double>(kernel.block_count());
@@ -50,7 +39,9 @@ std::optional<ExplainedKernel> explain_alone(const KernelPtr& kernel, std::uint6
   config.l2.persist_window.clear();
   std::vector<Event> events;
   for (const ArrayResult& array : whole.arrays) events.emplace_back(array.allocation);
-  events.emplace_back(std::make_shared<FirstBlocks>(*kernel, blocks));
+  const auto first_blocks = std::make_shared<RewrittenKernel>(kernel);
+  first_blocks->keep_first_blocks(blocks);
+  events.emplace_back(first_blocks);
   MemorySource source(std::move(events), {});
   RunOptions options;
   Recorder recorder(config, options);

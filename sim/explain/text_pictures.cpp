@@ -9,7 +9,7 @@
 #include "sim/base/text_table.h"
 #include "sim/explain/journey.h"
 #include "sim/explain/lane_map.h"
-#include "sim/explain/words.h"
+#include "sim/report/words.h"
 
 namespace warpline {
 namespace {

@@ -11,9 +11,9 @@
 #include "sim/base/text.h"
 #include "sim/explain/rewriting/rewrite.h"
 #include "sim/explain/rewriting/warp_trace.h"
-#include "sim/explain/words.h"
 #include "sim/filter/warp_survey.h"
 #include "sim/model/occupancy.h"
+#include "sim/report/words.h"
 #include "sim/sampling/loop_parts.h"
 #include "sim/sampling/scaling.h"
 

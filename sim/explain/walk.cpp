@@ -7,8 +7,8 @@
 #include "sim/base/error.h"
 #include "sim/base/text.h"
 #include "sim/explain/journey.h"
-#include "sim/explain/words.h"
 #include "sim/model/sectors.h"
+#include "sim/report/words.h"
 
 namespace warpline {
 namespace {

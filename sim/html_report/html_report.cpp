@@ -18,6 +18,7 @@
 #include "sim/html_report/terms.h"
 #include "sim/report/findings.h"
 #include "sim/report/summary.h"
+#include "sim/report/words.h"
 
 namespace warpline {
 namespace {
@@ -99,13 +100,11 @@ std::string launches_html(const RunResult& run, const Overview& overview, const 
   for (std::size_t launch = 0; launch < std::min(run.kernels.size(), most); ++launch) {
     const KernelResult& kernel = run.kernels[launch];
     const std::optional<double> used = figure("efficiency", kernel.total);
-    const std::string limit = describe_limit(kernel);
     const std::string called = operator_of(kernel.launch);
     rows.push_back({std::to_string(launch + 1),
                     short_name(launch) + (called.empty() ? "" : " (" + shorten(called, 60) + ")"),
                     format_seconds(kernel.seconds), used ? fmt::format("{:.0f}%", *used) : "",
-                    format_bytes(static_cast<double>(kernel.total.dram_sectors() * kSectorBytes)),
-                    limit.substr(0, limit.find(':'))});
+                    sector_bytes(kernel.total.dram_sectors()), brief_limit(kernel)});
   }
   text += "</p>" + html::table("rlrrrl", rows) + define_terms({"Used", "DRAM"});
   if (run.kernels.size() > most) {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "sim/explain/words.h"
 #include "sim/html/chart.h"
 #include "sim/html_report/terms.h"
+#include "sim/report/words.h"
 
 namespace warpline {
 namespace {

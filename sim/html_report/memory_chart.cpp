@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include "sim/explain/words.h"
 #include "sim/html_report/svg.h"
 #include "sim/html_report/terms.h"
 #include "sim/report/level_figures.h"
 #include "sim/report/summary.h"
+#include "sim/report/words.h"
 
 namespace warpline {
 namespace {
@@ -30,10 +30,8 @@ struct Station {
   std::optional<Unit> side;
 };
 
-std::string bytes_label(std::uint64_t sectors) { return format_bytes(static_cast<double>(sectors * kSectorBytes)); }
-
 Unit cache_unit(const std::string& name, Bytes size, std::optional<double> reads, std::optional<double> writes) {
-  Unit unit = {name, {size > 0 ? format_bytes(static_cast<double>(size)) : "off"}};
+  Unit unit = {name, {size > 0 ? format_bytes(size) : "off"}};
   if (reads) unit.facts.push_back(fmt::format("reads hit {:.0f}%", *reads));
   if (writes) unit.facts.push_back(fmt::format("writes hit {:.0f}%", *writes));
   return unit;
@@ -41,9 +39,7 @@ Unit cache_unit(const std::string& name, Bytes size, std::optional<double> reads
 
 std::vector<Station> stations_of(const KernelResult& kernel) {
   const Counters& total = kernel.total;
-  Station warps = {
-      {"Warps",
-       {format_count(total.requests()), "requests, using", format_bytes(static_cast<double>(total.bytes_used()))}}};
+  Station warps = {{"Warps", {format_count(total.requests()), "requests, using", format_bytes(total.bytes_used())}}};
   if (total.shared_requests() > 0) {
     warps.side = {"Shared",
                   {counted(total.shared_requests(), "request"), counted(total.shared_passes(), "pass"),
@@ -55,14 +51,13 @@ std::vector<Station> stations_of(const KernelResult& kernel) {
       loaded, total.l1_sectors() - loaded};
   Station l2 = {cache_unit("L2", kernel.l2_size, figure("l2_read_hit_rate", total), figure("l2_write_hit_rate", total)),
                 total.l2_read_sectors, total.l2_write_sectors + total.l2_atomic_sectors};
-  if (kernel.dirty_sectors > 0) l2.unit.facts.push_back(bytes_label(kernel.dirty_sectors) + " still dirty");
+  if (kernel.dirty_sectors > 0) l2.unit.facts.push_back(sector_bytes(kernel.dirty_sectors) + " still dirty");
   if (total.fabric_read_sectors + total.fabric_write_sectors > 0) {
     Unit far = {
         "Far partition",
-        {bytes_label(total.fabric_read_sectors) + " read", bytes_label(total.fabric_write_sectors) + " written"}};
-    if (total.fabric_read_sectors > 0) {
-      far.facts.push_back(fmt::format("reads hit {:.0f}%", 100.0 * total.fabric_read_hits / total.fabric_read_sectors));
-    }
+        {sector_bytes(total.fabric_read_sectors) + " read", sector_bytes(total.fabric_write_sectors) + " written"}};
+    if (const auto rate = hit_rate_of(total.fabric_read_hits, total.fabric_read_sectors))
+      far.facts.push_back(fmt::format("reads hit {:.0f}%", *rate));
     l2.side = far;
   }
   std::vector<Station> stations = {warps, l1};
@@ -110,10 +105,10 @@ svg::Drawing draw_across(const std::vector<Station>& stations, double busiest) {
   for (const Station& station : stations) {
     drawing.shapes += unit_shapes(x, 1, kBox, kRow, station.unit);
     if (&station != stations.data()) {
-      drawing.shapes += svg::text(x - kLink / 2, 17, "middle", bytes_label(station.read) + " read") +
+      drawing.shapes += svg::text(x - kLink / 2, 17, "middle", sector_bytes(station.read) + " read") +
                         link_arrow(x - 3, 38, 180, kLink - 6, station.read / busiest, "used") +
                         link_arrow(x - kLink + 3, 74, 0, kLink - 6, station.written / busiest, "l1") +
-                        svg::text(x - kLink / 2, 104, "middle", bytes_label(station.written) + " written");
+                        svg::text(x - kLink / 2, 104, "middle", sector_bytes(station.written) + " written");
     }
     if (station.side) {
       drawing.shapes += svg::box(x + kBox / 2 - 1, kRow + 1, 2, kLower - kRow - 1, "quiet") +
@@ -134,9 +129,9 @@ svg::Drawing draw_down(const std::vector<Station>& stations, double busiest, dou
   for (const Station& station : stations) {
     if (&station != stations.data()) {
       drawing.shapes += link_arrow(15, y + kLink - 3, 270, kLink - 6, station.read / busiest, "used") +
-                        svg::text(28, y + kLink / 2 + 6, "", bytes_label(station.read) + " read") +
+                        svg::text(28, y + kLink / 2 + 6, "", sector_bytes(station.read) + " read") +
                         link_arrow(138, y + 3, 90, kLink - 6, station.written / busiest, "l1") +
-                        svg::text(154, y + kLink / 2 + 6, "", bytes_label(station.written) + " written");
+                        svg::text(154, y + kLink / 2 + 6, "", sector_bytes(station.written) + " written");
       y += kLink;
     }
     const double height = std::max(station.unit.height(), station.side ? station.side->height() : 0);

@@ -91,7 +91,7 @@ std::string lines_html(const Overview& overview, Link link_to) {
     rows += brief_row("td",
                       {html::escape(shorten(label_of(line), 70)),
                        link_to(line.kernel, line.location.empty() ? kLoneName : kPairedName)},
-                      {why_it_wastes(line), format_bytes(static_cast<double>(wasted_bytes(line.counters)))});
+                      {why_it_wastes(line), format_bytes(wasted_bytes(line.counters))});
   }
   if (rows.empty()) return "<p>No line wastes many bytes.</p>";
   return R"(<table class="brief">)" + brief_row("th", {"Access", "in"}, {"why", "wasted"}) + rows + "</table>";
@@ -118,12 +118,12 @@ std::string flows_html(const Overview& overview) {
       R"(<table class="brief">)" + brief_row("th", {"Written by", "read by"}, {"in L2", "via DRAM", "fusion bound"});
   for (const Flow& flow : std::span(overview.flows).first(std::min(overview.flows.size(), kShortList))) {
     const std::string array = array_of(flow);
-    text += brief_row(
-        "td",
-        {name_html(flow.from, kPairedName, overview),
-         name_html(flow.to, kPairedName, overview) + (array.empty() ? "" : html::escape(" (" + array + ")"))},
-        {format_bytes(static_cast<double>(flow.found_in_l2)), format_bytes(static_cast<double>(flow.read_back)),
-         flow.fusion ? format_seconds(flow.fusion->seconds) : "-"});
+    text +=
+        brief_row("td",
+                  {name_html(flow.from, kPairedName, overview),
+                   name_html(flow.to, kPairedName, overview) + (array.empty() ? "" : html::escape(" (" + array + ")"))},
+                  {format_bytes(flow.found_in_l2), format_bytes(flow.read_back),
+                   flow.fusion ? format_seconds(flow.fusion->seconds) : "-"});
   }
   return panel("Passed between kernels", text + "</table>" + html::element("p", flows_sentence(overview), "note"));
 }

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "sim/explain/explanation.h"
+#include "sim/explain/instruction.h"
 #include "sim/explain/journey.h"
 #include "sim/html_report/svg.h"
 
@@ -13,8 +13,5 @@ svg::Drawing draw_lanes(const Instruction& instruction, const Request& request, 
 
 // A bar through time for each transaction.
 svg::Drawing draw_journey(const Journey& journey, double width);
-
-// A file for a slide: the costliest instruction of the first kernel, its lanes and its best fix.
-std::string explanation_svg(const Explanation& explanation);
 
 }  // namespace warpline

@@ -11,6 +11,7 @@
 #include "sim/html_report/terms.h"
 #include "sim/report/source_file.h"
 #include "sim/report/summary.h"
+#include "sim/report/words.h"
 
 namespace warpline {
 namespace {
@@ -33,15 +34,14 @@ std::string code_cell(std::string_view code) {
 
 std::string cost_cells(const Counters& counters, std::uint64_t most_wasted) {
   const auto cell = [](const std::string& text) { return html::element("td", text, "r"); };
-  const auto bytes = [](std::uint64_t count) { return format_bytes(static_cast<double>(count)); };
   const std::optional<double> used = figure("efficiency", counters);
   const std::uint64_t wasted = wasted_bytes(counters);
   return cell(format_count(counters.requests() + counters.shared_requests() + counters.prefetch_requests)) +
          cell(used ? fmt::format("{:.0f}%", *used) : "") +
-         cell(used || counters.dram_sectors() > 0 ? bytes(counters.dram_sectors() * kSectorBytes) : "") +
+         cell(used || counters.dram_sectors() > 0 ? sector_bytes(counters.dram_sectors()) : "") +
          cell(counters.shared_requests() > 0 ? format_count(counters.shared_conflicts()) : "") +
          fmt::format(R"(<td class="r cost" style="background-size:{}% 100%">{}</td>)",
-                     wasted > 0 ? 100 * wasted / most_wasted : 0, bytes(wasted));
+                     wasted > 0 ? 100 * wasted / most_wasted : 0, format_bytes(wasted));
 }
 
 // The rows that make the DRAM column add up to the kernel's, and what has not got there yet.
@@ -49,7 +49,7 @@ std::string closing_rows(const KernelResult& kernel, std::uint64_t left_out_sect
   const auto row = [](const char* name, std::uint64_t sectors) {
     return fmt::format(
         R"(<tr class="sum"><td></td><td>{}</td><td></td><td></td><td class="r">{}</td><td></td><td></td></tr>)", name,
-        format_bytes(static_cast<double>(sectors * kSectorBytes)));
+        sector_bytes(sectors));
   };
   const std::uint64_t write_backs = earlier_write_back_sectors(kernel);
   return (left_out_sectors > 0 ? row("Lines that are left out", left_out_sectors) : "") +

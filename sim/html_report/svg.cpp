@@ -34,9 +34,9 @@ std::string text(double x, double y, std::string_view css_class, std::string_vie
                      css_class.empty() ? "" : fmt::format(R"( class="{}")", css_class), html::escape(words));
 }
 
-std::string box(double x, double y, double width, double height, std::string_view css_class, std::string_view tip) {
-  return fmt::format(R"(<rect x="{:.4g}" y="{:.4g}" width="{:.4g}" height="{:.4g}" class="{}"{})", x, y, width, height,
-                     css_class, tip.empty() ? "/>" : ">" + html::element("title", tip) + "</rect>");
+std::string box(double x, double y, double width, double height, std::string_view css_class) {
+  return fmt::format(R"(<rect x="{:.4g}" y="{:.4g}" width="{:.4g}" height="{:.4g}" class="{}"/>)", x, y, width, height,
+                     css_class);
 }
 
 void add_legend(Drawing& drawing, double left, const std::vector<std::pair<std::string, std::string>>& entries) {

@@ -23,8 +23,7 @@ double text_width(std::string_view words);
 
 std::string text(double x, double y, std::string_view css_class, std::string_view words);
 
-// `tip` shows on hover.
-std::string box(double x, double y, double width, double height, std::string_view css_class, std::string_view tip = "");
+std::string box(double x, double y, double width, double height, std::string_view css_class);
 
 struct Drawing {
   double width = 0;

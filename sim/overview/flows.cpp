@@ -82,7 +82,7 @@ Change fusion_of(const GrowingFlow& growing) {
                                         : fmt::format("Fuse {} with {}", flow.from, flow.to),
           .how = fmt::format("The second reads {} that the first has just written. One kernel could keep that in "
                              "registers or shared memory, if each block needs only what it can make itself.",
-                             format_bytes(static_cast<double>(growing.likely_bytes))),
+                             format_bytes(growing.likely_bytes)),
           .seconds = growing.likely_seconds,
           .is_bound = true};
 }

@@ -11,6 +11,7 @@
 #include "sim/model/occupancy.h"
 #include "sim/overview/flows.h"
 #include "sim/report/summary.h"
+#include "sim/report/words.h"
 #include "sim/stream/kernel_names.h"
 
 namespace warpline {
@@ -90,11 +91,6 @@ std::vector<CostlyLine> worst_lines(const RunResult& result, const Overview& ove
   return lines;
 }
 
-std::string limit_label(const KernelResult& launch) {
-  const std::string limit = describe_limit(launch);
-  return limit.substr(0, limit.find(':'));
-}
-
 }  // namespace
 
 void Cost::add(const KernelResult& launch) {
@@ -139,7 +135,7 @@ Overview overview_of(const RunResult& result) {
     const std::vector<std::string>& ranges = launch.launch.ranges;
     return std::set(ranges.begin(), std::ranges::find_if(ranges, is_operator));
   });
-  overview.limits = group_launches(result, [](const KernelResult& launch) { return std::array{limit_label(launch)}; });
+  overview.limits = group_launches(result, [](const KernelResult& launch) { return std::array{brief_limit(launch)}; });
   overview.lines = worst_lines(result, overview);
   add_flows(result, overview);
   if (overview.has_many_launches() && overview.total.l2_bytes > 0 && overview.total.dram_bytes() == 0 &&

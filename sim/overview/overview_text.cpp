@@ -9,6 +9,7 @@
 #include "sim/overview/overview_words.h"
 #include "sim/report/summary.h"
 #include "sim/report/text_report.h"
+#include "sim/report/words.h"
 
 namespace warpline {
 namespace {
@@ -84,7 +85,7 @@ std::string lines_table(const Overview& overview, std::size_t most) {
   table.add_row({"Worst lines", "in", "why", "wasted"});
   for (std::size_t place = 0; place < lines.size(); ++place) {
     table.add_row({accesses[place], kernels[place], why_it_wastes(lines[place]),
-                   format_bytes(static_cast<double>(wasted_bytes(lines[place].counters)))});
+                   format_bytes(wasted_bytes(lines[place].counters))});
   }
   return "\n" + table.render();
 }
@@ -113,14 +114,12 @@ std::string flows_table(const Overview& overview, std::size_t most) {
   table.add_row({"Written by", "read by", "in L2", "via DRAM", "fusion bound"});
   for (std::size_t place = 0; place < shown; ++place) {
     const Flow& flow = overview.flows[place];
-    table.add_row({writers[place], readers[place], format_bytes(static_cast<double>(flow.found_in_l2)),
-                   format_bytes(static_cast<double>(flow.read_back)),
+    table.add_row({writers[place], readers[place], format_bytes(flow.found_in_l2), format_bytes(flow.read_back),
                    flow.fusion ? format_seconds(flow.fusion->seconds) : "-"});
   }
   if (overview.flows.size() > shown) {
     table.add_row({fmt::format("all {} flows", format_count(overview.flows.size())), "",
-                   format_bytes(static_cast<double>(overview.found_in_l2)),
-                   format_bytes(static_cast<double>(overview.read_back))});
+                   format_bytes(overview.found_in_l2), format_bytes(overview.read_back)});
   }
   return "\n" + table.render();
 }
@@ -132,9 +131,8 @@ std::string changes_text(const Overview& overview, std::size_t most) {
   for (std::size_t number = 0; const Change& change : best_changes(overview, most)) {
     std::string what = shorten(change.title, 160);
     if (change.kernel) {
-      const std::string place = change.location.substr(change.location.find_last_of('/') + 1);
       what += fmt::format(", in {}{}", shorten(overview.kernels[*change.kernel].short_name, 60),
-                          place.empty() ? "" : " at " + shorten(place, 40));
+                          change.location.empty() ? "" : " at " + shorten(change.location, 40));
     }
     text += wrap(shorten_words(what, 74) + ": " + saving_label(change, overview), fmt::format("{:>3}. ", ++number));
   }
@@ -154,8 +152,7 @@ std::vector<std::string> notes_of_others(const RunResult& result, const std::vec
   }
   std::vector<std::string> notes;
   for (const std::string_view note : std::span(in_order).first(std::min(in_order.size(), kMostNotes))) {
-    const std::size_t count = launches[note];
-    notes.push_back(fmt::format("In {} other launch{}: {}", format_count(count), count == 1 ? "" : "es", note));
+    notes.push_back(fmt::format("In {}: {}", counted(launches[note], "other launch"), note));
   }
   if (in_order.size() > kMostNotes)
     notes.push_back(fmt::format("--all prints {} more of their notes.", format_count(in_order.size() - kMostNotes)));

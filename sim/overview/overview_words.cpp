@@ -6,12 +6,11 @@
 
 #include "sim/base/text.h"
 #include "sim/report/summary.h"
+#include "sim/report/words.h"
 #include "sim/stream/abbreviation.h"
 
 namespace warpline {
 namespace {
-
-std::string bytes_label(Bytes bytes) { return format_bytes(static_cast<double>(bytes)); }
 
 std::string percent_label(double share) {
   return share > 0 && share < 0.005 ? "<1%" : fmt::format("{:.0f}%", 100 * share);
@@ -34,9 +33,8 @@ std::string heaviest_operator(const Overview& overview) {
 }  // namespace
 
 std::string headline_of(const Overview& overview) {
-  const std::size_t kernels = overview.kernels.size();
-  return fmt::format("{} launches of {} kernel{} take {}", format_count(overview.total.launches), format_count(kernels),
-                     kernels == 1 ? "" : "s", format_seconds(overview.total.seconds));
+  return fmt::format("{} of {} take {}", counted(overview.total.launches, "launch"),
+                     counted(overview.kernels.size(), "kernel"), format_seconds(overview.total.seconds));
 }
 
 std::string totals_paragraph(const Overview& overview) {
@@ -49,8 +47,8 @@ std::string totals_paragraph(const Overview& overview) {
       limits.push_back(fmt::format("{} {}", limit.name, percent_label(share)));
   }
   return fmt::format("They move {} at L2, read {} from DRAM and write {}.{} Limits, by share of the time: {}.",
-                     bytes_label(total.l2_bytes), bytes_label(total.dram_read_bytes),
-                     bytes_label(total.dram_write_bytes), heaviest_operator(overview), join(limits, ", "));
+                     format_bytes(total.l2_bytes), format_bytes(total.dram_read_bytes),
+                     format_bytes(total.dram_write_bytes), heaviest_operator(overview), join(limits, ", "));
 }
 
 std::string name_within(const std::string& name, std::size_t width, const Overview& overview) {
@@ -68,13 +66,11 @@ std::string name_within(const std::string& name, std::size_t width, const Overvi
 
 std::vector<std::string> cost_cells(const Cost& cost, const Overview& overview) {
   return {format_count(cost.launches), format_seconds(cost.seconds),
-          percent_label(overview.share_of_time(cost.seconds)), bytes_label(cost.l2_bytes),
-          bytes_label(cost.dram_bytes())};
+          percent_label(overview.share_of_time(cost.seconds)), format_bytes(cost.l2_bytes),
+          format_bytes(cost.dram_bytes())};
 }
 
-std::string label_of(const CostlyLine& line) {
-  return std::string(trim(line.location.substr(line.location.find_last_of('/') + 1) + " " + line.access));
-}
+std::string label_of(const CostlyLine& line) { return std::string(trim(line.location + " " + line.access)); }
 
 std::string why_it_wastes(const CostlyLine& line) {
   const Counters& counters = line.counters;
@@ -104,7 +100,7 @@ std::string array_of(const Flow& flow) {
 
 std::string flows_sentence(const Overview& overview) {
   return fmt::format("Of what earlier launches wrote, later ones find {} in L2 and read {} back from DRAM.",
-                     bytes_label(overview.found_in_l2), bytes_label(overview.read_back));
+                     format_bytes(overview.found_in_l2), format_bytes(overview.read_back));
 }
 
 std::string saving_label(const Change& change, const Overview& overview) {

@@ -28,10 +28,10 @@ Cost cost_of_rest(const std::vector<Group>& groups, std::size_t first) {
   return rest;
 }
 
-// "app.cu:12 load in[i]", with no folder.
+// "app.cu:12 load in[i]".
 std::string label_of(const CostlyLine& line);
 
-// "12% used", or "16 passes each".
+// "12% used", "16 passes" or "over-fetch".
 std::string why_it_wastes(const CostlyLine& line);
 
 // The lines whose waste is worth a place in a short list.

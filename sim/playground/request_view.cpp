@@ -6,11 +6,11 @@
 #include "sim/base/text.h"
 #include "sim/explain/explanation_report.h"
 #include "sim/explain/lane_words.h"
-#include "sim/explain/words.h"
 #include "sim/html_report/cache_picture.h"
 #include "sim/html_report/request_pictures.h"
 #include "sim/playground/views.h"
 #include "sim/report/summary.h"
+#include "sim/report/words.h"
 
 namespace warpline::playground {
 

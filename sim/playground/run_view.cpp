@@ -5,12 +5,12 @@
 #include <set>
 
 #include "sim/base/text.h"
-#include "sim/explain/words.h"
 #include "sim/html_report/memory_chart.h"
 #include "sim/html_report/overview_view.h"
 #include "sim/playground/views.h"
 #include "sim/report/findings.h"
 #include "sim/report/summary.h"
+#include "sim/report/words.h"
 
 namespace warpline::playground {
 namespace {

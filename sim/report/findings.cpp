@@ -8,6 +8,7 @@
 #include "sim/base/error.h"
 #include "sim/base/text.h"
 #include "sim/model/occupancy.h"
+#include "sim/report/words.h"
 
 namespace warpline {
 namespace {
@@ -19,17 +20,16 @@ std::string rounded_count(double count) { return format_count(std::llround(count
 std::string idle_sms(const KernelResult& kernel, const Config& config) {
   const std::uint64_t blocks = kernel.launch.grid.count();
   if (4 * blocks > 3 * std::uint64_t{config.sm.count}) return "";
-  return fmt::format("{} of the {} SMs are idle, because the grid has only {} block{}.", config.sm.count - blocks,
-                     config.sm.count, blocks, blocks == 1 ? "" : "s");
+  return fmt::format("{} of the {} SMs are idle, because the grid has only {}.", config.sm.count - blocks,
+                     config.sm.count, counted(blocks, "block"));
 }
 
 std::string partial_warps(const KernelResult& kernel, const Config& /*config*/) {
   const Launch& launch = kernel.launch;
   const std::uint64_t lanes = std::uint64_t{launch.warps_per_block()} * launch.warp_size;
   if (10 * launch.block.count() <= 9 * lanes) {
-    return fmt::format("A block of {} thread{} takes {} whole warp{}, so {:.0f}% of the lanes are idle.",
-                       launch.block.count(), launch.block.count() == 1 ? "" : "s", launch.warps_per_block(),
-                       launch.warps_per_block() == 1 ? "" : "s",
+    return fmt::format("A block of {} takes {}, so {:.0f}% of the lanes are idle.",
+                       counted(launch.block.count(), "thread"), counted(launch.warps_per_block(), "whole warp"),
                        100 - 100 * as_real(launch.block.count()) / as_real(lanes));
   }
   double active = 0;
@@ -74,12 +74,14 @@ std::string what_would_raise_occupancy(const KernelResult& kernel, const Config&
   const Bytes step = by_registers ? 1 : std::max<Bytes>(config.shared.unit, 1);
   for (Bytes amount = by_registers ? trial.registers : shared / step * step; amount > step;) {
     amount -= step;
-    if (by_registers) trial.registers = amount;
-    if (!by_registers) trial.dynamic_shared = amount;
+    if (by_registers) {
+      trial.registers = amount;
+    } else {
+      trial.dynamic_shared = amount;
+    }
     const std::uint32_t blocks = blocks_that_fit(trial, config);
     if (blocks <= now.blocks_per_sm) continue;
-    return fmt::format(" With {} it would hold {}.",
-                       by_registers ? std::to_string(amount) : format_bytes(as_real(amount)),
+    return fmt::format(" With {} it would hold {}.", by_registers ? std::to_string(amount) : format_bytes(amount),
                        blocks * trial.warps_per_block());
   }
   return "";
@@ -93,14 +95,14 @@ std::string low_occupancy(const KernelResult& kernel, const Config& config) {
   if (!matters || 4 * occupancy.warps_per_sm > 3 * config.sm.max_warps ||
       launch.grid.count() <= blocks_at_once(kernel.occupancy, config))
     return "";
-  const std::string held = fmt::format("An SM holds {} warps of the {} that it could, because ", occupancy.warps_per_sm,
-                                       config.sm.max_warps);
+  const std::string held = fmt::format("An SM holds {} of the {} that it could, because ",
+                                       counted(occupancy.warps_per_sm, "warp"), config.sm.max_warps);
   if (occupancy.limited_by == "registers")
     return fmt::format("{}each thread has {} registers.{}", held, launch.registers,
                        what_would_raise_occupancy(kernel, config));
   if (occupancy.limited_by == "shared memory") {
     return fmt::format("{}each block has {} of shared memory.{}", held,
-                       format_bytes(as_real(launch.static_shared + launch.dynamic_shared)),
+                       format_bytes(launch.static_shared + launch.dynamic_shared),
                        what_would_raise_occupancy(kernel, config));
   }
   if (occupancy.limited_by == "blocks")

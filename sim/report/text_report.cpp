@@ -9,6 +9,7 @@
 #include "sim/report/findings.h"
 #include "sim/report/level_figures.h"
 #include "sim/report/summary.h"
+#include "sim/report/words.h"
 
 namespace warpline {
 namespace {
@@ -27,8 +28,6 @@ std::string quotient_cell(std::uint64_t part, std::uint64_t whole, const char* s
   return whole > 0 ? fmt::format("{:.1f}{}", static_cast<double>(part) / static_cast<double>(whole), suffix) : "-";
 }
 
-std::string sector_bytes(std::uint64_t sectors) { return format_bytes(static_cast<double>(sectors * kSectorBytes)); }
-
 std::string launch_lines(const KernelResult& kernel) {
   const Occupancy& occupancy = kernel.occupancy;
   std::string limit = describe_limit(kernel);
@@ -41,25 +40,25 @@ std::string launch_lines(const KernelResult& kernel) {
   if (kernel.limit < Limit::Latency) {
     limit += fmt::format(" ({:.0f}% busy)", 100 * kernel.utilization[static_cast<std::size_t>(kernel.limit)]);
   }
-  const auto cache = [](Bytes size) { return size > 0 ? format_bytes(static_cast<double>(size)) : "off"; };
+  const auto cache = [](Bytes size) { return size > 0 ? format_bytes(size) : "off"; };
   std::string added;
   for (const LevelResult& level : kernel.levels) {
     added += fmt::format("; {} {}{}", level_label(level.name), level.count > 1 ? fmt::format("{} x ", level.count) : "",
                          cache(level.size));
   }
-  const std::string sample = fmt::format("all figures are estimated from {} blocks", format_count(kernel.blocks));
+  const std::string sample = fmt::format("all figures are estimated from {}", counted(kernel.blocks, "block"));
   std::string registers = kernel.launch.cluster.count() > 1 ? ", cluster " + format_dim(kernel.launch.cluster) : "";
   if (kernel.launch.registers != 0) registers += fmt::format(", {} registers", kernel.launch.registers);
   return (kernel.sampled ? wrap(sample, "  Sampled  ") : "") +
          wrap(fmt::format("{} ({} cycles), limited by {}", format_seconds(kernel.seconds), format_count(kernel.cycles),
                           limit),
               "  Time     ") +
-         wrap(fmt::format("grid {}, block {}{}; an SM holds {} block{} (limit: {})", format_dim(kernel.launch.grid),
-                          format_dim(kernel.launch.block), registers, occupancy.blocks_per_sm,
-                          occupancy.blocks_per_sm == 1 ? "" : "s", occupancy.limited_by),
+         wrap(fmt::format("grid {}, block {}{}; an SM holds {} (limit: {})", format_dim(kernel.launch.grid),
+                          format_dim(kernel.launch.block), registers, counted(occupancy.blocks_per_sm, "block"),
+                          occupancy.limited_by),
               "  Launch   ") +
          wrap(fmt::format("L1 {} beside {} of shared memory; L2 {}{}", cache(occupancy.l1_size),
-                          format_bytes(static_cast<double>(occupancy.carveout)), cache(kernel.l2_size), added),
+                          format_bytes(occupancy.carveout), cache(kernel.l2_size), added),
               "  Caches   ");
 }
 
@@ -68,9 +67,8 @@ std::string requests_table(const Counters& total) {
   table.add_row({"Accesses", "requests", "sectors each", "used", "moved", "efficiency"});
   const auto add = [&](const char* name, std::uint64_t requests, std::uint64_t sectors, Bytes used) {
     if (requests == 0) return;
-    table.add_row({name, format_count(requests), quotient_cell(sectors, requests),
-                   format_bytes(static_cast<double>(used)), sector_bytes(sectors),
-                   share_cell(used, sectors * kSectorBytes)});
+    table.add_row({name, format_count(requests), quotient_cell(sectors, requests), format_bytes(used),
+                   sector_bytes(sectors), share_cell(used, sectors * kSectorBytes)});
   };
   add("global loads", total.load_requests, total.load_sectors, total.load_bytes_used);
   add("global stores", total.store_requests, total.store_sectors, total.store_bytes_used);
@@ -105,8 +103,7 @@ std::string levels_table(const Counters& total, const std::vector<LevelResult>& 
   add("L2", total.l2_read_sectors, figure("l2_read_hit_rate", total), total.l2_write_sectors + total.l2_atomic_sectors,
       figure("l2_write_hit_rate", total));
   if (total.fabric_read_sectors + total.fabric_write_sectors > 0) {
-    const double hits = 100.0 * total.fabric_read_hits / std::max<std::uint64_t>(total.fabric_read_sectors, 1);
-    add("L2, far half", total.fabric_read_sectors, total.fabric_read_sectors > 0 ? std::optional(hits) : std::nullopt,
+    add("L2, far half", total.fabric_read_sectors, hit_rate_of(total.fabric_read_hits, total.fabric_read_sectors),
         total.fabric_write_sectors, std::nullopt);
   }
   add_levels(false);
@@ -136,9 +133,8 @@ std::string remarks(const Counters& total) {
                  "  Waits    ");
   }
   if (total.product_requests > 0) {
-    text += wrap(fmt::format("warp groups' products read {} of shared memory in {} instruction{}",
-                             format_bytes(static_cast<double>(total.product_shared_bytes)),
-                             format_count(total.product_requests), total.product_requests == 1 ? "" : "s"),
+    text += wrap(fmt::format("warp groups' products read {} of shared memory in {}",
+                             format_bytes(total.product_shared_bytes), counted(total.product_requests, "instruction")),
                  "  Tensor   ");
   }
   if (total.remote_requests > 0) {

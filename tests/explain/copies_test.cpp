@@ -2,7 +2,7 @@
 
 #include "sim/explain/box_picture.h"
 #include "sim/explain/explanation_report.h"
-#include "sim/html_report/request_pictures.h"
+#include "sim/html_report/slide.h"
 #include "tests/explain/explained.h"
 
 namespace warpline::test {

@@ -4,7 +4,7 @@
 #include "sim/base/error.h"
 #include "sim/base/text.h"
 #include "sim/explain/explanation_report.h"
-#include "sim/html_report/request_pictures.h"
+#include "sim/html_report/slide.h"
 #include "sim/output/output_file.h"
 #include "sim/overview/overview_report.h"
 #include "sim/pattern/expression.h"

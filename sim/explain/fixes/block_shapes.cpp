@@ -7,8 +7,8 @@
 
 #include "sim/explain/fixes/proposal.h"
 #include "sim/explain/rewriting/lockstep.h"
-#include "sim/explain/words.h"
 #include "sim/report/summary.h"
+#include "sim/report/words.h"
 
 namespace warpline {
 namespace {
@@ -118,9 +118,7 @@ struct Cover {
   // CUDA's limit on a grid's y and z.
   bool can_be_launched() const { return std::max(grid.y, grid.z) <= 65535; }
 
-  std::string launch_text() const {
-    return fmt::format("<<<{}, {}>>>", dimensions_in_code(grid), dimensions_in_code(block));
-  }
+  std::string launch_text() const { return launch_in_code(grid, block); }
 
   std::string needs() const {
     const bool has_spare_threads = grid.count() * block.count() > old.grid.count() * old.block.count();
@@ -232,10 +230,10 @@ void propose_stacking(const Subject& subject, const std::string& fault, Proposal
   proposals.push_back(
       {.kind = "block_shape",
        .title = fmt::format("Put {} of today's blocks in each block", stacked),
-       .how = fmt::format("{} Launch <<<{}, {}>>>. In the index at {} and everywhere else, write blockIdx.x * {} + "
+       .how = fmt::format("{} Launch {}. In the index at {} and everywhere else, write blockIdx.x * {} + "
                           "threadIdx.y for blockIdx.x, and {} for gridDim.x.",
-                          fault, grid.x, dimensions_in_code(block), place_of(subject.instructions.front().site()),
-                          stacked, launch.grid.x),
+                          fault, launch_in_code(grid, block), place_of(subject.instructions.front().site()), stacked,
+                          launch.grid.x),
        .needs = launch.grid.x % stacked == 0
                     ? ""
                     : fmt::format("Threads whose new index is {} or more must return.", launch.grid.x),

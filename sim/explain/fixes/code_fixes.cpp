@@ -9,8 +9,8 @@
 #include "sim/base/text.h"
 #include "sim/explain/fixes/probe.h"
 #include "sim/explain/fixes/proposal.h"
-#include "sim/explain/words.h"
 #include "sim/report/summary.h"
+#include "sim/report/words.h"
 
 namespace warpline {
 namespace {

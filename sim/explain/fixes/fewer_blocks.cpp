@@ -5,7 +5,7 @@
 #include <set>
 
 #include "sim/explain/fixes/proposal.h"
-#include "sim/explain/words.h"
+#include "sim/report/words.h"
 
 namespace warpline {
 namespace {

@@ -51,11 +51,9 @@ void propose_more_outputs(const Subject& subject, Proposals& proposals) {
        .title = fmt::format("Give each thread {} elements of {}", kOutputs, array_label(*stored->instruction)),
        .how = fmt::format(
            "Each thread makes one element, at {}. With {}, it works out its indices and loads what they share only "
-           "once, "
-           "and has more loads in flight. Keep the grid and the tiles, and launch blocks of {}. Put each statement "
-           "that "
-           "depends on threadIdx.y in a loop of its own, inside any other loop, as below. Keep an array of {} for each "
-           "sum, and write {} for blockDim.y.",
+           "once, and has more loads in flight. Keep the grid and the tiles, and launch blocks of {}. Put each "
+           "statement that depends on threadIdx.y in a loop of its own, inside any other loop, as below. Keep an "
+           "array of {} for each sum, and write {} for blockDim.y.",
            place_of(stored->site()), kOutputs, dimensions_in_code(block), kOutputs, old.y),
        .sketch = {fmt::format("for (int i = 0; i < {}; ++i) {{", kOutputs),
                   fmt::format("  int y = threadIdx.y + {} * i;  // in place of threadIdx.y", block.y), "  ...", "}"},

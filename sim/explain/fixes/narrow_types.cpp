@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "sim/explain/fixes/proposal.h"
-#include "sim/explain/words.h"
+#include "sim/report/words.h"
 
 namespace warpline {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "sim/explain/fixes/operation.h"
 #include "sim/explain/fixes/proposal.h"
-#include "sim/explain/words.h"
+#include "sim/report/words.h"
 
 namespace warpline {
 namespace {
@@ -167,8 +167,6 @@ void propose_for_bins(const Subject& subject, const Suspect& bins, std::uint64_t
   const auto pointer = std::ranges::find(launch.pointers, bins.array.name, &Pointer::name);
   const Bytes below = pointer == launch.pointers.end() ? 0 : (pointer->address - bins.array.base) / bins.widest();
   if (below >= count) return;
-  const std::string type =
-      bins.declaration && bins.declaration->element == bins.widest() ? bins.declaration->type : "T";
   const bool is_linear = launch.block.count() == launch.block.x;
   const std::string each_bin = fmt::format("for (int b = {}; b < {}; b += {})",
                                            is_linear ? "threadIdx.x" : "thread_in_block", count, launch.block.count());
@@ -182,7 +180,7 @@ void propose_for_bins(const Subject& subject, const Suspect& bins, std::uint64_t
                               ? ""
                               : fmt::format(" Launch only {}, and let them go through the input in a grid-stride loop.",
                                             counted(blocks, "block"))),
-       .sketch = {fmt::format("__shared__ {} own[{}];", type, count),
+       .sketch = {fmt::format("__shared__ {} own[{}];", type_in_code(subject, *bins.instructions.front()), count),
                   fmt::format("{} own[b] = {};", each_bin, operation.neutral()), "__syncthreads();",
                   below == 0 ? fmt::format("...  // as now, with the atomics on own in place of {}", name)
                              : fmt::format("...  // as now, with own[i + {}] in place of {}[i]", below, name),

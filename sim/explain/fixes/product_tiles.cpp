@@ -6,7 +6,7 @@
 #include <cstdlib>
 
 #include "sim/explain/fixes/proposal.h"
-#include "sim/explain/words.h"
+#include "sim/report/words.h"
 
 namespace warpline {
 namespace {
@@ -28,7 +28,7 @@ double accesses_of(const Subject& subject, const Statement& statement) {
   return accesses;
 }
 
-// A triangular product has not.
+// Whether every thread makes as many turns. Those of a triangular product do not.
 bool has_one_depth(const Subject& subject, const Statement& operand) {
   for (const std::uint64_t number : {std::uint64_t{0}, subject.sample_number, subject.kernel.block_count() - 1}) {
     const std::shared_ptr<const BlockTrace> block = subject.blocks.read(number);
@@ -161,14 +161,12 @@ class TiledProduct {
 std::vector<std::string> tiles_sketch(const Subject& subject, const Product& product, std::uint32_t side,
                                       bool is_plain) {
   const std::string left = array_in_code(*product.left->instruction);
-  const std::optional<Declaration> declared = subject.source.declaration_of(left, product.left->site());
   const bool is_left_turned = !has_depth_along_rows(product.left);
   const bool is_right_turned = has_depth_along_rows(product.right);
   const char* of_left = is_left_turned ? "left[k][y]" : "left[y][k]";
   const char* of_right = is_right_turned ? "right[x][k]" : "right[k][x]";
   return {fmt::format("__shared__ {0} left[{1}][{1}], right[{1}][{2}];",
-                      declared && declared->element == product.left->width() ? declared->type : "T", side,
-                      side + (is_right_turned ? 1 : 0)),
+                      type_in_code(subject, *product.left->instruction), side, side + (is_right_turned ? 1 : 0)),
           fmt::format("for (int k0 = 0; k0 < depth; k0 += {}) {{", side),
           fmt::format("  left[y][x] = {}[...];  // for {}", left,
                       is_left_turned ? "the block's row x, at k0 + y" : "the block's row y, at k0 + x"),

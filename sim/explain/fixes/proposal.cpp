@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "sim/base/hash.h"
-#include "sim/base/text.h"
+#include "sim/report/words.h"
 
 namespace warpline {
 
@@ -64,10 +64,11 @@ std::string arrays_of(std::span<const Statement* const> statements) {
     const std::string name = array_label(*statement->instruction);
     if (statement->is_global() && std::ranges::count(names, name) == 0) names.push_back(name);
   }
-  if (names.size() <= 1) return join(names, "");
-  const std::string last = names.size() > kMostNamed ? "others" : names.back();
-  names.resize(std::min(names.size(), kMostNamed) - 1);
-  return join(names, ", ") + " and " + last;
+  if (names.size() > kMostNamed) {
+    names.resize(kMostNamed);
+    names.back() = "others";
+  }
+  return listed(names);
 }
 
 std::vector<std::string> grid_stride_sketch() {
@@ -77,6 +78,16 @@ std::vector<std::string> grid_stride_sketch() {
 std::string dimensions_in_code(const Dim3& dimensions) {
   if (dimensions.z > 1) return fmt::format("dim3({}, {}, {})", dimensions.x, dimensions.y, dimensions.z);
   return dimensions.y > 1 ? fmt::format("dim3({}, {})", dimensions.x, dimensions.y) : std::to_string(dimensions.x);
+}
+
+std::string launch_in_code(const Dim3& grid, const Dim3& block) {
+  return fmt::format("<<<{}, {}>>>", dimensions_in_code(grid), dimensions_in_code(block));
+}
+
+std::string type_in_code(const Subject& subject, const Instruction& instruction) {
+  const Site& site = instruction.site();
+  const std::optional<Declaration> declared = subject.source.declaration_of(array_in_code(instruction), site);
+  return declared && declared->element == site.width ? declared->type : "T";
 }
 
 }  // namespace warpline

@@ -82,4 +82,10 @@ std::vector<std::string> grid_stride_sketch();
 // "dim3(32, 8)", or "256".
 std::string dimensions_in_code(const Dim3& dimensions);
 
+// "<<<64, dim3(32, 8)>>>".
+std::string launch_in_code(const Dim3& grid, const Dim3& block);
+
+// The type that the source declares for the elements of the instruction's array; "T" if that is not known.
+std::string type_in_code(const Subject& subject, const Instruction& instruction);
+
 }  // namespace warpline

@@ -7,7 +7,7 @@
 
 #include "sim/explain/fixes/operation.h"
 #include "sim/explain/fixes/proposal.h"
-#include "sim/explain/words.h"
+#include "sim/report/words.h"
 
 namespace warpline {
 namespace {

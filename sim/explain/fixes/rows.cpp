@@ -8,7 +8,7 @@
 
 #include "sim/explain/fixes/operation.h"
 #include "sim/explain/fixes/proposal.h"
-#include "sim/explain/words.h"
+#include "sim/report/words.h"
 
 namespace warpline {
 namespace {
@@ -208,10 +208,8 @@ void propose_lanes_in_place_of_a_thread(const Subject& subject, Proposals& propo
          .how =
              fmt::format(
                  "In {}, each thread walks a row of {} of about {}, so neighbouring lanes are a row apart. Launch "
-                 "<<<{}, "
-                 "{}>>>, and let the lanes share {} as below. Where a loop makes a sum or a maximum, join the lanes' "
-                 "values "
-                 "after it, and let lane 0 store the row's result.",
+                 "<<<{}, {}>>>, and let the lanes share {} as below. Where a loop makes a sum or a maximum, join the "
+                 "lanes' values after it, and let lane 0 store the row's result.",
                  subject.loop_name(*loops.front()), array_label(*walker->instruction),
                  counted(std::llround(length), "element"), rewriter.grid(), rewriter.block(),
                  loops.size() > 1 ? "each loop" : "the loop") +

@@ -8,8 +8,8 @@
 
 #include "sim/base/text.h"
 #include "sim/explain/fixes/proposal.h"
-#include "sim/explain/words.h"
 #include "sim/model/shared_banks.h"
+#include "sim/report/words.h"
 
 namespace warpline {
 namespace {

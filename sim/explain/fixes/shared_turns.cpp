@@ -6,7 +6,7 @@
 #include <unordered_map>
 
 #include "sim/explain/fixes/proposal.h"
-#include "sim/explain/words.h"
+#include "sim/report/words.h"
 
 namespace warpline {
 namespace {
@@ -91,6 +91,7 @@ class Sharing {
     return launch;
   }
 
+  std::string launch_text() const { return launch_in_code(launch().grid, launch().block); }
   std::uint64_t turns_at_once() const { return turns_at_once_; }
 
   KernelPtr operator()() const {
@@ -201,10 +202,6 @@ std::uint64_t parts_to_fill_the_gpu(const Subject& subject, const Passage& loop)
                    : std::clamp<std::uint64_t>(divide_rounding_up(loop.turns(), unshared.turns_at_once()), 2, parts);
 }
 
-std::string launch_in_code(const Launch& launch) {
-  return fmt::format("<<<{}, {}>>>", dimensions_in_code(launch.grid), dimensions_in_code(launch.block));
-}
-
 bool is_one_total(const Statement* result) {
   return is_atomic(result->site().kind) && (result->lanes == 1 || result->stride == 0);
 }
@@ -239,7 +236,7 @@ void propose_grid_stride(const Subject& subject, const Passage& loop, const Stat
                           "neighbouring elements: loop as below over all n elements, and launch {}. Move into the loop "
                           "whatever depends on the thread's number.",
                           subject.loop_name(loop), counted(piece / walker.width(), "element"),
-                          arrays_of(loop.statements), counted(piece, "byte"), launch_in_code(sharing.launch())),
+                          arrays_of(loop.statements), counted(piece, "byte"), sharing.launch_text()),
        .sketch = sketch,
        .needs = "No turn of the loop may depend on an earlier one, except through a sum over all the elements.",
        .sites = subject.all_sites(),
@@ -276,7 +273,7 @@ void propose_more_blocks(const Subject& subject, const Passage& loop, Proposals&
       .worth = is_grid_stride ? kWorthOtherwise : kWorthForMuchWork,
       .rebuild = sharing};
   if (is_grid_stride) {
-    proposal.how += fmt::format("Launch {}, and let {} over {} run as below.", launch_in_code(sharing.launch()),
+    proposal.how += fmt::format("Launch {}, and let {} over {} run as below.", sharing.launch_text(),
                                 subject.loop_name(loop), arrays_of(loop.statements));
     proposal.sketch = grid_stride_sketch();
   } else {

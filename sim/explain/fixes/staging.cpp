@@ -6,7 +6,7 @@
 #include <set>
 
 #include "sim/explain/fixes/proposal.h"
-#include "sim/explain/words.h"
+#include "sim/report/words.h"
 
 namespace warpline {
 namespace {
@@ -125,7 +125,7 @@ void propose_staging(const Subject& subject, Proposals& proposals) {
                          "array, call __syncthreads(), and read the copy.",
                          place_of(table.instructions.front()->site()), footprint.touches / footprint.places.size(),
                          is_whole ? fmt::format("all {}", table.length(table.array.size))
-                                  : fmt::format("the {} that they use{}", format_bytes(static_cast<double>(size)),
+                                  : fmt::format("the {} that they use{}", format_bytes(size),
                                                 size > kLargestTile ? ", a tile at a time," : "")),
          .needs = "No thread may return before the barrier.",
          .leaves_out = is_whole ? "" : "the indices of the tile's edges, and any barriers between tiles",

@@ -7,9 +7,9 @@
 
 #include "sim/base/text.h"
 #include "sim/explain/fixes/shared_arrays.h"
-#include "sim/explain/words.h"
 #include "sim/model/occupancy.h"
 #include "sim/pattern/expression.h"
+#include "sim/report/words.h"
 
 namespace warpline {
 namespace {

@@ -6,7 +6,7 @@
 #include <map>
 
 #include "sim/explain/fixes/proposal.h"
-#include "sim/explain/words.h"
+#include "sim/report/words.h"
 
 namespace warpline {
 namespace {
@@ -154,7 +154,6 @@ class TransposingBlock {
 std::vector<std::string> tile_sketch(const Subject& subject, const Transposition& transposition) {
   const Stream& turned = transposition.streams.front();
   const std::string array = array_in_code(*turned.instruction);
-  const std::optional<Declaration> declared = subject.source.declaration_of(array, turned.instruction->site());
   const unsigned side = subject.warp_size();
   const std::string each_row = fmt::format("for (int i = threadIdx.y; i < {}; i += {})", side, kRowsOfBlock);
   // Only the kernel's own index knows of offsets, reversals and batches.
@@ -162,8 +161,7 @@ std::vector<std::string> tile_sketch(const Subject& subject, const Transposition
   const std::string along_x = "  // x = x0 + threadIdx.x, y = y0 + i";
   const std::string along_y = "  // x = x0 + i, y = y0 + threadIdx.x";
   std::vector<std::string> sketch = {
-      fmt::format("__shared__ {} tile[{}][{}];", declared && declared->element == turned.width() ? declared->type : "T",
-                  side, side + 1),
+      fmt::format("__shared__ {} tile[{}][{}];", type_in_code(subject, *turned.instruction), side, side + 1),
       fmt::format("int x0 = blockIdx.x * {0}, y0 = blockIdx.y * {0};", side), each_row};
   if (turned.loads()) {
     sketch.insert(sketch.end(), {fmt::format("  tile[i][threadIdx.x] = {};{}", element, along_y), "__syncthreads();",
@@ -193,13 +191,13 @@ void propose_transposing_tile(const Subject& subject, Proposals& proposals) {
            "At {}, the lanes go along a row of {} but down a column of {}, so one of the two is strided whichever way "
            "they go. Let each block move a tile of {} by {}, along the rows on both sides. Keep the kernel's own "
            "indices, with x and y as the comments give them: x is the index that now moves with the lanes, and runs to "
-           "{}; y is the other, and runs to {}.{} Launch a block for each tile, here <<<{}, {}>>>.",
+           "{}; y is the other, and runs to {}.{} Launch a block for each tile, here {}.",
            place_of(turned.site()), array_label(*found->streams.back().instruction), array_label(turned), side, side,
            format_count(found->xs), format_count(found->ys),
            is_flat ? ""
                    : " For a batch of matrices, x counts through them all: divide it by a side to get the matrix, and "
                      "keep the remainder.",
-           dimensions_in_code(tiling.launch().grid), dimensions_in_code(tiling.launch().block)),
+           launch_in_code(tiling.launch().grid, tiling.launch().block)),
        .sketch = tile_sketch(subject, *found),
        .needs =
            fmt::format("Where a side of the matrix is no multiple of {}, check the bounds in each loop, and let no "

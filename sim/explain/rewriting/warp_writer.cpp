@@ -74,14 +74,10 @@ Copier::Copier(const WarpTrace& trace, WarpWriter& writer)
 
 void Copier::lead_to(std::size_t step) {
   writer_->compute(trace_->work_before(step));
-  await_for(step);
-  writer_->compute(trace_->work_after(step));
-}
-
-void Copier::await_for(std::size_t step) {
   const LoadCount awaited = trace_->awaited_by(step);
   writer_->await(of_memory_load_[awaited.memory]);
   writer_->await(of_shared_load_[awaited.shared]);
+  writer_->compute(trace_->work_after(step));
 }
 
 // A wait is for a load and all those before it.

@@ -65,7 +65,6 @@ class Copier {
 
   // The parts of a copy. `loads` are those of the new warp that stand for the step's; none if it is dropped.
   void lead_to(std::size_t step);
-  void await_for(std::size_t step);
   void replace(std::size_t step, LoadCount loads);
 
  private:

@@ -1,0 +1,26 @@
+#include "sim/report/words.h"
+
+#include "sim/base/text.h"
+#include "sim/base/units.h"
+#include "sim/config/config.h"
+
+namespace warpline {
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+  const char* plural = noun.ends_with('s') || noun.ends_with("ch") ? "es" : "s";
+  return format_count(count) + " " + std::string(noun) + (count == 1 ? "" : plural);
+}
+
+std::string listed(std::span<const std::string> items) {
+  if (items.size() < 2) return join(items, "");
+  return join(items.first(items.size() - 1), ", ") + " and " + items.back();
+}
+
+std::string sector_bytes(std::uint64_t sectors) { return format_bytes(sectors * kSectorBytes); }
+
+std::string brief_limit(const KernelResult& kernel) {
+  const std::string limit = describe_limit(kernel);
+  return limit.substr(0, limit.find(':'));
+}
+
+}  // namespace warpline

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "sim/model/result.h"
+
+namespace warpline {
+
+// Phrases that several reports have in common.
+
+// "1 sector", "1,024 sectors", "2 passes", "3 launches".
+std::string counted(std::uint64_t count, std::string_view noun);
+
+// "a", "a and b", "a, b and c".
+std::string listed(std::span<const std::string> items);
+
+// "1.50 MiB".
+std::string sector_bytes(std::uint64_t sectors);
+
+// As describe_limit(), without the reason that it may add.
+std::string brief_limit(const KernelResult& kernel);
+
+}  // namespace warpline
