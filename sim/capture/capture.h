@@ -12,7 +12,7 @@
 
 #include "sim/machine/disassembly.h"
 #include "sim/stream/source.h"
-#include "sim/toolkit/cubin.h"
+#include "sim/toolkit/nvdisasm.h"
 
 namespace warpline {
 

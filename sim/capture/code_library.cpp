@@ -3,11 +3,29 @@
 #include <thread>
 
 #include "sim/base/error.h"
+#include "sim/machine/loading/cubin.h"
 #include "sim/output/output_file.h"
-#include "sim/toolkit/cubin.h"
 #include "sim/trace/io/file.h"
 
 namespace warpline {
+namespace {
+
+// By name, among the symbols. Empty if the bytes are not a cubin, and each kernel's notes then say what that costs.
+std::map<std::string, std::size_t> function_indices(std::string_view bytes) {
+  try {
+    const machine::Cubin cubin(bytes);
+    std::map<std::string, std::size_t> indices;
+    for (std::size_t index = 0; index < cubin.symbols().size(); ++index) {
+      const machine::Cubin::Symbol& symbol = cubin.symbols()[index];
+      if (symbol.kind == machine::Cubin::Symbol::Kind::Function) indices.emplace(symbol.name, index);
+    }
+    return indices;
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+}  // namespace
 
 CodeLibrary::~CodeLibrary() {
   for (const Code& code : newest_) code.wait();
@@ -15,7 +33,7 @@ CodeLibrary::~CodeLibrary() {
 
 void CodeLibrary::add_module(std::uint64_t id, std::string_view cubin) {
   write_file(cubin_path(id), cubin);
-  functions_[id] = cubin_functions(cubin);
+  functions_[id] = function_indices(cubin);
 }
 
 std::string CodeLibrary::cubin_of(std::uint64_t module) const {

@@ -4,13 +4,11 @@
 
 #include "sim/base/text.h"
 #include "sim/capture/launch_fields.h"
+#include "sim/machine/architectures.h"
 #include "sim/trace/store/kernel_builder.h"
 
 namespace warpline {
 namespace {
-
-constexpr unsigned kOldestArchitecture = 75;
-constexpr unsigned kNewestArchitecture = 90;
 
 // Warp instructions. The first is some seconds of work, and the second stops only what would never end.
 constexpr std::uint64_t kWorthForCounts = 200'000'000;
@@ -54,7 +52,7 @@ std::uint32_t blocks_on_an_sm(const Launch& launch, const Device& device) {
   return std::max<std::uint64_t>(
       1, std::min({std::uint64_t{device.max_blocks}, std::uint64_t{device.max_warps} / launch.warps_per_block(),
                    device.registers / (threads * round_up(std::max(launch.registers, 1U), 8)),
-                   device.shared_size / (launch.static_shared + launch.dynamic_shared + kKiB)}));
+                   device.shared_size / (launch.static_shared + launch.dynamic_shared + machine::kReservedShared)}));
 }
 
 }  // namespace
@@ -123,9 +121,7 @@ std::shared_ptr<const Rehearsal> Rehearser::rehearse(const CaptureMessage& messa
   const std::uint64_t module = offer.launch.module;
   Rehearsal rehearsal{library_.code_of(module, launch.mangled_name).get()->missed()};
   if (launch.cluster.count() > 1) rehearsal.missed = Missed::Accesses;
-  const bool is_known =
-      device_.compute_capability >= kOldestArchitecture && device_.compute_capability <= kNewestArchitecture;
-  if (rehearsal.missed == Missed::Nothing || !is_known) return nullptr;
+  if (rehearsal.missed == Missed::Nothing || !machine::knows_architecture(device_.compute_capability)) return nullptr;
 
   const std::tuple key(module, launch.mangled_name, launch.grid.count());
   try {

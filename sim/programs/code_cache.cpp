@@ -40,7 +40,7 @@ fs::path cache_folder(std::string_view key) {
 
 std::string cached_bytes(std::string_view key, const std::function<std::string(const fs::path&)>& make) {
   const fs::path file = cache_folder(key) / "bytes";
-  if (exists(file)) return read_file(file, 16 * kGiB);
+  if (exists(file)) return read_file(file, kLargestBuiltFile);
   const ScratchFolder scratch;
   std::string bytes = make(scratch / "");
   rewrite_file(file, bytes);

@@ -5,7 +5,11 @@
 #include <string>
 #include <string_view>
 
+#include "sim/base/units.h"
+
 namespace warpline {
+
+constexpr Bytes kLargestBuiltFile = 16 * kGiB;  // that a tool or a program makes, and we read whole
 
 // The folder for one thing that was slow to make, under $XDG_CACHE_HOME/warpline or ~/.cache/warpline. `key` is all
 // that decides it. Where neither can be written, the folder lasts only as long as this process.

@@ -6,6 +6,7 @@
 
 #include "sim/base/files.h"
 #include "sim/config/config_json.h"
+#include "sim/machine/architectures.h"
 #include "sim/output/output_file.h"
 
 namespace warpline {
@@ -39,7 +40,7 @@ unsigned architecture_for(const Config& config) {
   for (const unsigned known : {90, 89, 86, 80}) {
     if (own >= known || own == 0) return known;
   }
-  return kOldestArchitecture;
+  return machine::kOldestArchitecture;
 }
 
 Device device_of(const Config& config) {

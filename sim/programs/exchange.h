@@ -21,9 +21,6 @@ namespace warpline {
 constexpr const char* kExchangeVariable = "WARPLINE_CPU_FOLDER";
 constexpr int kStoppedStatus = 2;
 
-constexpr unsigned kOldestArchitecture = 75;
-constexpr unsigned kNewestArchitecture = 90;
-
 struct ExecutionSettings {
   Config config;
   std::optional<std::string> kernel;  // as kernels_matching() takes it; the others run, but are not recorded

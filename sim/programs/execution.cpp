@@ -7,6 +7,7 @@
 #include "sim/base/error.h"
 #include "sim/base/files.h"
 #include "sim/base/text.h"
+#include "sim/programs/code_cache.h"
 #include "sim/programs/toolchain.h"
 #include "sim/trace/wlt/reader.h"
 
@@ -22,7 +23,7 @@ std::string search_path(std::vector<std::string> first, const char* variable, co
 // True if the process finished its trace.
 bool read_process_log(const std::filesystem::path& log, Execution& execution) {
   bool is_finished = false;
-  const std::string text = read_file(log, 16 * kGiB);
+  const std::string text = read_file(log, kLargestBuiltFile);
   for (const std::string_view line : split(text, '\n')) {
     const Json entry = Json::parse(line, nullptr, false);
     if (entry.contains("launch")) {

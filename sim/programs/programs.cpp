@@ -17,8 +17,6 @@
 namespace warpline {
 namespace {
 
-constexpr Bytes kLargestSourceFile = 16 * kMiB;
-
 struct Built {
   CompiledProgram program;
   std::string note;
@@ -103,7 +101,8 @@ Built build(const RunRequest& request) {
 bool Programs::compiles(const RunRequest& request) {
   if (request.program.compile || !request.program.sources.empty()) return true;
   if (looks_like_program(request.input) && !runs_as_pattern(request)) return true;
-  for (const std::string& flag : request.program.nvcc_flags) {
+  if (!request.program.nvcc_flags.empty()) {
+    const std::string& flag = request.program.nvcc_flags.front();
     if (flag.starts_with("-D") && flag.find('=') == flag.npos)
       fail("-D '{}' needs a name and a value; write it as NAME=VALUE", shorten(flag.substr(2), 60));
     fail("{}: '{}' is for nvcc, and this is not a program with a main; leave it out, or add --compile", request.input,

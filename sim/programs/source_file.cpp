@@ -183,13 +183,12 @@ class PastedProgram {
 }  // namespace
 
 bool looks_like_program(const std::string& path) {
-  constexpr Bytes kLargestSource = 16 * kMiB;
   const std::string extension = to_lower(std::filesystem::path(path).extension().string());
   const bool is_source =
       extension == ".cu" || extension == ".cpp" || extension == ".cc" || extension == ".cxx" || extension == ".c";
   if (std::error_code ignored; !is_source || !std::filesystem::is_regular_file(path, ignored)) return false;
   try {
-    const Outline outline(read_text_file(path, kLargestSource), path);
+    const Outline outline(read_text_file(path, kLargestSourceFile), path);
     // nvcc cannot compile the others.
     if (pattern::dialect_of(path, pattern::tokenize(outline.source)) != pattern::Dialect::Cuda) return false;
     const bool has_main = std::ranges::any_of(outline.tokens, [&](const Token& token) {

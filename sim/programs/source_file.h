@@ -4,7 +4,11 @@
 #include <string>
 #include <string_view>
 
+#include "sim/base/units.h"
+
 namespace warpline {
+
+constexpr Bytes kLargestSourceFile = 16 * kMiB;
 
 // Whether a file is C++ that defines main, and has no launch outside its functions as a pasted kernel does.
 bool looks_like_program(const std::string& path);

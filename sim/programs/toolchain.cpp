@@ -31,6 +31,9 @@ std::string first_complaints(std::string_view output) {
   return join(lines, "\n");
 }
 
+// The n of sm_n. Only sm_90a has the products of a warp group.
+std::string target_for(unsigned architecture) { return std::to_string(architecture) + (architecture == 90 ? "a" : ""); }
+
 bool names_architecture(const std::string& flag) {
   return flag.starts_with("-arch") || flag.starts_with("-gencode") || flag.starts_with("--gpu-architecture") ||
          flag.starts_with("--generate-code");
@@ -48,9 +51,7 @@ CommandLine compiler_command(const Compilation& compilation) {
     command.emplace_back("-lineinfo");
   if (!has([](const std::string& flag) { return flag.starts_with("-O") || flag == "-g"; })) command.emplace_back("-O2");
   if (!has(names_architecture)) {
-    // Only sm_90a has the products of a warp group.
-    command.push_back(fmt::format("-gencode=arch=compute_{0}{1},code=sm_{0}{1}", compilation.architecture,
-                                  compilation.architecture == 90 ? "a" : ""));
+    command.push_back(fmt::format("-gencode=arch=compute_{0},code=sm_{0}", target_for(compilation.architecture)));
   }
   return command;
 }
@@ -79,14 +80,14 @@ Json files_read(const CommandLine& compiler, const std::vector<std::string>& sou
     }
   }
   Json checksums = Json::object();
-  for (const std::string& file : files) checksums[file] = checksum_text(read_file(file, 16 * kGiB));
+  for (const std::string& file : files) checksums[file] = checksum_text(read_file(file, kLargestBuiltFile));
   return checksums;
 }
 
 bool are_unchanged(const Json& checksums) {
   return std::ranges::all_of(checksums.items(), [](const auto& entry) {
     return std::filesystem::is_regular_file(entry.key()) &&
-           checksum_text(read_file(entry.key(), 16 * kGiB)) == entry.value();
+           checksum_text(read_file(entry.key(), kLargestBuiltFile)) == entry.value();
   });
 }
 
@@ -107,10 +108,11 @@ void check_compiler_output(const Compilation& compilation, const ProcessResult& 
   }
   if (result.status == 0) return;
   const std::string missing = quoted_after(result.output, "undefined reference to `");
-  const bool is_librarys = std::ranges::any_of(split("cublas cufft curand cusparse cusolver cudnn npp nccl", ' '),
-                                               [&](std::string_view prefix) { return missing.starts_with(prefix); });
+  const bool is_nvidia_library =
+      std::ranges::any_of(split("cublas cufft curand cusparse cusolver cudnn npp nccl", ' '),
+                          [&](std::string_view prefix) { return missing.starts_with(prefix); });
   const std::string advice =
-      is_librarys
+      is_nvidia_library
           ? fmt::format(
                 "it calls {}, which cannot run with no GPU; record the program on a GPU with 'warpline capture'",
                 missing)
@@ -188,7 +190,7 @@ CompiledProgram compile_program(const Compilation& compilation) {
 
 std::string assemble_ptx(std::string_view ptx, unsigned architecture) {
   const std::string ptxas = compiler_tool("ptxas");
-  const std::string target = fmt::format("-arch=sm_{}{}", architecture, architecture == 90 ? "a" : "");
+  const std::string target = "-arch=sm_" + target_for(architecture);
   return cached_bytes(stamp_of_tool(ptxas) + target + std::string(ptx), [&](const std::filesystem::path& scratch) {
     write_file(scratch / "code.ptx", ptx);
     const ProcessResult result =
@@ -196,7 +198,7 @@ std::string assemble_ptx(std::string_view ptx, unsigned architecture) {
     if (result.status != 0)
       fail("ptxas cannot assemble the program's PTX; build it with -arch=sm_{}\n{}", architecture,
            first_complaints(result.output));
-    return read_file(scratch / "code.cubin", 16 * kGiB);
+    return read_file(scratch / "code.cubin", kLargestBuiltFile);
   });
 }
 

@@ -1,11 +1,10 @@
 // Small listings written for these tests, which need no toolkit. tests/conformance checks each instruction's results.
-#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <cstring>
 
-#include "sim/base/text.h"
 #include "sim/machine/execution/execute.h"
+#include "tests/machine/short_listing.h"
 #include "tests/support/workspace.h"
 
 namespace warpline::machine {
@@ -21,22 +20,10 @@ class Machine : public testing::Test, private Surroundings {
   static constexpr Address kCode = 0x1000;
 
   // R0 holds the thread's number, R2 and R3 the address of its word of `words_`, and R4 and R5 that of the first.
-  // Each line is a label or an instruction, which may end with "#" and the upper half of its encoding.
   void run(std::string_view body, unsigned threads = 32, unsigned blocks = 1) {
     const std::string lines =
         "S2R R0, SR_TID.X\nLDC.64 R4, c[0x0][0x210]\nIMAD.WIDE R2, R0, 0x4, R4\n" + std::string(body) + "\nEXIT";
-    std::string listing;
-    unsigned count = 0;
-    for (const std::string_view line : split(lines, '\n')) {
-      const std::vector<std::string_view> parts = split(trim(line), '#');
-      if (parts[0].empty()) continue;
-      listing += parts[0].ends_with(':')
-                     ? fmt::format("{}\n", parts[0])
-                     : fmt::format("//## File \"k.cu\", line {}\n/*{:04x}*/ {} ;\n/* 0x{} */\n", count + 1, 16 * count,
-                                   parts[0], parts.size() > 1 ? parts[1] : "1c00000000000");
-      count += parts[0].ends_with(':') ? 0 : 1;
-    }
-    Code code(parse_sass_section(listing), kCode, 90, {});
+    Code code(parse_sass_section(test::listing_of(lines)), kCode, 90, {});
     const Job job{.launch = {.name = "k", .grid = {blocks}, .block = {threads}},
                   .program = {.architecture = 90, .entry = kCode, .code_at = [&](Address) { return &code; }},
                   .parameters = std::string(reinterpret_cast<const char*>(&words_.base), sizeof(Address)),
@@ -274,6 +261,28 @@ TEST_F(Machine, RefusesWhatItDoesNotKnowOnlyIfThatRuns) {
     EXPECT_THAT(failure(odd), HasSubstr("needs the instruction '" + std::string(odd)));
   }
   EXPECT_EQ(failure("@!PT FROB R6, R0"), "no error");
+}
+
+TEST_F(Machine, RefusesShapesAndTypesThatItsRegistersCannotHold) {
+  for (const char* odd :
+       {"HGMMA.64x256x16.F32 UR4, gdesc[UR4], RZ", "HGMMA.64x8x32.F32 R8, R4, gdesc[UR4], RZ",
+        "HMMA.1689.F32 R8, R4, R6, R8", "DMMA.882 R8, R4, R6, R8", "IMMA.16864.S8.E4M3 R8, R4, R6, R8",
+        "I2F.S64 R6, R4.B3", "I2IP.S64.S32.SAT R6, R0, R0, R0", "F2FP.F64.PACK_B R6, R0", "MOV R6, 0x10000000000000000",
+        "MOV R6, 0x", "LDG.E R6, [R2.64+0x7fffffffffffffff+0x1]"}) {
+    EXPECT_THAT(failure(odd), HasSubstr("needs the instruction '" + std::string(odd)));
+  }
+}
+
+TEST_F(Machine, ACollectiveEndsOnceAndLeadsOnwards) {
+  EXPECT_EQ(failure("WARPSYNC.COLLECTIVE.ALL `(after)\nENDCOLLECTIVE\nafter:"), "no error");
+  for (const char* odd : {"ENDCOLLECTIVE", "WARPSYNC.COLLECTIVE.ALL `(after)\nafter:\nENDCOLLECTIVE"})
+    EXPECT_THAT(failure(odd), HasSubstr("an ENDCOLLECTIVE with no"));
+  EXPECT_THAT(failure("back:\nWARPSYNC.COLLECTIVE.ALL `(back)\nENDCOLLECTIVE"), HasSubstr("needs the instruction"));
+}
+
+TEST(MachineCode, RefusesAListingWithAGapInItsOffsets) {
+  EXPECT_THAT(error_of([] { Code(parse_sass_section("/*0000*/ NOP ;\n/*0100*/ EXIT ;"), 0, 90, {}); }),
+              HasSubstr("at offset 0x100 in place of 0x10"));
 }
 
 }  // namespace

@@ -93,8 +93,7 @@ class KernelRun : public machine::Surroundings {
 
 std::vector<Pointer> pointers_given_to(const machine::Job& job, Runtime& runtime) {
   const machine::Instruction* entry = job.program.code_at(job.program.entry)->at(job.program.entry);
-  return runtime.pointers.pointers_of(job.launch.name, entry != nullptr ? entry->listed : nullptr, job.facts.parameters,
-                                      job.parameters,
+  return runtime.pointers.pointers_of(job.launch.name, entry->listed, job.facts.parameters, job.parameters,
                                       [&](Address address) { return runtime.memory.find(address) != nullptr; });
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "sim/machine/architectures.h"
 #include "sim/model/occupancy.h"
 #include "sim/trace/demangle.h"
 #include "tools/runtime/device.h"
@@ -22,7 +23,7 @@ LaunchShape shape_from(Runtime& runtime, const LaunchConfig& config) {
 }
 
 Bytes static_shared_of(const Function& function) {
-  const Bytes reserved = function.unit->module->architecture() >= 90 ? kKiB : 0;
+  const Bytes reserved = machine::leading_reserved_shared(function.unit->module->architecture());
   return function.facts->shared - std::min(function.facts->shared, reserved);
 }
 

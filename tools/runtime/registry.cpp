@@ -1,9 +1,9 @@
 #include "tools/runtime/registry.h"
 
+#include "sim/programs/fat_binary.h"
 #include "sim/programs/toolchain.h"
 #include "sim/trace/demangle.h"
 #include "tools/runtime/api.h"
-#include "tools/runtime/fat_binary.h"
 
 namespace warpline::runtime {
 namespace {
@@ -29,12 +29,13 @@ machine::Module& Registry::module_of(Unit& unit) {
   if (runtime_.version == 0)
     fail("the program is not linked with the runtime of CUDA 12 or 13; build it with one of those");
   const unsigned wanted = architecture_for(runtime_.settings.config);
-  ChosenCode code = choose_code(unit.fat_binary, wanted);
+  ChosenCode code = choose_code(fat_binary_at(unit.fat_binary), wanted);
+  std::string cubin = code.is_ptx ? assemble_ptx(code.bytes, code.architecture) : std::move(code.bytes);
   if (code.architecture / 10 != wanted / 10) {
     runtime_.journal.report_note(fmt::format("Code for sm_{} ran in place of code for sm_{}, which the program lacks.",
                                              code.architecture, wanted));
   }
-  unit.module = std::make_unique<machine::Module>(std::move(code.cubin), code.architecture, runtime_.memory,
+  unit.module = std::make_unique<machine::Module>(std::move(cubin), code.architecture, runtime_.memory,
                                                   machine::Module::from_listing(list_machine_code));
   for (const auto& [name, variable] : unit.module->variables()) {
     const bool is_the_compilers =

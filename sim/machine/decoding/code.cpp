@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "sim/base/error.h"
 #include "sim/base/text.h"
 #include "sim/machine/decoding/decoder.h"
 #include "sim/machine/execution/warp.h"
@@ -29,6 +30,12 @@ Code::Code(SassSection listed, Address address, unsigned architecture, const Sym
       flows_(instructions_.size()) {
   for (std::size_t index = 0; index < listed_.code.size(); ++index) {
     const SassInstruction& text = listed_.code[index];
+    if (text.offset != index * kInstructionBytes) {
+      fail(
+          "nvdisasm listed an instruction at offset {:#x} in place of {:#x}; use the nvdisasm of the toolkit that "
+          "built the program, or a newer one",
+          text.offset, index * kInstructionBytes);
+    }
     Instruction& instruction = instructions_[index];
     instruction = {.timing = timing_of(text),
                    .may_stay_pending = text.may_stay_pending,

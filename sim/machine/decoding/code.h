@@ -20,6 +20,7 @@
 namespace warpline::machine {
 
 constexpr unsigned kBanks = 8;
+constexpr std::size_t kSpaceCount = static_cast<std::size_t>(Space::Remote) + 1;
 
 using SymbolTable = std::map<std::string, Address, std::less<>>;
 using ConstantBanks = std::array<Region, kBanks>;
@@ -36,7 +37,7 @@ struct Instruction {
   InstructionTiming timing;
   std::uint8_t may_stay_pending = 0;
   std::uint8_t raises = kScoreboards;
-  mutable std::array<std::optional<SiteUse>, 6> sites{};  // in the current launch, by Space
+  mutable std::array<std::optional<SiteUse>, kSpaceCount> sites{};  // in the current launch, by Space
   const SassInstruction* listed = nullptr;
   const Flow* flow = nullptr;
 };

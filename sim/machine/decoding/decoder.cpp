@@ -13,7 +13,6 @@
 namespace warpline::machine {
 namespace {
 
-constexpr unsigned kOrdinaryRegisters = 255;
 constexpr unsigned kMostZeroRows = 8;
 constexpr std::array<Row, kMostZeroRows> kZeroRows{};
 
@@ -134,9 +133,10 @@ unsigned Decoder::numbered(std::string_view prefix, unsigned count) {
 std::int64_t Decoder::number_from(std::string_view text) const {
   const bool negative = strip_start(text, "-");
   text = inside(text, "0x", "");
-  std::int64_t value = 0;
-  if (std::from_chars(text.data(), text.data() + text.size(), value, 16).ptr != text.data() + text.size()) refuse();
-  return negative ? -value : value;
+  std::uint64_t value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, 16);
+  if (error != std::errc{} || end != text.data() + text.size()) refuse();
+  return static_cast<std::int64_t>(negative ? -value : value);
 }
 
 std::int64_t Decoder::number() { return number_from(word()); }
@@ -168,8 +168,10 @@ std::optional<unsigned> Decoder::row_of(std::string_view name, unsigned register
   const bool is_uniform = strip_start(name, "U");
   name = inside(name, "R", "");
   if (name == "Z") return std::nullopt;
-  const unsigned count = (is_uniform ? kUniformRegisters : kOrdinaryRegisters) + 1 - registers;
-  const unsigned row = (is_uniform ? kDiscardRows : kFirstOrdinaryRow) + index_from(name, count);
+  const unsigned count = is_uniform ? kUniformRegisters : kOrdinaryRegisters;
+  const unsigned index = index_from(name, count);
+  if (index + registers > count) refuse();
+  const unsigned row = (is_uniform ? kDiscardRows : kFirstOrdinaryRow) + index;
   code_.rows_needed_ = std::max(code_.rows_needed_, row + registers);
   return row;
 }
@@ -199,10 +201,16 @@ Source Decoder::source(std::string_view text, unsigned registers) {
   }
   // A double has only its upper half in the instruction.
   if (is_number(text)) return kept_rows(code_.rows_of_number(Pair{listed_.immediate} << (registers - 1) * 32));
+  const auto [bank, offset] = bank_and_offset(text);
+  return kept_rows(code_.rows_of_constant(bank, number_from(offset) & 0xffff));
+}
+
+// The two parts of "c[0x3][0x10]".
+std::pair<unsigned, std::string_view> Decoder::bank_and_offset(std::string_view text) const {
   const std::vector<std::string_view> parts = split(inside(text, "c[", "]"), '[');
   const std::int64_t bank = number_from(inside(parts.front(), "", "]"));
   if (parts.size() != 2 || bank < 0 || bank >= kBanks) refuse();
-  return kept_rows(code_.rows_of_constant(bank, number_from(parts[1]) & 0xffff));
+  return {bank, parts[1]};
 }
 
 Source Decoder::bits(unsigned registers) { return source(word(), registers); }
@@ -232,7 +240,7 @@ AddressOperand Decoder::address_from(std::string_view terms, bool has_64_bits) {
   std::vector<std::uint16_t> other_reads = std::exchange(flow_.reads, std::move(flow_.addresses));
   for (std::string_view term : split(terms, '+')) {
     if (is_hexadecimal(term)) {
-      operand.offset += number_from(term);
+      if (__builtin_add_overflow(operand.offset, number_from(term), &operand.offset)) refuse();
     } else if (term.starts_with("UR")) {
       operand.uniform = source(term, has_64_bits ? 2 : 1);
     } else {
@@ -254,10 +262,8 @@ AddressOperand Decoder::address(bool has_64_bits) {
 }
 
 std::pair<unsigned, AddressOperand> Decoder::constant_address() {
-  const std::vector<std::string_view> parts = split(inside(word(), "c[", "]"), '[');
-  const std::int64_t bank = number_from(inside(parts.front(), "", "]"));
-  if (parts.size() != 2 || bank < 0 || bank >= kBanks) refuse();
-  return {bank, address_from(parts[1], false)};
+  const auto [bank, offset] = bank_and_offset(word());
+  return {bank, address_from(offset, false)};
 }
 
 Source Decoder::register_list(std::string_view prefix, unsigned registers) {

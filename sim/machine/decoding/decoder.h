@@ -105,6 +105,7 @@ class Decoder {
  private:
   Source source(std::string_view text, unsigned registers);
   std::optional<unsigned> row_of(std::string_view name, unsigned registers);
+  std::pair<unsigned, std::string_view> bank_and_offset(std::string_view text) const;
   std::int64_t number_from(std::string_view text) const;
   unsigned index_from(std::string_view digits, unsigned count) const;
   Condition condition_from(std::string_view text) const;

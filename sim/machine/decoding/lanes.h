@@ -56,6 +56,17 @@ Mask lanes_where(Test test) {
   return mask;
 }
 
+// Parts `lanes` into groups that have one value, and calls visit(value, group) for each, lowest lane first.
+template <typename Value, typename Visit>
+void for_each_alike(Mask lanes, const Lanes<Value>& values, Visit visit) {
+  while (lanes != 0) {
+    const Value value = values[first_lane(lanes)];
+    const Mask alike = lanes & lanes_where([&](unsigned lane) { return values[lane] == value; });
+    visit(value, alike);
+    lanes &= ~alike;
+  }
+}
+
 // The bits of a field, with its sign spread if it has one.
 constexpr std::int64_t field_of(Pair bits, unsigned start, unsigned width, bool is_signed) {
   const Pair top = bits << (64 - start - width);

@@ -10,6 +10,7 @@ namespace warpline::machine {
 // holds its value in every lane, so that one piece of code serves both kinds of instruction.
 constexpr unsigned kDiscardRows = 4;
 constexpr unsigned kUniformRegisters = 64;
+constexpr unsigned kOrdinaryRegisters = 255;
 constexpr unsigned kFirstOrdinaryRow = kDiscardRows + kUniformRegisters;
 
 // A warp's predicates: P0 to P6, one that is always true, the uniform ones, and one that takes discarded results.

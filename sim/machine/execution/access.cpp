@@ -1,5 +1,6 @@
 #include "sim/machine/execution/access.h"
 
+#include "sim/machine/architectures.h"
 #include "sim/machine/memory_notes.h"
 
 namespace warpline::machine {
@@ -14,8 +15,7 @@ namespace {
 std::string place_in_shared(const Warp& warp, Word address) {
   const Launch& launch = warp.grid.job.launch;
   const Bytes own = launch.static_shared + launch.dynamic_shared;
-  // From compute capability 9.0, the part that the system reserves comes first.
-  const Word reserved = warp.grid.job.program.architecture >= 90 ? kKiB : 0;
+  const Word reserved = leading_reserved_shared(warp.grid.job.program.architecture);
   const auto offset = static_cast<std::int32_t>(address - (warp.block.rank << kRankShift) - reserved);
   return fmt::format("at offset {} of shared memory ({} bytes)", offset, format_count(own));
 }
@@ -94,7 +94,7 @@ Places Locator::locate_each(Warp& warp, Mask lanes) const {
       is_short ? every_lane<Address>([&](unsigned lane) { return offsets[lane]; }) : addresses_of(warp, address_);
   Places places;
   Lanes<Address> recorded;
-  std::array<Mask, 6> lanes_in{};
+  std::array<Mask, kSpaceCount> lanes_in{};
   for_each_lane(lanes, [&](unsigned lane) {
     const Address address = addresses[lane];
     const Space space = access.space == Space::None ? space_of(address) : access.space;

@@ -64,8 +64,8 @@ void Cluster::start(std::uint64_t number, std::uint64_t first_cycle) {
 void Cluster::take_turn() {
   for_each_warp([](Warp& warp) { warp.is_resting = false; });
   // Warps that pass barriers for ever must rest too.
-  constexpr std::uint64_t kLongestClusterTurn = 1 << 23;
-  const std::uint64_t end = grid_.outcome.instructions + kLongestClusterTurn;
+  constexpr std::uint64_t kMostWarpTurns = 32;
+  const std::uint64_t end = grid_.outcome.instructions + kMostWarpTurns * grid_.job.turn;
   bool ran = true;
   while (ran && grid_.outcome.instructions < end && !has_ended()) {
     ran = false;

@@ -44,11 +44,11 @@ class Scheduler {
 
   // True if it has ended, and has been taken away.
   bool take_turn(std::unique_ptr<Cluster>& cluster) {
-    constexpr std::uint64_t kBetweenReports = 1 << 22;
+    constexpr std::uint64_t kTurnsBetweenReports = 16;
     cluster->take_turn();
     if (grid_.outcome.instructions >= next_report_) {
       grid_.surroundings.progress(grid_.outcome.instructions, blocks_done_);
-      next_report_ = grid_.outcome.instructions + kBetweenReports;
+      next_report_ = grid_.outcome.instructions + kTurnsBetweenReports * grid_.job.turn;
     }
     if (!cluster->has_ended()) {
       check_for_deadlock(*cluster);

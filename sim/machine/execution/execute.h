@@ -33,6 +33,7 @@ struct Job {
   Bytes extra_stack = kKiB;  // for recursion, beyond what the compiler counted
   double clock_mhz = 1000;
   std::uint64_t first_cycle = 0;
+  std::uint64_t turn = 1 << 18;  // instructions, after which a warp in a loop lets the others run
 };
 
 // What a running kernel needs from outside.
@@ -46,7 +47,7 @@ class Surroundings {
   virtual Address allocate(Bytes size) = 0;
   // False if the heap did not give that address.
   virtual bool release(Address address) = 0;
-  // Called every few million instructions.
+  // Called after every few turns, which by default is some millions of instructions. It may throw to stop the launch.
   virtual void progress(std::uint64_t instructions, std::uint64_t blocks_done) = 0;
 };
 

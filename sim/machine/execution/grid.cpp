@@ -4,6 +4,8 @@
 #include <cmath>
 #include <cstring>
 
+#include "sim/machine/architectures.h"
+#include "sim/machine/execution/system_calls.h"
 #include "sim/machine/sass_opcode.h"
 
 namespace warpline::machine {
@@ -12,7 +14,6 @@ namespace {
 constexpr Region kNoRegion;
 constexpr Address kLaunchBank = 0x1200'0000'0000;
 constexpr Address kWorkspace = 0x1300'0000'0000;
-constexpr Word kReservedShared = 1024;  // from compute capability 8.0
 constexpr Word kAmpereReservedSharedAt = 0x124;
 
 // Multiplying by it and cutting off the fraction divides by `n`.
@@ -32,7 +33,7 @@ Grid::Grid(const Job& launched, DeviceMemory& device_memory, SourceLines& source
       stack_bytes(round_up(std::min<Bytes>(job.facts.stack + job.extra_stack, kStackTop), 16)),
       sources_(sources) {
   const Code& code = *job.program.code_at(job.program.entry);
-  rows = std::max(code.rows_needed(), kFirstOrdinaryRow + job.facts.registers);
+  rows = std::max(code.rows_needed(), kFirstOrdinaryRow + std::max(job.facts.registers, kSystemCallRegisters));
   recent_regions_.fill(&kNoRegion);
   fill_launch_bank(code.reads_constant(0, kAmpereReservedSharedAt));
   memory.adopt(banks[0], [] { return "the kernel's parameters"; });

@@ -9,7 +9,6 @@
 namespace warpline::machine {
 namespace {
 
-constexpr std::uint64_t kLongestTurn = 1 << 18;  // instructions
 constexpr std::uint64_t kCyclesOfInstruction = 4;
 
 std::string coordinates(Dim3 place) { return fmt::format("({},{},{})", place.x, place.y, place.z); }
@@ -35,6 +34,7 @@ void Warp::start(std::uint64_t first_cycle) {
   predicates_[kTruePredicate] = kAllLanes;
   first_cycle_ = first_cycle;
   has_stepped_aside_ = false;
+  in_collective = 0;
   failed_waits = cycles_slept = at_cluster_barrier = 0;
 }
 
@@ -55,7 +55,7 @@ inline void Warp::run_path() {
 
 bool Warp::run() {
   const std::uint64_t before = recorder.instructions();
-  turn_ends_ = before + kLongestTurn;
+  turn_ends_ = before + grid.job.turn;
   is_polling = has_used_whole_turn = false;
   bool ran = false;
   while (!is_resting && (paths.active != 0 || paths.resume() || (paths.abandon_convergence() && paths.resume()))) {

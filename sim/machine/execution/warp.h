@@ -122,7 +122,8 @@ class Warp {
   Word agreeing_threads = 0;  // at the latest barrier that reduced a predicate
   Word arrived_threads = 0;
   bool needs_all_to_agree = false;
-  Lanes<const Instruction*> after_collective{};
+  Mask in_collective = 0;
+  Lanes<const Instruction*> after_collective{};  // for those lanes
   std::array<Row, 2> spare_pc{};
   std::array<Row, 3> thread_index{};
 

@@ -1,8 +1,8 @@
 // Barriers that lie in shared memory (mbarrier). The compiler's code reads and builds their bits.
 #include "sim/machine/instructions/barrier_objects.h"
 
+#include "sim/machine/instructions/copies.h"
 #include "sim/machine/instructions/memory.h"
-#include "sim/machine/instructions/tensor_copies.h"
 
 namespace warpline::machine {
 namespace {
@@ -47,14 +47,11 @@ Pair change_barrier(Warp& warp, unsigned lane, Word address, const BarrierChange
 // Makes a record for each barrier that the lanes name, and lets describe(record, lane) add each lane's part.
 template <typename Describe>
 void record_objects(Warp& warp, Kind kind, Mask lanes, const Row& addresses, Describe describe) {
-  while (lanes != 0) {
-    const Word address = addresses[first_lane(lanes)];
-    const Mask alike = lanes & lanes_where([&](unsigned lane) { return addresses[lane] == address; });
+  for_each_alike(lanes, addresses, [&](Word address, Mask alike) {
     Record record{.mask = alike, .base = address & kOffsetInBlock, .receivers = Receivers(address).seen_from(warp)};
     for_each_lane(alike, [&](unsigned lane) { describe(record, lane); });
     warp.recorder.add(*warp.current, {kind, Space::Shared}, record);
-    lanes &= ~alike;
-  }
+  });
 }
 
 void add_change(Record& record, const BarrierChange& change) {

@@ -65,12 +65,9 @@ Action decode_match(Decoder& decoder) {
     const Values x = warp.read(a);
     const auto keys = every_lane<Pair>([&](unsigned lane) { return is_long ? x.pair(lane) : x[lane]; });
     Row peers{};
-    for (Mask left = lanes; left != 0;) {
-      const Pair key = keys[first_lane(left)];
-      const Mask alike = left & lanes_where([&](unsigned lane) { return keys[lane] == key; });
+    for_each_alike(lanes, keys, [&](Pair, Mask alike) {
       for_each_lane(alike, [&](unsigned lane) { peers[lane] = needs_all && alike != lanes ? 0 : alike; });
-      left &= ~alike;
-    }
+    });
     warp.set(all_match, all_ones_if(peers[first_lane(lanes)] == lanes), lanes);
     warp.write(out, peers, lanes);
   });

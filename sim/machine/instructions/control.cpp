@@ -37,14 +37,11 @@ Action jump_through(Source registers, Address base) {
     const Values offsets = warp.read(registers);
     const auto addresses = every_lane<Address>([&](unsigned lane) { return base + offsets.pair(lane); });
     Lanes<const Instruction*> targets{};
-    for (Mask left = lanes; left != 0;) {
-      const Address address = addresses[first_lane(left)];
-      const Mask alike = left & lanes_where([&](unsigned lane) { return addresses[lane] == address; });
+    for_each_alike(lanes, addresses, [&](Address address, Mask alike) {
       const Instruction* target = warp.grid.instruction_at(address);
       if (target == nullptr) call_system(warp, alike, address);
       for_each_lane(alike, [&](unsigned lane) { targets[lane] = target != nullptr ? target : warp.paths.next; });
-      left &= ~alike;
-    }
+    });
     warp.recorder.mix.jump();
     warp.paths.branch(lanes, targets);
     warp.end_lap();
@@ -148,6 +145,8 @@ Action decode_meeting(Decoder& decoder) {
   const bool has_mask = !decoder.take("ALL");
   const Source mask = has_mask ? decoder.integer() : Source{};
   const Instruction* after = is_collective ? decoder.target() : nullptr;
+  // The way there is no branch, so it must not close a loop.
+  if (is_collective && after <= decoder.code().at(decoder.address_of_next() - kInstructionBytes)) decoder.refuse();
   return [=](Warp& warp, Mask lanes) {
     const Row masks = every_lane([&](unsigned lane) { return has_mask ? warp.read(mask).integer(lane) : kAllLanes; });
     Mask wanted = 0;
@@ -155,19 +154,21 @@ Action decode_meeting(Decoder& decoder) {
       wanted |= masks[lane];
       if (is_collective) warp.after_collective[lane] = after;
     });
+    if (is_collective) warp.in_collective |= lanes;
     if (!runs_alone && (wanted & warp.paths.alive & ~lanes) == 0) return;
-    while (lanes != 0) {
-      const Mask key = masks[first_lane(lanes)];
-      const Mask alike = lanes & lanes_where([&](unsigned lane) { return masks[lane] == key; });
+    for_each_alike(lanes, masks, [&](Mask key, Mask alike) {
+      if (runs_alone && !has_lane(alike, first_lane(lanes))) warp.recorder.repeat();
       warp.paths.wait(alike, is_collective ? Paths::State::Collective : Paths::State::Meeting, key);
-      lanes &= ~alike;
-      if (runs_alone && lanes != 0) warp.recorder.repeat();
-    }
+    });
   };
 }
 
 Action decode_end_of_collective(Decoder&) {
-  return [](Warp& warp, Mask lanes) { warp.paths.branch(lanes, warp.after_collective); };
+  return [](Warp& warp, Mask lanes) {
+    if ((lanes & ~warp.in_collective) != 0) warp.refuse("an ENDCOLLECTIVE with no WARPSYNC.COLLECTIVE before it");
+    warp.in_collective &= ~lanes;
+    warp.paths.branch(lanes, warp.after_collective);
+  };
 }
 
 void let_others_run(Warp& warp) {

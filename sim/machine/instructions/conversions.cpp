@@ -76,6 +76,7 @@ Action decode_integer_to_float(Decoder& decoder) {
   const Rounding rounding = take_rounding(decoder);
   const Result out = decoder.result(registers_for(to.bits()));
   const unsigned shift = take_part_shift(decoder);
+  if (shift != 0 && shift + from.bits > 32) decoder.refuse();
   const Source a = decoder.bits(registers_for(from.bits));
   if (to == kFloat && from.bits == 32 && rounding == Rounding::Nearest) {
     if (!from.is_signed)
@@ -154,6 +155,7 @@ Action decode_packing_floats(Decoder& decoder) {
                                                      {"UNPACK_B_MERGE_C", Packing::FromPairAndRest}});
   const FloatFormat to = take_float_format(decoder, kHalf), from = take_float_format(decoder);
   const Rounding rounding = take_rounding(decoder);
+  if (to == kDouble || from == kDouble) decoder.refuse();
   const bool rectifies = decoder.take("RELU"), stays_finite = decoder.take("SATFINITE");
   const auto convert = [=](Pair bits) {
     Pair result = Real::from(bits & first_lanes(from.bits()), from).to(to, rounding);
@@ -199,6 +201,7 @@ template <bool FromFloats>
 Action decode_packing_integers(Decoder& decoder) {
   const IntegerFormat to = take_integer_format(decoder);
   const Rounding rounding = FromFloats ? take_rounding(decoder) : Rounding::Nearest;
+  if (to.bits > 16) decoder.refuse();
   decoder.require(FromFloats ? "F32" : "S32");
   decoder.require(FromFloats ? "NTZ" : "SAT");
   const Result out = decoder.result();

@@ -1,7 +1,7 @@
 // Asynchronous copies. Each lands as it is issued, which no correct program can tell from landing later.
+#include "sim/machine/instructions/copies.h"
 #include "sim/machine/instructions/barrier_objects.h"
 #include "sim/machine/instructions/memory.h"
-#include "sim/machine/instructions/tensor_copies.h"
 #include "sim/machine/instructions/update.h"
 
 namespace warpline::machine {
@@ -125,19 +125,13 @@ Action decode_remote_store(Decoder& decoder) {
   const AddressOperand address = decoder.address(false);
   if (!address.base_is_pair) decoder.refuse();
   const Locator locate(address, {Space::Shared, width, Touch::Write});
-  return [=, data = decoder.bits(width / 4)](Warp& warp, Mask lanes) {
+  return [=, data = decoder.bits((width + 3) / 4)](Warp& warp, Mask lanes) {
     const Places places = locate(warp, lanes);
     for_each_lane(lanes, [&](unsigned lane) {
       land(update, places[lane], bytes_of_lane(warp.read(data), lane, width).data(), width);
     });
     complete_bytes_of_lanes(warp, lanes, warp.read(address.base).rows[1], width);
   };
-}
-
-Action decode_map_cache_control(Decoder& decoder) {
-  decoder.allow("PF IV IVALL");
-  if (decoder.operands_left() > 0) decoder.register_list("", 2);
-  return [](Warp&, Mask) {};
 }
 
 }  // namespace
@@ -151,14 +145,10 @@ void land_in_global(Warp& warp, unsigned lane, const std::optional<Update>& upda
 }
 
 Family copy_family() {
-  static constexpr Opcode kOpcodes[] = {
-      {"LDGSTS", decode_lane_copy},          {"LDGDEPBAR UTMACMDFLUSH", decode_commit},
-      {"DEPBAR", decode_counted_wait},       {"UBLKCP", decode_bulk_copy<false>},
-      {"UBLKRED", decode_bulk_copy<true>},   {"UBLKPF", decode_bulk_prefetch},
-      {"STAS", decode_remote_store<false>},  {"REDAS", decode_remote_store<true>},
-      {"UTMALDG", decode_tensor_load},       {"UTMAPF", decode_tensor_prefetch},
-      {"UTMASTG", decode_tensor_store},      {"UTMAREDG", decode_tensor_reduction},
-      {"UTMACCTL", decode_map_cache_control}};
+  static constexpr Opcode kOpcodes[] = {{"LDGSTS", decode_lane_copy},         {"LDGDEPBAR UTMACMDFLUSH", decode_commit},
+                                        {"DEPBAR", decode_counted_wait},      {"UBLKCP", decode_bulk_copy<false>},
+                                        {"UBLKRED", decode_bulk_copy<true>},  {"UBLKPF", decode_bulk_prefetch},
+                                        {"STAS", decode_remote_store<false>}, {"REDAS", decode_remote_store<true>}};
   return kOpcodes;
 }
 

@@ -11,10 +11,11 @@ namespace warpline::machine {
 Opcode find_opcode(std::string_view mnemonic) {
   static const std::map<std::string_view, Opcode> kOpcodes = [] {
     std::map<std::string_view, Opcode> opcodes;
-    for (const Family family : {integer_family(), packed_integer_family(), bit_family(), move_family(), float_family(),
-                                double_family(), half_family(), approximation_family(), conversion_family(),
-                                control_family(), collective_family(), barrier_family(), memory_family(),
-                                atomic_family(), barrier_object_family(), copy_family(), matrix_family()}) {
+    for (const Family family :
+         {integer_family(), packed_integer_family(), bit_family(), move_family(), float_family(), double_family(),
+          half_family(), approximation_family(), conversion_family(), control_family(), collective_family(),
+          barrier_family(), memory_family(), atomic_family(), barrier_object_family(), copy_family(),
+          tensor_copy_family(), matrix_family()}) {
       for (const Opcode& opcode : family) {
         for (const std::string_view name : split(opcode.names, ' ')) {
           const bool is_uniform = name.starts_with('^');

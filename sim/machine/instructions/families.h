@@ -32,6 +32,7 @@ Family memory_family();
 Family atomic_family();
 Family barrier_object_family();
 Family copy_family();
+Family tensor_copy_family();
 Family matrix_family();
 
 // Throws Unknown.

@@ -71,9 +71,12 @@ DotProduct take_dot_product(Decoder& decoder, unsigned length) {
     dot.b = take_element_type(decoder).value_or(dot.a);
     dot.saturates = family == 'I' && decoder.take("SAT");
   }
-  if (dot.a.format.has_value() != dot.c.format.has_value() || length * dot.a.bits < 128 ||
-      (dot.a.format && length > 32))
-    decoder.refuse();
+  const bool is_float = dot.c.format.has_value();
+  const bool types_agree =
+      dot.a.bits == dot.b.bits && dot.a.format.has_value() == is_float && dot.b.format.has_value() == is_float;
+  // Four lanes share a strip, and each has whole registers and whole elements of it.
+  const bool fills_registers = length * dot.a.bits % (4 * std::max(dot.a.bits, 32U)) == 0;
+  if (!types_agree || !fills_registers || (is_float && length > Strip::kLongestOfFloats)) decoder.refuse();
   return dot;
 }
 
@@ -172,7 +175,8 @@ struct SharedOperand {
 Action decode_group_product(Decoder& decoder) {
   const Shape shape = take_shape(decoder);
   const DotProduct dot = take_dot_product(decoder, shape.k);
-  if (shape.m != 64 || dot.a.bits < 8) decoder.refuse();
+  constexpr unsigned kDepthBits = 256;
+  if (shape.m != 64 || dot.a.bits < 8 || shape.k * dot.a.bits != kDepthBits) decoder.refuse();
   const unsigned registers = registers_of(2 * kTileRows * shape.n, dot.c);
   const Result out = decoder.result(registers);
   const bool a_is_shared = decoder.peek().starts_with("gdesc");

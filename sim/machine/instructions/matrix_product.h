@@ -18,11 +18,12 @@ struct ElementType {
 // A row of A or a column of B.
 struct Strip {
   static constexpr unsigned kLongest = 256;
+  static constexpr unsigned kLongestOfFloats = 32;
 
   std::array<Pair, kLongest> bits;
   // Of floats up to 32 bits:
-  std::array<double, 32> values;
-  std::array<int, 32> exponents;
+  std::array<double, kLongestOfFloats> values;
+  std::array<int, kLongestOfFloats> exponents;
 };
 
 // What a tensor core does for one element of the result.

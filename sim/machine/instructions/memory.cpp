@@ -120,10 +120,7 @@ Action decode_store(Decoder& decoder) {
 
 unsigned distinct_values(const Row& values, Mask lanes) {
   unsigned count = 0;
-  for (; lanes != 0; ++count) {
-    const Word value = values[first_lane(lanes)];
-    lanes &= lanes_where([&](unsigned lane) { return values[lane] != value; });
-  }
+  for_each_alike(lanes, values, [&](Word, Mask) { ++count; });
   return count;
 }
 

@@ -1,7 +1,8 @@
 // Copies of a box between a tensor and shared memory.
-#include "sim/machine/instructions/tensor_copies.h"
+#include "sim/machine/instructions/copies.h"
 
 #include "sim/machine/instructions/barrier_objects.h"
+#include "sim/machine/instructions/families.h"
 #include "sim/machine/instructions/memory.h"
 #include "sim/machine/instructions/update.h"
 #include "sim/machine/tensor_map.h"
@@ -158,8 +159,6 @@ Action store_box(Decoder& decoder, std::optional<Update::Operation> operation) {
   };
 }
 
-}  // namespace
-
 Action decode_tensor_load(Decoder& decoder) {
   const bool is_multicast = decoder.take("MULTICAST"), is_im2col = decoder.take("IM2COL");
   const TensorOperands operands(decoder, 2);
@@ -196,5 +195,22 @@ Action decode_tensor_prefetch(Decoder& decoder) {
 Action decode_tensor_store(Decoder& decoder) { return store_box(decoder, std::nullopt); }
 
 Action decode_tensor_reduction(Decoder& decoder) { return store_box(decoder, Update::take(decoder).operation); }
+
+Action decode_map_cache_control(Decoder& decoder) {
+  decoder.allow("PF IV IVALL");
+  if (decoder.operands_left() > 0) decoder.register_list("", 2);
+  return [](Warp&, Mask) {};
+}
+
+}  // namespace
+
+Family tensor_copy_family() {
+  static constexpr Opcode kOpcodes[] = {{"UTMALDG", decode_tensor_load},
+                                        {"UTMAPF", decode_tensor_prefetch},
+                                        {"UTMASTG", decode_tensor_store},
+                                        {"UTMAREDG", decode_tensor_reduction},
+                                        {"UTMACCTL", decode_map_cache_control}};
+  return kOpcodes;
+}
 
 }  // namespace warpline::machine

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <string>
 
+#include "sim/machine/decoding/operands.h"
+
 namespace warpline::machine {
 namespace {
 
@@ -55,6 +57,12 @@ Cubin::Symbol symbol_from(const Elf64_Sym& entry, std::string_view names) {
 
 }  // namespace
 
+Bytes KernelFacts::parameter_bytes() const {
+  Bytes end = 0;
+  for (const auto& [offset, size] : parameters) end = std::max(end, Bytes{offset} + size);
+  return end;
+}
+
 Cubin::Cubin(std::string_view bytes) {
   const auto file = read_binary<Elf64_Ehdr>(bytes, 0);
   const auto header = [&](std::size_t index) { return read_binary<Elf64_Shdr>(bytes, file.e_shoff, index); };
@@ -71,6 +79,8 @@ Cubin::Cubin(std::string_view bytes) {
   for (std::size_t index = 0; index < count; ++index) {
     const Elf64_Shdr section = header(index);
     const std::string_view table = contents(section);
+    // Tables that overlap could otherwise list far more than the file holds.
+    if ((symbols_.size() + relocations_.size()) * sizeof(Elf64_Rel) > bytes.size()) refuse_damaged_code();
     sections_.push_back({string_at(names, section.sh_name), table, section.sh_size});
     for (std::size_t i = 0; section.sh_type == SHT_SYMTAB && i < table.size() / sizeof(Elf64_Sym); ++i) {
       symbols_.push_back(symbol_from(read_binary<Elf64_Sym>(table, 0, i), contents(header(section.sh_link))));
@@ -103,7 +113,9 @@ KernelFacts Cubin::facts_of(std::string_view kernel) const {
   const std::string name(kernel);
   KernelFacts facts{.shared = section(".nv.shared." + name).size};
   for_each_attribute(section(".nv.info").bytes, [&](Attribute attribute, auto word) {
-    if ((attribute != kRegisters && attribute != kLeastStack) || symbols_.at(word(0)).name != kernel) return;
+    if (attribute != kRegisters && attribute != kLeastStack) return;
+    if (word(0) >= symbols_.size()) refuse_damaged_code();
+    if (symbols_[word(0)].name != kernel) return;
     if (attribute == kRegisters) facts.registers = word(1);
     // All ones stands for recursion.
     if (attribute == kLeastStack && word(1) != ~0U) facts.stack = word(1);
@@ -115,6 +127,8 @@ KernelFacts Cubin::facts_of(std::string_view kernel) const {
     if (attribute == kMostThreads) facts.most_threads = Dim3{word(0), word(1), word(2)}.count();
     if (attribute == kClusterShape) facts.cluster = Dim3{word(0), word(1), word(2)};
   });
+  constexpr Bytes kMostShared = 16 * kMiB;  // that an address can reach
+  if (facts.registers > kOrdinaryRegisters || facts.shared > kMostShared) refuse_damaged_code();
   std::ranges::sort(facts.parameters, {}, &KernelFacts::Parameter::offset);
   return facts;
 }

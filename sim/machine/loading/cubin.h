@@ -11,12 +11,12 @@
 
 namespace warpline::machine {
 
+[[noreturn]] inline void refuse_damaged_code() { fail("the program's machine code is damaged; build it again"); }
+
 // The n-th value of a table that starts at `offset`.
 template <typename Value>
 Value read_binary(std::string_view bytes, std::uint64_t offset, std::uint64_t n = 0) {
-  if (offset > bytes.size() || n >= (bytes.size() - offset) / sizeof(Value)) {
-    fail("the program's machine code is damaged; build it again");
-  }
+  if (offset > bytes.size() || n >= (bytes.size() - offset) / sizeof(Value)) refuse_damaged_code();
   Value value{};
   std::memcpy(&value, bytes.data() + offset + n * sizeof(Value), sizeof value);
   return value;
@@ -37,7 +37,7 @@ struct KernelFacts {
   std::uint64_t most_threads = 0;  // from __launch_bounds__; 0 if it has none
   std::optional<Dim3> cluster;
 
-  Bytes parameter_bytes() const { return parameters.empty() ? 0 : parameters.back().offset + parameters.back().size; }
+  Bytes parameter_bytes() const;
 };
 
 // A view of the ELF file that holds a module's code and data.

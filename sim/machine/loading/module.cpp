@@ -18,6 +18,16 @@ constexpr std::string_view kBankPrefix = ".nv.constant";
 
 bool is_global(const Cubin::Section& section) { return section.name.starts_with(".nv.global"); }
 
+void check_indices(const Cubin& cubin) {
+  const std::size_t sections = cubin.sections().size();
+  for (const Cubin::Symbol& symbol : cubin.symbols()) {
+    if (symbol.section >= sections) refuse_damaged_code();
+  }
+  for (const Cubin::Relocation& relocation : cubin.relocations()) {
+    if (relocation.section >= sections || relocation.symbol >= cubin.symbols().size()) refuse_damaged_code();
+  }
+}
+
 }  // namespace
 
 Module::Disassembler Module::from_listing(std::function<std::string(std::string_view cubin)> list) {
@@ -44,6 +54,7 @@ Module::Module(std::string cubin, unsigned architecture, DeviceMemory& memory, D
       disassembler_(std::move(disassembler)),
       cubin_(bytes_),
       symbol_addresses_(cubin_.symbols().size()) {
+  check_indices(cubin_);
   for (std::uint32_t section = 0; section < cubin_.sections().size(); ++section) place_bank(section);
   for (std::size_t index = 0; index < cubin_.symbols().size(); ++index) {
     const Cubin::Symbol& symbol = cubin_.symbols()[index];
@@ -77,7 +88,7 @@ void Module::place_bank(std::uint32_t index) {
 
 void Module::place_variable(std::size_t index, const VariableFinder& find_variable) {
   const Cubin::Symbol& symbol = cubin_.symbols()[index];
-  const Cubin::Section& section = cubin_.sections().at(symbol.section);
+  const Cubin::Section& section = cubin_.sections()[symbol.section];
   const auto bank = banks_.find(symbol.section);
   if (bank != banks_.end()) {
     symbol_addresses_[index] = bank->second.base + symbol.offset;
@@ -103,7 +114,7 @@ void Module::relocate(const Cubin::Relocation& relocation) {
   constexpr std::uint32_t kFunctionAddress = 35;
   Address place = 0;
   if (banks_.contains(relocation.section)) place = banks_[relocation.section].base + relocation.offset;
-  const bool is_in_variable = is_global(cubin_.sections().at(relocation.section));
+  const bool is_in_variable = is_global(cubin_.sections()[relocation.section]);
   for (std::size_t index = 0; is_in_variable && place == 0 && index < cubin_.symbols().size(); ++index) {
     const Cubin::Symbol& holder = cubin_.symbols()[index];
     if (holder.section == relocation.section && relocation.offset - holder.offset < holder.size) {
@@ -113,7 +124,7 @@ void Module::relocate(const Cubin::Relocation& relocation) {
   // A real GPU has linked the variables that it holds.
   if (!memory_.has_given(place)) return;
   const Region* region = memory_.find(place);
-  const Address target = symbol_addresses_.at(relocation.symbol);
+  const Address target = symbol_addresses_[relocation.symbol];
   const bool is_known =
       relocation.type == kAddress || relocation.type == kGenericAddress || relocation.type == kFunctionAddress;
   if (!is_known || target == 0 || region == nullptr || !region->holds(place, sizeof(Address))) {
@@ -151,7 +162,9 @@ std::string_view Module::system_call_at(Address address) const {
 
 Program Module::program_of(const std::string& kernel) {
   const auto entry = symbols_.find(kernel);
-  if (entry == symbols_.end()) fail("the program has no machine code for {}; build it again", shorten(kernel, 60));
+  const Code* code = entry != symbols_.end() ? code_at(entry->second) : nullptr;
+  if (code == nullptr || code->at(entry->second) == nullptr)
+    fail("the program has no machine code for {}; build it again", shorten(kernel, 60));
   Program program{.architecture = architecture_,
                   .entry = entry->second,
                   .code_at = [this](Address address) { return code_at(address); },

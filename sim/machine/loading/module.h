@@ -39,7 +39,8 @@ class Module {
   const Cubin& cubin() const { return cubin_; }
   const std::map<std::string, Variable, std::less<>>& variables() const { return variables_; }
 
-  // For a launch of the kernel; the banks are those that its code sees, with bank 0 left empty.
+  // For a launch of the kernel; the banks are those that its code sees, with bank 0 left empty. An
+  // instruction starts at its entry.
   Program program_of(const std::string& kernel);
 
  private:

@@ -1,17 +1,17 @@
-#include "tools/runtime/fat_binary.h"
+#include "sim/programs/fat_binary.h"
 
 #include <dlfcn.h>
 #include <zstd.h>
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 #include <vector>
 
+#include "sim/machine/architectures.h"
 #include "sim/machine/loading/cubin.h"
-#include "sim/programs/exchange.h"
-#include "sim/programs/toolchain.h"
 
-namespace warpline::runtime {
+namespace warpline {
 namespace {
 
 using machine::read_binary;
@@ -23,7 +23,7 @@ struct FatHeader {
   std::uint64_t size;
 };
 
-struct EntryHeader {
+struct FatEntryHeader {
   std::uint16_t kind;
   std::uint16_t version;
   std::uint32_t header_size;
@@ -37,8 +37,8 @@ struct EntryHeader {
   std::uint64_t unpacked_size;
 };
 
-struct Entry {
-  EntryHeader header;
+struct FatEntry {
+  FatEntryHeader header;
   std::string_view payload;
 
   bool is_ptx() const { return header.kind == 1; }
@@ -50,6 +50,8 @@ struct Entry {
     constexpr std::uint64_t kZstd = 0x8000;
     if ((header.flags & (kLz4 | kZstd)) == 0) return std::string(payload);
     const std::string_view packed = payload.substr(0, header.packed_size);
+    constexpr std::uint64_t kBestRatio = 32'768;  // of zstd, on a run of one byte
+    if (header.unpacked_size > kBestRatio * packed.size()) machine::refuse_damaged_code();
     std::string bytes(header.unpacked_size, '\0');
     const bool is_whole = (header.flags & kZstd) != 0 ? ZSTD_decompress(bytes.data(), bytes.size(), packed.data(),
                                                                         packed.size()) == bytes.size()
@@ -61,19 +63,24 @@ struct Entry {
   // Only older toolkits use it, so building warpline does not need its headers.
   static bool unpack_lz4(std::string_view packed, std::string& bytes) {
     void* library = dlopen("liblz4.so.1", RTLD_NOW);
-    if (library == nullptr) return false;
+    if (library == nullptr || !std::in_range<int>(std::max(packed.size(), bytes.size()))) return false;
     const auto unpack = reinterpret_cast<int (*)(const char*, char*, int, int)>(dlsym(library, "LZ4_decompress_safe"));
     return unpack(packed.data(), bytes.data(), packed.size(), bytes.size()) == static_cast<int>(bytes.size());
   }
 };
 
-std::vector<Entry> entries_of(const void* fat_binary) {
-  const char* start = static_cast<const char*>(fat_binary);
-  const auto header = read_binary<FatHeader>({start, sizeof(FatHeader)}, 0);
+FatHeader fat_header_of(std::string_view bytes) {
+  const auto header = read_binary<FatHeader>(bytes, 0);
   if (header.magic != 0xba55'ed50) fail("the program's machine code is not in a fat binary; build it with nvcc");
-  std::vector<Entry> entries;
-  for (std::string_view rest(start + header.header_size, header.size); !rest.empty();) {
-    const auto entry = read_binary<EntryHeader>(rest, 0);
+  return header;
+}
+
+std::vector<FatEntry> entries_of(std::string_view fat_binary) {
+  const FatHeader header = fat_header_of(fat_binary);
+  if (header.header_size > fat_binary.size()) machine::refuse_damaged_code();
+  std::vector<FatEntry> entries;
+  for (std::string_view rest = fat_binary.substr(header.header_size, header.size); !rest.empty();) {
+    const auto entry = read_binary<FatEntryHeader>(rest, 0);
     rest.remove_prefix(std::clamp<std::size_t>(entry.header_size, sizeof entry, rest.size()));
     entries.push_back({entry, rest.substr(0, entry.size)});
     rest.remove_prefix(entries.back().payload.size());
@@ -83,11 +90,17 @@ std::vector<Entry> entries_of(const void* fat_binary) {
 
 }  // namespace
 
-ChosenCode choose_code(const void* fat_binary, unsigned architecture) {
-  const std::vector<Entry> entries = entries_of(fat_binary);
-  const auto merit = [&](const Entry& entry) -> unsigned {
+std::string_view fat_binary_at(const void* start) {
+  const auto* bytes = static_cast<const char*>(start);
+  const FatHeader header = fat_header_of({bytes, sizeof(FatHeader)});
+  return {bytes, header.header_size + header.size};
+}
+
+ChosenCode choose_code(std::string_view fat_binary, unsigned architecture) {
+  const std::vector<FatEntry> entries = entries_of(fat_binary);
+  const auto merit = [&](const FatEntry& entry) -> unsigned {
     const unsigned own = entry.header.architecture;
-    const bool runs_here = entry.is_cubin() && own >= kOldestArchitecture && own <= kNewestArchitecture;
+    const bool runs_here = entry.is_cubin() && machine::knows_architecture(own);
     const unsigned rank = runs_here && own / 10 == architecture / 10 && own <= architecture ? 3
                           : entry.is_ptx() && own <= architecture                           ? 2
                           : runs_here                                                       ? 1
@@ -97,12 +110,12 @@ ChosenCode choose_code(const void* fat_binary, unsigned architecture) {
   const auto best = std::ranges::max_element(entries, {}, merit);
   if (best == entries.end() || merit(*best) == 0) {
     fail("the program has no code for sm_{} to sm_{}, which is what runs with no GPU; build it with -arch=sm_{}",
-         kOldestArchitecture, kNewestArchitecture, architecture);
+         machine::kOldestArchitecture, machine::kNewestArchitecture, architecture);
   }
   std::string bytes = best->unpacked();
-  if (best->is_cubin()) return {std::move(bytes), best->header.architecture};
+  if (best->is_cubin()) return {.bytes = std::move(bytes), .architecture = best->header.architecture};
   bytes.resize(std::strlen(bytes.c_str()));
-  return {assemble_ptx(bytes, architecture), architecture};
+  return {.bytes = std::move(bytes), .is_ptx = true, .architecture = architecture};
 }
 
-}  // namespace warpline::runtime
+}  // namespace warpline

@@ -43,9 +43,4 @@ inline bool skips_copies(const Warp& warp) { return warp.grid.job.skips == Skipp
 void land_in_global(Warp& warp, unsigned lane, const std::optional<Update>& update, Address to, const std::byte* from,
                     Word size, unsigned alignment);
 
-Action decode_tensor_load(Decoder& decoder);
-Action decode_tensor_prefetch(Decoder& decoder);
-Action decode_tensor_store(Decoder& decoder);
-Action decode_tensor_reduction(Decoder& decoder);
-
 }  // namespace warpline::machine
