@@ -111,6 +111,7 @@ class CaptureServer::State {
 
     Descriptor socket;
     std::thread reading;
+    std::atomic<bool> has_ended = false;
   };
 
   // What has been sent is still read. A process that outlives the program, or holds a forked copy of a socket, is not
@@ -128,14 +129,26 @@ class CaptureServer::State {
   }
 
   void accept_connections() {
-    for (int socket = 0;
-         (socket = TEMP_FAILURE_RETRY(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC))) >= 0;) {
-      const std::size_t process = connections_.size();
-      connections_.emplace_back(socket).reading = std::thread([this, socket, process] {
+    for (std::size_t process = 0;; ++process) {
+      const int socket = TEMP_FAILURE_RETRY(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
+      if (socket < 0) return;
+      drop_ended_connections();
+      Connection& connection = connections_.emplace_back(socket);
+      connection.reading = std::thread([this, &connection, socket, process] {
         keep_failure([&] { read_messages(socket, process); });
+        connection.has_ended = true;
         shutdown(socket, SHUT_RDWR);
       });
     }
+  }
+
+  // A script may start more processes, one after another, than we may have open files.
+  void drop_ended_connections() {
+    connections_.remove_if([](Connection& connection) {
+      if (!connection.has_ended) return false;
+      connection.reading.join();
+      return true;
+    });
   }
 
   void read_messages(int socket, std::size_t process) {

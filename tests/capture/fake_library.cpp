@@ -105,6 +105,12 @@ void FakeLibrary::send_requests(const std::vector<FakeRequest>& requests) const 
   send(wire::Type::Requests, {reinterpret_cast<const char*>(words.data()), words.size() * sizeof(Word)});
 }
 
+void FakeLibrary::hang_up() const {
+  shutdown(socket_.get(), SHUT_WR);
+  char unsent = 0;
+  recv(socket_.get(), &unsent, 1, 0);
+}
+
 void FakeLibrary::launch(const std::string& kernel) const {
   if (!ask(kernel)) return;
   begin(kernel);

@@ -57,6 +57,9 @@ class FakeLibrary {
   std::size_t offer(const FakeOffer& offer) const;
   void send_requests(const std::vector<FakeRequest>& requests) const;
 
+  // Returns once the server has read all that was sent.
+  void hang_up() const;
+
   // Asks, and if the launch is chosen, runs one warp that only exits.
   void launch(const std::string& kernel) const;
 

@@ -51,6 +51,16 @@ TEST_F(Capture, LaunchesKeepTheirRangesAndAreChosenByThem) {
   EXPECT_THAT(read_captured(trace_).kernels[0]->launch().ranges, ElementsAre("step", "mlp"));
 }
 
+TEST_F(Capture, KeepsNoSocketOfAProcessThatHasEnded) {
+  constexpr int kProcesses = 20;
+  const auto open_files = [] { return std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {}); };
+  CaptureServer server(trace_, options_);
+  const auto before = open_files();
+  for (int process = 0; process < kProcesses; ++process) FakeLibrary(server).hang_up();
+  EXPECT_LE(open_files(), before + 1);
+  EXPECT_EQ(server.finish().processes, kProcesses);
+}
+
 TEST_F(Capture, ACrashKeepsTheFinishedKernelsAndNamesTheOther) {
   CaptureServer server(trace_, options_);
   {
