@@ -148,6 +148,29 @@ TEST_F(Programs, TheReportTellsOfALaunchOrAProgramThatFailed) {
   EXPECT_THAT(shell("warpline run app.cu --json -- fail").out, HasSubstr("ended with status 1"));
 }
 
+TEST_F(Programs, TheRuntimeReusesItsHeapAndRefusesBadArguments) {
+  work().write("edges.cu", R"(#include <cstdio>
+__device__ void* volatile held;
+__global__ void grow() {
+  int size = 0;
+  for (held = malloc(16); held != nullptr && size < 1 << 20; size += 4096) {
+    void* before = held;
+    held = malloc(size + 4096);
+    free(before);
+  }
+  printf("grew to %d\n", size);
+}
+int main() {
+  grow<<<1, 1>>>();
+  cudaGraphExec_t ready = nullptr;
+  void* rows;
+  size_t pitch;
+  printf("errors %d %d %d %d\n", cudaGraphInstantiate(&ready, nullptr), cudaGraphLaunch(ready, 0),
+         cudaMallocPitch(&rows, &pitch, 512, size_t{1} << 55), cudaMallocPitch(&rows, &pitch, -4, 1));
+})");
+  EXPECT_THAT(shell("warpline info edges.cu").err, AllOf(HasSubstr("grew to 1048576"), HasSubstr("errors 1 1 2 2")));
+}
+
 TEST_F(Programs, UntouchedDeviceMemoryTakesNone) {
   const std::string err = shell("warpline run app.cu -- huge").err;
   ASSERT_THAT(err, HasSubstr("VmHWM:"));

@@ -41,6 +41,14 @@ Status release(Runtime& runtime, Address base) {
   return Status::Success;
 }
 
+// A size that overflows is more than any GPU has.
+Bytes size_of_rows(Bytes pitch, Bytes height, Bytes depth = 1) {
+  Bytes size = 0;
+  return __builtin_mul_overflow(pitch, height, &size) || __builtin_mul_overflow(size, depth, &size) ? ~Bytes{0} : size;
+}
+
+Bytes pitch_for(Bytes width) { return width > kDeviceMemory ? width : round_up(width, kPitchAlignment); }
+
 struct PointerAttributes {
   int type;
   int device;
@@ -66,13 +74,14 @@ CUDA_FUNCTION(cudaMallocAsync, void** pointer, size_t size) {
 CUDA_FUNCTION(cudaMallocFromPoolAsync, void** pointer, size_t size) { return cudaMallocAsync(pointer, size); }
 
 CUDA_FUNCTION(cudaMallocPitch, void** pointer, size_t* pitch, size_t width, size_t height) {
-  *pitch = round_up(width, kPitchAlignment);
-  return allocate(pointer, *pitch * height, Place::Device, "cudaMallocPitch");
+  *pitch = pitch_for(width);
+  return allocate(pointer, size_of_rows(*pitch, height), Place::Device, "cudaMallocPitch");
 }
 
 CUDA_FUNCTION(cudaMalloc3D, PitchedPointer* memory, Extent extent) {
-  *memory = {nullptr, round_up(extent.width, kPitchAlignment), extent.width, extent.height};
-  return allocate(&memory->pointer, memory->pitch * extent.height * extent.depth, Place::Device, "cudaMalloc3D");
+  *memory = {nullptr, pitch_for(extent.width), extent.width, extent.height};
+  return allocate(&memory->pointer, size_of_rows(memory->pitch, extent.height, extent.depth), Place::Device,
+                  "cudaMalloc3D");
 }
 
 // For the arrays of a pasted kernel, which have names and may have no known size.

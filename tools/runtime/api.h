@@ -36,6 +36,11 @@ inline Status accept() {
   return serve([](Runtime&) { return Status::Success; });
 }
 
+// For a call with an argument that cannot be right, such as the null handle that an earlier failure left.
+inline Status invalid_value() {
+  return serve([](Runtime&) { return Status::InvalidValue; });
+}
+
 template <typename Value>
 Status give(Value* place, std::type_identity_t<Value> value) {
   if (place == nullptr) return Status::InvalidValue;

@@ -41,8 +41,9 @@ std::vector<std::string> lines_at(void* return_address) {
       frame.library().empty() ? std::filesystem::read_symlink("/proc/self/exe").string() : frame.object->l_name;
   const auto offset = reinterpret_cast<std::uintptr_t>(return_address) - frame.object->l_addr - 1;
   std::vector<std::string> lines;
-  if (!find_cuda_tool("addr2line")) return lines;
-  const std::string output = run_and_collect({"addr2line", "-i", "-e", file, fmt::format("{:#x}", offset)}).output;
+  const auto addr2line = find_cuda_tool("addr2line");
+  if (!addr2line) return lines;
+  const std::string output = run_and_collect({*addr2line, "-i", "-e", file, fmt::format("{:#x}", offset)}).output;
   for (const std::string_view line : split(output, '\n')) {
     if (line.starts_with('/') && !line.ends_with('?')) lines.emplace_back(line.substr(0, line.find(" (discriminator")));
   }

@@ -62,6 +62,7 @@ Work running(ReadyGraph ready) {
 
 template <typename Object>
 Status destroy(const Object* object) {
+  if (object == nullptr) return invalid_value();
   delete object;
   return accept();
 }
@@ -69,10 +70,14 @@ Status destroy(const Object* object) {
 }  // namespace
 
 CUDA_FUNCTION(cudaGraphCreate, Graph** graph) { return answer(graph, new Graph); }
-CUDA_FUNCTION(cudaGraphClone, Graph** clone, const Graph* graph) { return answer(clone, new Graph(*graph)); }
+CUDA_FUNCTION(cudaGraphClone, Graph** clone, const Graph* graph) {
+  if (graph == nullptr) return invalid_value();
+  return answer(clone, new Graph(*graph));
+}
 CUDA_FUNCTION(cudaGraphDestroy, Graph* graph) { return destroy(graph); }
 CUDA_FUNCTION(cudaGraphExecDestroy, ReadyGraph* ready) { return destroy(ready); }
 CUDA_FUNCTION(cudaGraphInstantiate, ReadyGraph** ready, const Graph* graph) {
+  if (graph == nullptr) return invalid_value();
   return answer(ready, new ReadyGraph(ready_from(*graph)));
 }
 CUDA_FUNCTION(cudaGraphInstantiateWithFlags, ReadyGraph** ready, const Graph* graph) {
@@ -81,15 +86,18 @@ CUDA_FUNCTION(cudaGraphInstantiateWithFlags, ReadyGraph** ready, const Graph* gr
 CUDA_FUNCTION(cudaGraphUpload) { return accept(); }
 
 CUDA_FUNCTION(cudaGraphExecUpdate, ReadyGraph* ready, const Graph* graph, int* outcome) {
+  if (ready == nullptr || graph == nullptr) return invalid_value();
   *ready = ready_from(*graph);
   return answer(outcome, 0);
 }
 
 CUDA_FUNCTION(cudaGraphLaunch, const ReadyGraph* ready, const void* stream) {
+  if (ready == nullptr) return invalid_value();
   return serve([&](Runtime& runtime) { return runtime.enqueue(stream, running(*ready)); });
 }
 
 CUDA_FUNCTION(cudaGraphGetNodes, Graph* graph, Work** nodes, size_t* count) {
+  if (graph == nullptr || count == nullptr) return invalid_value();
   *count = nodes == nullptr ? graph->nodes.size() : std::min(*count, graph->nodes.size());
   for (size_t i = 0; nodes != nullptr && i < *count; ++i) nodes[i] = &graph->nodes[i];
   return accept();
@@ -104,6 +112,7 @@ CUDA_FUNCTION(cudaGraphAddKernelNode, Work** node, Graph* graph, const void*, si
 CUDA_FUNCTION(cudaGraphKernelNodeSetParams, Work* node, const KernelNode* kernel) { return set_kernel(node, kernel); }
 
 CUDA_FUNCTION(cudaGraphExecKernelNodeSetParams, ReadyGraph* ready, const Work* node, const KernelNode* kernel) {
+  if (ready == nullptr) return invalid_value();
   const auto found = std::ranges::find(*ready, node, &ReadyGraph::value_type::first);
   return set_kernel(found != ready->end() ? &found->second : nullptr, kernel);
 }
@@ -118,7 +127,7 @@ CUDA_FUNCTION(cudaGraphAddMemcpyNode1D, Work** node, Graph* graph, const void*, 
 }
 
 CUDA_FUNCTION(cudaGraphAddMemsetNode, Work** node, Graph* graph, const void*, size_t, const FillNode* fill) {
-  if (fill->element != 1 && fill->element != 2 && fill->element != 4) return last_error = Status::InvalidValue;
+  if (fill->element != 1 && fill->element != 2 && fill->element != 4) return invalid_value();
   return add_node(
       node, graph,
       filling({fill->pointer, fill->pitch}, {fill->width * fill->element, fill->height}, fill->value, fill->element));
@@ -134,6 +143,7 @@ CUDA_FUNCTION(cudaGraphAddHostNode, Work** node, Graph* graph, const void*, size
 CUDA_FUNCTION(cudaGraphAddEmptyNode, Work** node, Graph* graph) { return add_node(node, graph, running({})); }
 
 CUDA_FUNCTION(cudaGraphAddChildGraphNode, Work** node, Graph* graph, const void*, size_t, const Graph* child) {
+  if (child == nullptr) return invalid_value();
   return add_node(node, graph, running(ready_from(*child)));
 }
 

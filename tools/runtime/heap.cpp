@@ -14,6 +14,13 @@ Address Heap::allocate(machine::DeviceMemory& memory, Bytes size) {
   }
   if (size > limit) return 0;
   size = round_up(std::max<Bytes>(size, 1), kAlignment);
+  const Address address = take(size);
+  if (address != 0 || !may_join_) return address;
+  join_free_pieces();
+  return take(size);
+}
+
+Address Heap::take(Bytes size) {
   if (const auto fit = returned_.lower_bound(size); fit != returned_.end()) {
     const auto [room, address] = *fit;
     returned_.erase(fit);
@@ -25,15 +32,23 @@ Address Heap::allocate(machine::DeviceMemory& memory, Bytes size) {
   return taken_.emplace(top_ - size, size).first->first;
 }
 
+void Heap::join_free_pieces() {
+  may_join_ = false;
+  returned_.clear();
+  top_ = base_;
+  for (const auto& [address, size] : taken_) {
+    if (address > top_) returned_.emplace(address - top_, top_);
+    top_ = address + size;
+  }
+}
+
 bool Heap::release(Address address) {
   const auto found = taken_.find(address);
   if (found == taken_.end()) return false;
   returned_.emplace(found->second, address);
   taken_.erase(found);
-  if (taken_.empty()) {
-    returned_.clear();
-    top_ = base_;
-  }
+  may_join_ = true;
+  if (taken_.empty()) join_free_pieces();
   return true;
 }
 

@@ -18,10 +18,14 @@ class Heap {
   Bytes limit = 8 * kMiB;
 
  private:
+  Address take(Bytes size);
+  void join_free_pieces();
+
   Address base_ = 0;
   Address top_ = 0;
   std::map<Address, Bytes> taken_;
   std::multimap<Bytes, Address> returned_;
+  bool may_join_ = false;  // something has been returned since they were last joined
 };
 
 }  // namespace warpline::runtime

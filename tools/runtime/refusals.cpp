@@ -9,11 +9,11 @@
 namespace warpline::runtime {
 namespace {
 
-Status refuse_driver_call(std::string_view own_name, bool is_runtimes_way_in) {
+Status refuse_driver_call(std::string_view own_name, bool starts_the_runtime) {
   const Callers callers;
   return serve([&](Runtime&) -> Status {
     const std::string function = callers.library_function();
-    if (function.empty() && is_runtimes_way_in) {
+    if (function.empty() && starts_the_runtime) {
       fail(
           "{} has the CUDA runtime linked into it, so its kernels cannot run with no GPU; link it again with nvcc's "
           "-cudart shared (in CMake, set CMAKE_CUDA_RUNTIME_LIBRARY to Shared)",
@@ -26,8 +26,8 @@ Status refuse_driver_call(std::string_view own_name, bool is_runtimes_way_in) {
 
 }  // namespace
 
-#define REFUSED(name, is_runtimes_way_in) \
-  extern "C" Status name() { return refuse_driver_call(#name, is_runtimes_way_in); }
+#define REFUSED(name, starts_the_runtime) \
+  extern "C" Status name() { return refuse_driver_call(#name, starts_the_runtime); }
 
 REFUSED(cuGetProcAddress, true)
 REFUSED(cuGetProcAddress_v2, true)
