@@ -12,99 +12,99 @@ namespace warpline {
 // Every counter, declared once: its name in code, JSON and CSV, and its meaning. A sector is 32 bytes.
 // clang-format off
 #define WARPLINE_COUNTERS(COUNTER) \
-  COUNTER(instructions, "Warp instructions, with those since the warp's previous access") \
+  COUNTER(instructions, "Warp instructions: the accesses, and the arithmetic that leads up to each") \
   COUNTER(load_requests, "Warp instructions that load from global memory") \
-  COUNTER(load_lines, "L1 lines that those loads look up") \
-  COUNTER(load_sectors, "Sectors that they move; whole lines where L1 has no sectors") \
-  COUNTER(load_hits, "Of those, sectors that hit in L1, on a pending miss too") \
-  COUNTER(load_bytes_asked, "Active lanes times bytes a lane") \
-  COUNTER(load_bytes_used, "Distinct bytes that each load asks for") \
+  COUNTER(load_lines, "L1 lines that global loads look up") \
+  COUNTER(load_sectors, "Sectors that global loads move; whole lines where L1 has no sectors") \
+  COUNTER(load_hits, "Sectors of global loads that hit in L1, including those already on their way") \
+  COUNTER(load_bytes_asked, "Bytes that global loads ask for: active lanes times bytes per lane") \
+  COUNTER(load_bytes_used, "Distinct bytes that each global load asks for, summed") \
   COUNTER(store_requests, "Warp instructions that store to global memory") \
-  COUNTER(store_lines, "L1 lines that those stores look up") \
-  COUNTER(store_sectors, "Sectors that they write to") \
-  COUNTER(store_hits, "Of those, sectors whose line is in L1") \
-  COUNTER(store_bytes_asked, "Active lanes times bytes a lane") \
-  COUNTER(store_bytes_used, "Distinct bytes that each store writes") \
+  COUNTER(store_lines, "L1 lines that global stores look up") \
+  COUNTER(store_sectors, "Sectors that global stores write to") \
+  COUNTER(store_hits, "Sectors of global stores whose line is in L1") \
+  COUNTER(store_bytes_asked, "Bytes that global stores send: active lanes times bytes per lane") \
+  COUNTER(store_bytes_used, "Distinct bytes that each global store writes, summed") \
   COUNTER(local_load_requests, "Warp instructions that load from local memory") \
-  COUNTER(local_load_lines, "L1 lines that those loads look up") \
-  COUNTER(local_load_sectors, "Sectors that they move") \
-  COUNTER(local_load_hits, "Of those, sectors that hit in L1") \
-  COUNTER(local_load_bytes_asked, "Active lanes times bytes a lane") \
-  COUNTER(local_load_bytes_used, "Distinct bytes that each load asks for") \
+  COUNTER(local_load_lines, "L1 lines that local loads look up") \
+  COUNTER(local_load_sectors, "Sectors that local loads move") \
+  COUNTER(local_load_hits, "Sectors of local loads that hit in L1") \
+  COUNTER(local_load_bytes_asked, "Bytes that local loads ask for: active lanes times bytes per lane") \
+  COUNTER(local_load_bytes_used, "Distinct bytes that each local load asks for, summed") \
   COUNTER(local_store_requests, "Warp instructions that store to local memory") \
-  COUNTER(local_store_lines, "L1 lines that those stores look up") \
-  COUNTER(local_store_sectors, "Sectors that they write to") \
-  COUNTER(local_store_hits, "Of those, sectors whose line is in L1") \
-  COUNTER(local_store_bytes_asked, "Active lanes times bytes a lane") \
-  COUNTER(local_store_bytes_used, "Distinct bytes that each store writes") \
+  COUNTER(local_store_lines, "L1 lines that local stores look up") \
+  COUNTER(local_store_sectors, "Sectors that local stores write to") \
+  COUNTER(local_store_hits, "Sectors of local stores whose line is in L1") \
+  COUNTER(local_store_bytes_asked, "Bytes that local stores send: active lanes times bytes per lane") \
+  COUNTER(local_store_bytes_used, "Distinct bytes that each local store writes, summed") \
   COUNTER(atomic_requests, "Global atomics that return a result") \
-  COUNTER(atomic_sectors, "Their sectors; lanes that share an address take one each") \
-  COUNTER(reduction_requests, "Global atomics with no result") \
-  COUNTER(reduction_sectors, "Their sectors; lanes that share an address take one each") \
-  COUNTER(atomic_bytes_used, "Bytes that atomics of both kinds change") \
-  COUNTER(bulk_requests, "Bulk and tensor copies between global and shared memory") \
-  COUNTER(bulk_sectors, "Sectors that they move") \
-  COUNTER(bulk_bytes_used, "Bytes that they ask for") \
+  COUNTER(atomic_sectors, "Sectors of global atomics with a result; lanes on one address take one each") \
+  COUNTER(reduction_requests, "Global atomics that return no result (reductions)") \
+  COUNTER(reduction_sectors, "Sectors of reductions; lanes on one address take one each") \
+  COUNTER(atomic_bytes_used, "Bytes that global atomics and reductions change") \
+  COUNTER(bulk_requests, "Bulk and tensor copies (TMA) between global and shared memory") \
+  COUNTER(bulk_sectors, "Sectors that bulk and tensor copies move") \
+  COUNTER(bulk_bytes_used, "Bytes that bulk and tensor copies ask for") \
   COUNTER(prefetch_requests, "Prefetch instructions") \
-  COUNTER(constant_requests, "Loads from constant memory; of a program, only those whose lanes differ") \
-  COUNTER(unmodelled_requests, "Other memory instructions that are counted, not simulated") \
+  COUNTER(constant_requests, "Loads from constant memory; in machine code, only those whose lanes differ") \
+  COUNTER(unmodelled_requests, "Other memory instructions, which are counted but not simulated") \
   COUNTER(shared_load_requests, "Warp instructions that load from shared memory") \
-  COUNTER(shared_load_passes, "Their passes over the banks (wavefronts)") \
-  COUNTER(shared_load_conflicts, "Of those, passes that bank conflicts add") \
+  COUNTER(shared_load_passes, "Passes (wavefronts) of shared loads over the banks") \
+  COUNTER(shared_load_conflicts, "Passes of shared loads that bank conflicts add") \
   COUNTER(shared_store_requests, "Warp instructions that store to shared memory") \
-  COUNTER(shared_store_passes, "Their passes over the banks") \
-  COUNTER(shared_store_conflicts, "Of those, passes that bank conflicts add") \
-  COUNTER(shared_copy_requests, "Of the stores, those that end an asynchronous copy") \
-  COUNTER(shared_copy_passes, "Their passes over the banks") \
-  COUNTER(shared_copy_conflicts, "Of those, passes that bank conflicts add") \
+  COUNTER(shared_store_passes, "Passes (wavefronts) of shared stores over the banks") \
+  COUNTER(shared_store_conflicts, "Passes of shared stores that bank conflicts add") \
+  COUNTER(shared_copy_requests, "Shared stores that are the second half of an asynchronous copy") \
+  COUNTER(shared_copy_passes, "Passes (wavefronts) of asynchronous copies over the banks") \
+  COUNTER(shared_copy_conflicts, "Passes of asynchronous copies that bank conflicts add") \
   COUNTER(shared_atomic_requests, "Atomics on shared memory") \
-  COUNTER(shared_atomic_passes, "Their passes over the banks") \
-  COUNTER(shared_atomic_conflicts, "Of those, passes that bank conflicts add") \
+  COUNTER(shared_atomic_passes, "Passes (wavefronts) of shared atomics over the banks") \
+  COUNTER(shared_atomic_conflicts, "Passes of shared atomics that bank conflicts add") \
   COUNTER(l1_fill_sectors, "Sectors that the SMs read over the crossbar") \
   COUNTER(l1_write_sectors, "Sectors that the SMs send over the crossbar, atomics included") \
   COUNTER(l1_prefetch_sectors, "Sectors that prefetches bring into L1") \
-  COUNTER(l1_prefetch_useful, "Of those, sectors that a load uses before they leave; the rest are wasted") \
+  COUNTER(l1_prefetch_useful, "Sectors prefetched into L1 that a load uses before they are evicted") \
   COUNTER(l2_read_sectors, "Sectors that SMs read from L2, after their reads are merged") \
-  COUNTER(l2_read_hits, "Of those, hits in the SM's own partition") \
+  COUNTER(l2_read_hits, "Sectors read from L2 that hit in the SM's own partition") \
   COUNTER(l2_write_sectors, "Sectors that SMs write to L2") \
-  COUNTER(l2_write_hits, "Of those, sectors whose line is present; a write never waits for DRAM") \
+  COUNTER(l2_write_hits, "Sectors written to L2 whose line is present; a write never waits for DRAM") \
   COUNTER(l2_atomic_sectors, "Sectors of atomics that reach L2") \
-  COUNTER(l2_atomic_hits, "Of those, hits in the home partition") \
-  COUNTER(l2_overfetch_sectors, "Sectors that a miss fetches beside those asked for") \
+  COUNTER(l2_atomic_hits, "Sectors of atomics that hit in their home partition of L2") \
+  COUNTER(l2_overfetch_sectors, "Sectors that L2 misses fetch in addition to those asked for") \
   COUNTER(l2_prefetch_sectors, "Sectors that prefetches bring into L2") \
-  COUNTER(l2_prefetch_useful, "Of those, sectors that a read uses before they leave; the rest are wasted") \
-  COUNTER(fabric_read_sectors, "Sectors that one partition reads from the other") \
-  COUNTER(fabric_read_hits, "Of those, hits") \
+  COUNTER(l2_prefetch_useful, "Sectors prefetched into L2 that a read uses before they are evicted") \
+  COUNTER(fabric_read_sectors, "Sectors that one partition of L2 reads from the other") \
+  COUNTER(fabric_read_hits, "Sectors read from the other partition of L2 that hit there") \
   COUNTER(fabric_write_sectors, "Sectors of stores and atomics that cross to their home partition") \
   COUNTER(dram_read_sectors, "Sectors read from DRAM") \
-  COUNTER(dram_fill_sectors, "Of those, reads that complete a partly written sector") \
+  COUNTER(dram_fill_sectors, "Sectors read from DRAM to complete a partly written sector") \
   COUNTER(dram_write_sectors, "Sectors written to DRAM, charged to the store that made them dirty") \
-  COUNTER(dram_activations, "DRAM rows opened") \
+  COUNTER(dram_activations, "DRAM rows opened (activated)") \
   COUNTER(latency_cycles, "Cycles from issue to data, summed over loads and atomics") \
-  COUNTER(bulk_load_sectors, "Sectors that copies bring to shared memory: for each receiver, and with a box's padding") \
-  COUNTER(bulk_store_sectors, "Sectors that copies store to global memory") \
-  COUNTER(bulk_reduction_sectors, "Sectors that copies add to global memory") \
+  COUNTER(bulk_load_sectors, "Sectors that bulk and tensor copies load, for each receiver and with padding") \
+  COUNTER(bulk_store_sectors, "Sectors that bulk and tensor copies store to global memory") \
+  COUNTER(bulk_reduction_sectors, "Sectors that bulk and tensor copies add to global memory") \
   COUNTER(remote_requests, "Accesses and copies to the shared memory of another block of the cluster") \
-  COUNTER(remote_sectors, "Sectors that they move") \
-  COUNTER(object_waits, "Waits on barrier objects; a spin is one wait") \
-  COUNTER(object_wait_cycles, "Cycles that warps spend in them") \
-  COUNTER(product_requests, "Warp instructions of warp groups' matrix products") \
-  COUNTER(product_shared_bytes, "Bytes that tensor cores read from shared memory for them") \
-  COUNTER(constant_addresses, "Distinct addresses in the loads from constant memory; each takes a turn") \
-  COUNTER(constant_misses, "Of those, misses of the SM's constant cache")
+  COUNTER(remote_sectors, "Sectors moved to or from the shared memory of another block") \
+  COUNTER(object_waits, "Waits on barrier objects (mbarriers); a spin loop counts as one") \
+  COUNTER(object_wait_cycles, "Cycles that warps spend waiting on barrier objects") \
+  COUNTER(product_requests, "Warp instructions of warp groups' matrix products (wgmma)") \
+  COUNTER(product_shared_bytes, "Bytes that tensor cores read from shared memory for wgmma") \
+  COUNTER(constant_addresses, "Distinct addresses in each load from constant memory, summed") \
+  COUNTER(constant_misses, "Addresses that miss in the SM's constant cache")
 
 // The same for each level that a config adds.
 #define WARPLINE_LEVEL_COUNTERS(COUNTER) \
   COUNTER(read_sectors, "Sectors read from this level") \
-  COUNTER(read_hits, "Of those, hits") \
-  COUNTER(write_sectors, "Sectors written to it") \
-  COUNTER(write_hits, "Of those, sectors whose line is present") \
-  COUNTER(atomic_sectors, "Sectors of atomics that it works out") \
-  COUNTER(atomic_hits, "Of those, hits") \
-  COUNTER(overfetch_sectors, "Sectors that a miss fetches beside those asked for") \
-  COUNTER(prefetch_sectors, "Sectors that prefetches bring in") \
-  COUNTER(prefetch_useful, "Of those, sectors that a read uses before they leave") \
-  COUNTER(victim_sectors, "Clean sectors that the cache before it hands over")
+  COUNTER(read_hits, "Sectors read from this level that hit") \
+  COUNTER(write_sectors, "Sectors written to this level") \
+  COUNTER(write_hits, "Sectors written to this level whose line is present") \
+  COUNTER(atomic_sectors, "Sectors of atomics that this level executes") \
+  COUNTER(atomic_hits, "Sectors of atomics that hit in this level") \
+  COUNTER(overfetch_sectors, "Sectors that this level's misses fetch in addition to those asked for") \
+  COUNTER(prefetch_sectors, "Sectors that prefetches bring into this level") \
+  COUNTER(prefetch_useful, "Sectors prefetched into this level that a read uses before they are evicted") \
+  COUNTER(victim_sectors, "Clean sectors that the cache before this level evicts into it")
 // clang-format on
 
 #define WARPLINE_FIELD(name, meaning) std::uint64_t name = 0;

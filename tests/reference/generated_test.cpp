@@ -58,11 +58,12 @@ Json schema_of(const ConfigKey& key) {
 std::string section_of(const ConfigKey& key) { return key.name.substr(0, key.name.find('.')); }
 
 TEST(Generated, TheConfigSchemaHasEveryKey) {
-  Json members = {
-      {"$schema", {{"type", "string"}}},
-      {"extends",
-       {{"description", "A preset or a file. If absent: h100, or for a printed config the preset that it is most like"},
-        {"type", "string"}}}};
+  Json members = {{"$schema", {{"type", "string"}}},
+                  {"extends",
+                   {{"description",
+                     "The preset or file that supplies the keys not set here. The default is h100, or for a printed "
+                     "config the preset that it is most like"},
+                    {"type", "string"}}}};
   for (const ConfigKey& key : config_keys()) {
     const std::string section = section_of(key);
     if (!members.contains(section)) members[section] = closed_object(Json::object());
@@ -70,7 +71,7 @@ TEST(Generated, TheConfigSchemaHasEveryKey) {
   }
   Json level;
   for (const ConfigKey& key : level_keys("name")) level[key.name.substr(key.name.rfind('.') + 1)] = schema_of(key);
-  members["level"] = {{"description", "Caches beyond L1 and L2, by name"},
+  members["level"] = {{"description", "Caches added to L1 and L2, by name"},
                       {"type", "object"},
                       {"additionalProperties", closed_object(level)}};
   expect_current("docs/schemas/config.schema.json", schema_text("A warpline config", closed_object(members)));
@@ -88,10 +89,12 @@ TEST(Generated, TheCountersSchemaHasEveryCounterAndFigure) {
   Json level = {
       {"read_hit_rate", {{"type", {"number", "null"}}}},
       {"write_hit_rate", {{"type", {"number", "null"}}}},
-      {"count", {{"description", "Of a kernel: how many such caches there are"}, {"type", "integer"}}},
-      {"size", {{"description", "Of a kernel: the bytes of each"}, {"type", "integer"}}},
+      {"count", {{"description", "The number of caches at this level; given only for a kernel"}, {"type", "integer"}}},
+      {"size",
+       {{"description", "The bytes of each cache at this level; given only for a kernel"}, {"type", "integer"}}},
       {"utilization",
-       {{"description", "Of a kernel: the share of the time that the busiest bank works"}, {"type", "number"}}}};
+       {{"description", "The share of the time that the busiest bank works; given only for a kernel"},
+        {"type", "number"}}}};
   for (const LevelCounterInfo& counter : kLevelCounters)
     level[std::string(counter.name)] = {{"description", counter.meaning}, {"type", "integer"}};
   const Json levels = {{"description", "The levels that the config adds, by name"},
@@ -108,8 +111,9 @@ TEST(Generated, TheCountersSchemaHasEveryCounterAndFigure) {
 TEST(Generated, ThePageOfKeysHasEveryKey) {
   std::string page =
       "# Config keys\n\n"
-      "Generated from `sim/config/keys.cpp`. `warpline config NAME` prints a preset's values, and\n"
-      "[Configs](configs.md) says how to change them.\n";
+      "This page lists every key of a config. `warpline config NAME` prints a preset's values, and\n"
+      "[Configs](configs.md) says how to change them. [The model](model.md) explains the mechanisms behind the\n"
+      "keys, and the [glossary](glossary.md) has the terms. The page is generated from `sim/config/keys.cpp`.\n";
   std::string section;
   Config with_level;
   with_level.levels.emplace_back().name = "NAME";
@@ -132,11 +136,14 @@ TEST(Generated, ThePageOfCountersHasEveryCounterAndFigure) {
   expect_current(
       "docs/counters.md",
       "# Counters\n\n"
-      "What [`run --json` and `--csv`](reports.md) give for each kernel, instruction and array. A sector "
-      "is 32 bytes.\nGenerated from `sim/report/summary.cpp` and `sim/model/counters.h`.\n\n"
+      "[`run --json` and `--csv`](reports.md) give these figures for each kernel, instruction and array. Those under\n"
+      "`summary` are worked out from the raw counts under `counters`. A sector is 32 bytes, and the\n"
+      "[glossary](glossary.md) has the other terms. The page is generated from `sim/report/summary.cpp` and\n"
+      "`sim/model/counters.h`.\n\n"
       "## summary\n\n" +
           table(summary_figures()) + "\n## counters\n\n" + table(kCounters) +
-          "\n## levels\n\nFor each [added level](levels.md), beside `read_hit_rate` and `write_hit_rate`.\n\n" +
+          "\n## levels\n\nEach [added level](levels.md) has these counts, a `read_hit_rate` and a "
+          "`write_hit_rate`.\n\n" +
           table(kLevelCounters));
 }
 
