@@ -78,6 +78,13 @@ TEST(SameWork, AllowsArithmeticToBeRegrouped) {
   EXPECT_THAT(work.of(edited(right, {{"a[t] + ", ""}})), FailsWith("out[0] should depend on a[0], but does not"));
 }
 
+TEST(SameWork, AllowsConstantsToBeWorkedOutFirst) {
+  const Work work(kVectors, for_each_t("out[t] = a[t] * 3.14159265f * 2 / 9.81f;"));
+  EXPECT_THAT(work.of(for_each_t("out[t] = 2 * 3.14159265f * (1 / 9.81f) * a[t];")), Passes());
+  EXPECT_THAT(work.of("const float GAIN = -2 * 3.14159265 / 9.81;" + for_each_t("out[t] = -GAIN * a[t];")), Passes());
+  EXPECT_THAT(work.of(for_each_t("out[t] = 2 * 3.14159265f * (1 / 9.8f) * a[t];")), FailsWith("out[0] does not get"));
+}
+
 TEST(SameWork, NamesTheElementThatIsWrong) {
   const Work work("float in[8][8], out[8][8];",
                   "kernel k<<<8, 8>>> { out[blockIdx.x][threadIdx.x] = in[threadIdx.x][blockIdx.x]; }");

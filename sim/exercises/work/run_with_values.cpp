@@ -11,6 +11,22 @@ namespace {
 constexpr Bytes kMostRegisterBytes = 128 * kMiB;
 constexpr Bytes kClearedInAStep = 256;
 
+std::vector<Number> constants_of(const pattern::Module& module, Algebra& algebra) {
+  std::vector<Number> numbers;
+  numbers.reserve(module.constants.size());
+  const auto earlier = [&](pattern::Operand operand) { return operand == 0 ? Number{} : numbers[-operand - 1]; };
+  for (const pattern::Constant& constant : module.constants) {
+    if (is_integer(constant.type)) {
+      numbers.push_back(Number::known(constant.bits));
+    } else if (constant.a == 0) {
+      numbers.push_back(Number::real(std::bit_cast<double>(constant.bits)));
+    } else {
+      numbers.push_back(algebra.compute(constant.op, constant.type, earlier(constant.a), earlier(constant.b)));
+    }
+  }
+  return numbers;
+}
+
 void run_launch(const ValuedLaunch& valued) {
   const Launch& launch = valued.kernel.launch;
   const std::uint32_t warp_count = launch.warps_per_block();
@@ -44,14 +60,9 @@ void run_launch(const ValuedLaunch& valued) {
 
 Outcome run_with_values(const pattern::Module& module, std::span<const pattern::CompiledKernel> kernels,
                         const Inputs& inputs, Budget& budget) {
-  std::vector<Number> constants;
-  constants.reserve(module.constants.size());
-  for (const pattern::Constant& constant : module.constants) {
-    constants.push_back(is_integer(constant.type) ? Number::known(constant.bits)
-                                                  : Number::real(std::bit_cast<double>(constant.bits)));
-  }
   Races races;
   Algebra algebra(budget);
+  const std::vector<Number> constants = constants_of(module, algebra);
   Memory memory(module, inputs, races, algebra, budget);
   for (const pattern::CompiledKernel& kernel : kernels) {
     const Plan plan = plan_of(module, kernel.written);

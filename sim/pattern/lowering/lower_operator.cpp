@@ -55,6 +55,15 @@ Value Lowering::real(const Type* type, double value) {
   return number(type, builder_.constant(type->scalar, std::bit_cast<std::uint64_t>(value)));
 }
 
+// A run with values needs `x * (1 / 9.81f)` to be `x / 9.81f`, which the rounded number is not.
+Value Lowering::with_formula(Value folded, Operator op, Operand a, Operand b) {
+  if (!module_.keeps_written) return folded;
+  const Constant plain = module_.constant(folded.operand());
+  module_.constants.push_back({.type = plain.type, .bits = plain.bits, .op = op, .a = a, .b = b});
+  folded.cells[0].value = -static_cast<Operand>(module_.constants.size());
+  return folded;
+}
+
 Value Lowering::zero(const Type* type, Position at) {
   check_copyable(type, at);
   Value value{type};
@@ -106,7 +115,8 @@ Operand Lowering::convert_number(const Value& value, const Type* to, Position at
   if (to->name == "bool") return truth(value, at);
   if (!from->is_integer() || !to->is_integer()) {
     const std::optional<double> known = known_real(value);
-    if (known && !to->is_integer()) return real(to, *known).operand();
+    if (known && from->is_integer()) return real(to, *known).operand();
+    if (known && !to->is_integer()) return with_formula(real(to, *known), Operator::Add, value.operand(), 0).operand();
     if (known && std::abs(*known) < 0x1p63) {
       return convert_number(integer(static_cast<std::int64_t>(*known), Scalar::Long), to, at);
     }
@@ -201,7 +211,9 @@ Value Lowering::arithmetic(Operator op, const Value& left, const Value& right, P
   const std::optional<double> x = known_real(a);
   const std::optional<double> y = known_real(b);
   if (const auto folded = x && y ? fold_real(op, *x, *y) : std::nullopt) {
-    return is_comparison(op) ? number(result_type, integer(*folded != 0).operand()) : real(type, *folded);
+    if (is_comparison(op)) return number(result_type, integer(*folded != 0).operand());
+    if (op == Operator::Min || op == Operator::Max) return *folded == *x ? a : b;
+    return with_formula(real(type, *folded), op, a.operand(), b.operand());
   }
   constexpr unsigned kDivisionCost = 8;
   return number(result_type, builder_.mix(result_type->scalar, a.operand(), b.operand(), at,

@@ -170,6 +170,7 @@ class Lowering {
   Value number(const Type* type, Operand operand) const { return {type, {{operand}}}; }
   std::optional<double> known_real(const Value& value) const;
   Value real(const Type* type, double number);
+  Value with_formula(Value folded, Operator op, Operand a, Operand b);
   Value convert(const Value& value, const Type* to, Position at);
   Operand convert_number(const Value& value, const Type* to, Position at);
   Operand truth(const Value& value, Position at);

@@ -102,6 +102,10 @@ struct Constant {
   Scalar type = Scalar::Int;
   std::uint64_t bits = 0;       // of a double, for either floating-point type
   bool is_from_launch = false;  // as a parameter or blockDim: known here, but not to a compiler
+  // If the module keeps what was written, a rounded result also has its formula, `a op b`. Else `a` is 0.
+  Operator op = Operator::Add;
+  Operand a = 0;
+  Operand b = 0;
 };
 
 struct Register {
