@@ -153,9 +153,14 @@ TEST(SameWork, DataMayChooseBetweenValues) {
   const Work larger(kVectors, pasted("x = fmaxf(x, y);"));
   EXPECT_THAT(larger.of(pasted("if (y > x) x = y;")), Passes());
   EXPECT_THAT(larger.of(pasted("if (y < x) {} else x = y;")), Passes());
+  EXPECT_THAT(larger.of(pasted("float m; if (x > y) m = x; else m = y; x = m;")), Passes());
+  EXPECT_THAT(larger.of(pasted("float m; if (x > y) m = y; else m = x; x = m;")), FailsWith("out[0] does not get"));
+  EXPECT_THAT(larger.of(pasted("float m = 0; if (x > y) { if (t < 9) m = x; } else m = y; x = m;")),
+              FailsWith("out[0] does not get"));
   EXPECT_THAT(larger.of(pasted("if (y < x) x = y;")), FailsWith("out[0] does not get"));
   const Work leaky(kVectors, pasted("x = x < 0 ? x * y : x;"));
   EXPECT_THAT(leaky.of(pasted("if (x < 0) { float z = y; z *= x; x = z; }")), Passes());
+  EXPECT_THAT(leaky.of(pasted("float z; if (x < 0) z = x * y; else z = x; x = z;")), Passes());
   EXPECT_THAT(leaky.of(pasted("if (y < 0) x *= y;")), FailsWith("out[0] does not get"));
 }
 

@@ -56,6 +56,7 @@ class Planner {
     Operand condition = 0;
     std::size_t depth = 0;  // of the structures around its If
     bool is_in_else = false;
+    std::map<Operand, Operand> first_values;  // by variable: what the first side gave it in all its lanes
   };
 
   bool is_data(Operand operand) const { return operand > 0 && plan_.is_data[operand]; }
@@ -114,21 +115,32 @@ class Planner {
       fail_for_data(step);
     } else if (choice_ && op.code == Code::Assign && op.number != pattern::kAllLanes &&
                static_cast<std::size_t>(op.number) <= choice_->depth) {
-      op = {.code = Code::Select,
-            .type = kernel_.routine.registers[op.result].type,
-            .result = op.result,
-            .a = op.a,
-            .b = op.result,
-            .c = choice_->condition};
-      if (choice_->is_in_else) std::swap(op.a, op.b);
+      op = as_select(op, *choice_);
     }
+  }
+
+  // `if (c) m = x; else m = y;` ends as `c ? x : y`, and not as a choice within a choice.
+  Op as_select(const Op& assignment, Choice& choice) const {
+    const Operand variable = assignment.result;
+    Op chosen = {.code = Code::Select,
+                 .type = kernel_.routine.registers[variable].type,
+                 .result = variable,
+                 .a = assignment.a,
+                 .b = variable,
+                 .c = choice.condition};
+    if (choice.is_in_else) {
+      chosen.a = choice.first_values.try_emplace(variable, variable).first->second;
+      chosen.b = assignment.a;
+    } else {
+      choice.first_values[variable] = open_.size() == choice.depth + 1 ? assignment.a : variable;
+    }
+    return chosen;
   }
 
   [[noreturn]] static void fail_for_data(const Step& step) {
     fault(step.line,
           "On line {}, loaded data decides an index, an access or more than one branch, which the check cannot follow. "
-          "Load "
-          "and store in any case, and choose between the values with fminf, fmaxf or ?:.",
+          "Load and store in any case, and choose between the values with fminf, fmaxf or ?:.",
           step.line);
   }
 
