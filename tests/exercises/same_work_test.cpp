@@ -224,6 +224,22 @@ TEST(SameWork, PrecisionAndTypeAreKept) {
   EXPECT_THAT(work.of(for_each_t("out[t] = __int_as_float(((int*)a)[t]) + b[t];")), Passes());
 }
 
+TEST(SameWork, ANarrowIntegerMayPassThroughAWiderType) {
+  for (const std::string type : {"char", "unsigned char", "short", "unsigned short"}) {
+    SCOPED_TRACE(type);
+    const Work work(type + " a[128], out[128]; int sums[128];",
+                    for_each_t("out[t] = a[t ^ 1]; sums[t] = a[t] + a[t ^ 1];"));
+    const std::string widened =
+        for_each_t("int mine = a[t], other = __shfl_xor_sync(~0u, mine, 1); out[t] = other; sums[t] = mine + other;");
+    EXPECT_THAT(work.of(widened), Passes());
+    EXPECT_THAT(work.of(edited(widened, {{"mine + other", "(" + type + ")(mine + other)"}})),
+                FailsWith("sums[0] does not get"));
+    const std::string other_sign = type.starts_with("unsigned") ? type.substr(9) : "unsigned " + type;
+    EXPECT_THAT(work.of(edited(widened, {{"mine + other", "(" + other_sign + ")mine + other"}})),
+                FailsWith("sums[0] does not get"));
+  }
+}
+
 TEST(SameWork, AFormulaStandsForData) {
   const Work work("const int N = 128; int place[N] = i * 7 % N; float a[N], out[N];",
                   for_each_t("out[t] = a[place[t]];"));

@@ -13,6 +13,15 @@ namespace warpline::exercises {
 // Names one element of the starting code's arrays; see Inputs.
 using InputId = std::uint32_t;
 
+// The integer types that are narrower than the registers which hold them.
+enum class Narrow : std::uint8_t { No, Char, UnsignedChar, Short, UnsignedShort };
+
+constexpr Narrow narrow_type(std::uint64_t size, bool is_signed) {
+  if (size == 1) return is_signed ? Narrow::Char : Narrow::UnsignedChar;
+  if (size == 2) return is_signed ? Narrow::Short : Narrow::UnsignedShort;
+  return Narrow::No;
+}
+
 // The value of a variable or an element, in one thread.
 struct Number {
   enum class Form : std::uint8_t {
@@ -28,6 +37,7 @@ struct Number {
   Form form = Form::Known;
   bool is_real = false;
   std::uint8_t precision = 0;  // bytes of the widest input; a narrower type changes the value
+  Narrow fits = Narrow::No;    // a conversion to this type leaves it as it is
   // In memory: its bytes, and which of the cells that they take this is.
   std::uint8_t size = 0;
   std::uint8_t piece = 0;

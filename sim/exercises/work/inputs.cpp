@@ -89,6 +89,7 @@ Number Inputs::at(std::size_t input, std::int64_t offset) const {
                   .precision = size,
                   .size = size,
                   .piece = static_cast<std::uint8_t>((offset - number.offset) / given.grain)};
+  if (number.type != nullptr && number.type->is_integer()) value.fits = narrow_type(size, number.type->is_signed);
   const std::uint64_t cell = number.offset / given.grain;
   if (cell >> kCellBits == 0 && (input + 1) >> (32 - kCellBits) == 0)
     value.first = value.last = static_cast<InputId>((input + 1) << kCellBits | cell);

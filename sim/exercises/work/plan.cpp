@@ -74,6 +74,7 @@ class Planner {
                         op.code == Code::Lookup || op.code == Code::AllTrue;
     if (steers && (is_data(op.a) || is_data(op.b))) fail_for_data(step);
     if (op.code == Code::Assign) step.unsets = unset_at_first_.erase(op.result) > 0;
+    if (op.code == Code::Compute && is_data(op.a)) step.narrowing = narrowing_of(op);
     if (op.code == Code::Mix) mix(step);
     if (op.code == Code::Select) select(step);
     if (op.code == Code::Access) access(step);
@@ -85,6 +86,18 @@ class Planner {
     }
     if (op.opens() || op.code == Code::Else) open_.push_back(plan_.steps.size());
     plan_.steps.push_back(std::move(step));
+  }
+
+  Narrowing narrowing_of(const Op& op) const {
+    if (op.b >= 0 || op.type != pattern::Scalar::Int) return {};
+    const std::uint64_t number = module_.constant(op.b).bits;
+    if (op.op == pattern::Operator::And && (number == 0xff || number == 0xffff))
+      return {narrow_type(number == 0xff ? 1 : 2, false), op.a};
+    const Op& first = *writers_[op.a].front();
+    const bool shifts_back = op.op == pattern::Operator::ShiftRight && first.code == Code::Compute &&
+                             first.op == pattern::Operator::ShiftLeft && first.b == op.b;
+    if (shifts_back && (number == 24 || number == 16)) return {narrow_type(number == 24 ? 1 : 2, true), first.a};
+    return {};
   }
 
   void mix(Step& step) const {

@@ -16,6 +16,12 @@ struct Part {
   pattern::Operand operand = 0;
 };
 
+// The masks or shifts that convert an integer to a narrow type.
+struct Narrowing {
+  Narrow type = Narrow::No;
+  pattern::Operand whole = 0;
+};
+
 // An operation, with what is known of it before any thread runs.
 struct Step {
   pattern::Op op;
@@ -26,6 +32,7 @@ struct Step {
   bool is_used = false;                  // its result
   std::vector<Part> parts;               // of an Access
   const pattern::Op* test = nullptr;     // of a Select on data: the < or <= that decides it, if one does
+  Narrowing narrowing;                   // of a Compute on data that ends one
   std::optional<DataFunction> function;  // of a Mix that has a Meaning
 };
 

@@ -186,8 +186,12 @@ void ValuedWarp::compute_data(const Step& step) {
   launch_.budget.spend(std::popcount(active_) / 4);
   for_each_lane(active_, [&](unsigned lane) {
     const Number a = number(op.a, lane);
-    if (op.code == Code::Compute) {
+    const auto [narrow, whole] = step.narrowing;
+    if (narrow != Narrow::No && number(whole, lane).fits == narrow) {
+      out[lane] = number(whole, lane);
+    } else if (op.code == Code::Compute) {
       out[lane] = algebra.compute(op.op, op.type, a, number(op.b, lane));
+      if (narrow != Narrow::No) out[lane].fits = narrow;
     } else if (op.code == Code::Resize) {
       out[lane] = algebra.convert(a, op.type, type, is_wide(type) ? 8 : 4);
     } else if (op.code == Code::Select) {
