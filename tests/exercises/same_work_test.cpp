@@ -284,6 +284,18 @@ TEST(SameWork, FollowsOpenClToo) {
   EXPECT_THAT(work.of(edited(kernel, {{"x[i]", "x[i + 1]"}})), FailsWith("but comes from a[1]"));
 }
 
+std::string for_each_work_item(const std::string& body) {
+  return "__kernel void k() { int t = get_global_id(0); " + body + " }\nenqueue k() global(N) local(64);";
+}
+
+TEST(SameWork, AFunctionOfAVectorIsThatOfEachComponent) {
+  const Work work(kVectors, for_each_work_item("out[t] = pow(exp(a[t]), 2.5f);"));
+  const std::string by_fours = for_each_work_item("if (t < 32) vstore4(pow(exp(vload4(t, a)), 2.5f), t, out);");
+  EXPECT_THAT(work.of(by_fours), Passes());
+  EXPECT_THAT(work.of(edited(by_fours, {{"vload4(t, a)", "as_float4(as_int4(vload4(t, a)))"}})), Passes());
+  EXPECT_THAT(work.of(edited(by_fours, {{"vload4(t, a)", "vload4(t, a).xyww"}})), FailsWith("out[2] should come"));
+}
+
 TEST(SameWork, WhatCannotBeFollowedIsRefused) {
   const Work work(kVectors, for_each_t("out[t] = a[t];"));
   EXPECT_THAT(work.of(for_each_t("out[t] = atomicAdd(&a[t], 0);")), FailsWith("depends on the order of the threads"));

@@ -33,7 +33,7 @@ constexpr auto kSpellings = [] {
       {Shape::ReciprocalRoot, Add, 1, "rsqrt"},
       {Shape::Conversion, Add, 1, "conversion half2float bfloat162float half22float2 float22half2_rn"},
       {Shape::Reinterpretation, Add, 1,
-       "float_as_int float_as_uint int_as_float uint_as_float double_as_longlong longlong_as_double"},
+       "reinterpretation float_as_int float_as_uint int_as_float uint_as_float double_as_longlong longlong_as_double"},
       {Shape::Reduction, Add, 1, "reduce_add_sync"},
       {Shape::Reduction, Min, 1, "reduce_min_sync"},
       {Shape::Reduction, Max, 1, "reduce_max_sync"},

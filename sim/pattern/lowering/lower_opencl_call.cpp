@@ -161,10 +161,11 @@ std::optional<Value> Lowering::opencl_conversion(const Expr& call, std::span<con
     source_.fail_at(call.at, "'{}' cannot take a {}; give it a value with as many {}", call.text, from->name,
                     converts ? "components" : "bytes");
   }
-  const bool keeps_integers = component_type(from)->is_integer() && component_type(type)->is_integer() &&
-                              from->members.size() == type->members.size();
+  const bool keeps_components = from->members.size() == type->members.size();
+  const bool keeps_integers =
+      keeps_components && component_type(from)->is_integer() && component_type(type)->is_integer();
   if (words.size() == 2 && (converts || keeps_integers)) return convert(arguments[0], type, call.at);
-  return opaque(type, arguments, converts ? 1 : 0, call.at);
+  return opaque(type, arguments, converts ? 1 : 0, call.at, 0, !converts && keeps_components ? kReinterpretation : "");
 }
 
 // Those that may work out an index.

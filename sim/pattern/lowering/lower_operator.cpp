@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <limits>
@@ -90,6 +91,8 @@ Operand Lowering::with_meaning(Operand mixed, Meaning meaning) {
 Value Lowering::opaque(const Type* type, std::span<const Value> inputs, unsigned cost, Position at,
                        std::uint32_t detail, std::string_view function) {
   const std::vector<Leaf> leaves = leaves_of(type);
+  const bool works_on_each =
+      std::ranges::any_of(inputs, [&](const Value& input) { return input.cells.size() == leaves.size(); });
   Value result{type};
   for (std::size_t i = 0; i < leaves.size(); ++i) {
     std::vector<Operand> operands;
@@ -98,7 +101,8 @@ Value Lowering::opaque(const Type* type, std::span<const Value> inputs, unsigned
         if (k == i || input.cells.size() != leaves.size()) operands.push_back(input.cells[k].value);
       }
     }
-    Meaning meaning{std::string(function), operands, leaves[i].type->size, static_cast<std::uint32_t>(i)};
+    Meaning meaning{std::string(function), operands, leaves[i].type->size,
+                    works_on_each ? 0 : static_cast<std::uint32_t>(i)};
     operands.resize(std::max<std::size_t>(operands.size(), 2));
     Operand mixed = operands[0];
     for (std::size_t k = 1; k < operands.size(); ++k) {

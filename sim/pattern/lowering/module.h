@@ -162,13 +162,14 @@ struct SiteDetail {
 
 // What a Mix computes, where its operator does not say.
 struct Meaning {
-  std::string function;  // "sqrt", "shfl_down_sync" or kConversion; empty if it is not known
+  std::string function;  // "sqrt", "shfl_down_sync" or one of those below; empty if it is not known
   std::vector<Operand> inputs;
   Bytes size = 0;               // of the result
-  std::uint32_t component = 0;  // of a result that is a vector
+  std::uint32_t component = 0;  // of a vector, unless the function works on each component alike
   Scalar from = Scalar::Float;  // the type that is converted
 };
 constexpr const char* kConversion = "conversion";
+constexpr const char* kReinterpretation = "reinterpretation";
 
 // A kernel before any pass has dropped or moved an operation, for running it with values.
 struct WrittenKernel {
