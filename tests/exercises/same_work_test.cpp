@@ -100,7 +100,7 @@ TEST(SameWork, NamesTheElementThatIsWrong) {
   EXPECT_THAT(verdict_of("out[y][x] = in[x][y]; in[x][y] = 0;"),
               FailsWith("changes in[0][0], which the starting code leaves alone"));
   EXPECT_THAT(verdict_of("out[y][x + 1] = in[x][y];"), FailsWith("uses the index 8 in a dimension of 'out'"));
-  EXPECT_THAT(verdict_of("out[y + 1][x] = in[x][y];"), FailsWith("accesses out[8][0], but 'out' has 8 elements"));
+  EXPECT_THAT(verdict_of("out[y + 1][x] = in[x][y];"), FailsWith("accesses out[8][0], but 'out' has 8 rows"));
   EXPECT_THAT(verdict_of("float v; v += in[x][y]; out[y][x] = v;"), FailsWith("uses 'v' before it has a value"));
 }
 
@@ -125,8 +125,9 @@ TEST(SameWork, AllowsEveryWayToReduce) {
   EXPECT_THAT(work.of(shuffles), FailsWith("the value that it had at the start"));
   EXPECT_THAT(work.of(clear + edited(shuffles, {{"d = 16", "d = 8"}})), FailsWith("should depend on a[127]"));
   EXPECT_THAT(work.of(edited(kTree, {{"half > 0", "half > 1"}})), FailsWith("should depend on a[127]"));
-  EXPECT_THAT(work.of(clear + for_each_t("out[0] += a[t];")),
-              FailsWith("thread 0 of block 0 writes out[0], which thread 31"));
+  EXPECT_THAT(
+      work.of(clear + for_each_t("out[0] += a[t];")),
+      AllOf(FailsWith("thread 0 of block 0 writes out[0], which thread 31"), FailsWith("use atomicAdd instead")));
   EXPECT_THAT(work.of(for_each_t("if (t == 0) out[0] = 0; __syncthreads(); atomicAdd(out, a[t]);")),
               FailsWith("Blocks run in any order"));
 }
@@ -193,6 +194,16 @@ TEST(Races, AWarpNeedsABarrierToo) {
   EXPECT_THAT(work.of(staged), Passes());
   EXPECT_THAT(work.of(edited(staged, {{"__syncwarp();", ""}})),
               FailsWith("thread 0 of block 0 reads s[1], which thread 1"));
+}
+
+TEST(Races, AtomicsOfDifferentKindsNeedAnOrder) {
+  const Work work("int a[3], out[1];", "kernel k<<<1, 1>>> { out[0] = max(out[0] + a[0] - a[1], a[2]); }");
+  const std::string ordered = for_each_t(
+      "if (t == 0) atomicAdd(out, a[0]); if (t == 1) atomicSub(out, a[1]); __syncthreads(); "
+      "if (t == 40) atomicMax(out, a[2]);");
+  EXPECT_THAT(work.of(ordered), Passes());
+  EXPECT_THAT(work.of(edited(ordered, {{"__syncthreads();", ""}})), FailsWith("with another operation"));
+  EXPECT_THAT(work.of(edited(ordered, {{"40", "64"}})), FailsWith("with another operation"));
 }
 
 TEST(Races, BlocksCannotPassValuesWithinAKernel) {
@@ -286,6 +297,12 @@ TEST(SameWork, FollowsOpenClToo) {
 
 std::string for_each_work_item(const std::string& body) {
   return "__kernel void k() { int t = get_global_id(0); " + body + " }\nenqueue k() global(N) local(64);";
+}
+
+TEST(Races, AreMendedInOpenClWithItsOwnBarrier) {
+  const Work work(kVectors, for_each_work_item("out[t] = a[t ^ 1];"));
+  EXPECT_THAT(work.of(for_each_work_item("__local float s[64]; s[t % 64] = a[t]; out[t] = s[t % 64 ^ 1];")),
+              FailsWith("put barrier(CLK_LOCAL_MEM_FENCE) between"));
 }
 
 TEST(SameWork, AFunctionOfAVectorIsThatOfEachComponent) {

@@ -14,6 +14,7 @@ namespace warpline::exercises {
 struct Cell {
   Number value;  // has no size until it is written
   History history{};
+  pattern::Operator atomic = pattern::Operator::Add;  // the latest, with Add for Subtract too
 
   bool is_written() const { return value.size != 0; }
 };

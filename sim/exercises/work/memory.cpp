@@ -66,8 +66,9 @@ void Memory::check_bounds(const Touch& touch) const {
   if (touch.offset >= (array.is_sized ? 0 : -kFarthest) && touch.offset <= end - touch.size) return;
   const std::int64_t outside =
       touch.offset < 0 ? std::max(touch.offset, -(std::int64_t{1} << 62)) : std::max(touch.offset, end);
-  fault(touch.stamp.line, "On line {}, {} accesses {}, but '{}' has {} elements. Check the index{}.", touch.stamp.line,
+  fault(touch.stamp.line, "On line {}, {} accesses {}, but '{}' has {} {}. Check the index{}.", touch.stamp.line,
         races_.who(touch.stamp), element_name(array, outside), array.name, format_count(end / array.element_size),
+        array.element_size > array.scalar_size ? "rows" : "elements",
         array.is_dynamic ? ", and the bytes of shared memory in the launch" : ", or guard the access with an if");
 }
 
@@ -92,8 +93,8 @@ unsigned Memory::pieces_of(const Touch& touch) const {
   return pieces;
 }
 
-void Memory::record(const Touch& touch, Cell& cell, Use use, bool repeats_value) const {
-  const std::optional<Race> race = races_.record(cell.history, use, touch.stamp, repeats_value);
+void Memory::record(const Touch& touch, Cell& cell, Use use, bool commutes) const {
+  const std::optional<Race> race = races_.record(cell.history, use, touch.stamp, commutes);
   if (!race) return;
   const Bound& bound = arrays_[touch.array];
   Race earlier = *race;
@@ -110,7 +111,7 @@ Number Memory::read(const Touch& touch, Use use) {
     Number value;
     if (bound.array->is_stored || !bound.input) {
       Cell& held = cell(touch, piece);
-      record(touch, held, use);
+      record(touch, held, use, true);
       value = held.value;
     }
     if (value.size == 0 && !bound.input) {
@@ -129,7 +130,8 @@ void Memory::write(const Touch& touch, Number value, Use use) {
   for (unsigned piece = 0, pieces = pieces_of(touch); piece < pieces; ++piece) {
     value.piece = static_cast<std::uint8_t>(piece);
     Cell& held = cell(touch, piece);
-    record(touch, held, use, held.is_written() && held.value.bits == value.bits && held.value.form == value.form);
+    const bool repeats_value = held.is_written() && held.value.bits == value.bits && held.value.form == value.form;
+    record(touch, held, use, use == Use::Atomic || repeats_value);
     held.value = value;
   }
 }
@@ -143,6 +145,9 @@ Number Memory::load(const Touch& touch, bool as_real) {
 void Memory::store(const Touch& touch, const Number& value) { write(touch, value, Use::Write); }
 
 void Memory::update(const Touch& touch, pattern::Operator op, pattern::Scalar type, const Number& operand) {
+  const pattern::Operator kind = op == pattern::Operator::Subtract ? pattern::Operator::Add : op;
+  Cell& first = cell(touch, 0);
+  if (std::exchange(first.atomic, kind) != kind) record(touch, first, Use::Atomic, false);
   const Number before = algebra_.reinterpret(read(touch, Use::Atomic), !is_integer(type));
   write(touch, algebra_.compute(op, type, before, operand), Use::Atomic);
 }
@@ -183,9 +188,11 @@ void Memory::fail_for_no_value(const Touch& touch) const {
   fault(touch.stamp.line, "On line {}, {} reads {}, which nothing has written yet. {}", touch.stamp.line,
         races_.who(touch.stamp), element_name(array, touch.offset),
         array.space == Space::Shared
-            ? "Shared memory starts with no values, so write the element first, and put __syncthreads() between the "
-              "write and the read."
-            : "The array starts with no values, so write the element first.");
+            ? fmt::format("Shared memory starts with no values, so write the element first, and put {} between the "
+                          "write and the read.",
+                          races_.barrier_call())
+            : "The check takes this array to start with no values, even if its declaration lists some, so write the "
+              "element first.");
 }
 
 }  // namespace warpline::exercises

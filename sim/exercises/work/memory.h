@@ -55,7 +55,7 @@ class Memory {
 
   Cell& cell(const Touch& touch, unsigned piece);
   unsigned pieces_of(const Touch& touch) const;
-  void record(const Touch& touch, Cell& cell, Use use, bool repeats_value = false) const;
+  void record(const Touch& touch, Cell& cell, Use use, bool commutes) const;
   Number read(const Touch& touch, Use use);
   void write(const Touch& touch, Number value, Use use);
   [[noreturn]] void fail_for_size(const Touch& touch) const;

@@ -46,9 +46,9 @@ bool Races::is_before(Stamp earlier, Stamp later) const {
          earlier.thread / launch_->warp_size == later.thread / launch_->warp_size;
 }
 
-std::optional<Race> Races::record(History& history, Use use, Stamp stamp, bool repeats_value) const {
+std::optional<Race> Races::record(History& history, Use use, Stamp stamp, bool commutes) const {
   for (const Use other : {Use::Write, Use::Atomic, Use::Read}) {
-    if (other == use && (use != Use::Write || repeats_value)) continue;
+    if (other == use && commutes) continue;
     for (const Stamp earlier : history[static_cast<std::size_t>(other)]) {
       if (!is_before(earlier, stamp)) return Race{other, earlier};
     }
@@ -67,16 +67,31 @@ std::string Races::explain(const Race& earlier, const Race& later, const std::st
   const std::string both =
       fmt::format("On line {}, {} {} {}, which {} {} on line {}", later.stamp.line, who(later.stamp),
                   verb_of(later.use), element, who(earlier.stamp), verb_of(earlier.use), earlier.stamp.line);
+  if (earlier.use == Use::Atomic && later.use == Use::Atomic)
+    return both +
+           " with another operation, so the result depends on their order. Use one kind of atomic on an element.";
   if (std::min(earlier.stamp.time, later.stamp.time) < block_starts_.back()) {
     return both +
            ". Blocks run in any order and no barrier joins them, so leave each element to one block, or use atomics or "
            "a second kernel.";
   }
-  if (earlier.use == later.use && earlier.stamp.line == later.stamp.line)
-    return both + " too, with no barrier between them. Leave each element to one thread, or add to it with atomicAdd.";
-  return both +
-         ", with no barrier between them. Either could come first, so put __syncthreads() between the two, and in a "
-         "loop also before the next trip.";
+  const bool is_one_line = earlier.stamp.line == later.stamp.line;
+  const std::string_view atomic = dialect_ == pattern::Dialect::OpenCl ? "atomic_add" : "atomicAdd";
+  if (is_one_line && earlier.use == later.use) {
+    return fmt::format("{} too, with no barrier between them. Leave each element to one thread, or add to it with {}.",
+                       both, atomic);
+  }
+  // No barrier mends `total[0] += x`.
+  const bool may_accumulate = is_one_line && earlier.use == Use::Read && later.use == Use::Write;
+  return fmt::format(
+      "{}, with no barrier between them. Either could come first, so put {} between the two, and in a loop also before "
+      "the next trip.{}",
+      both, barrier_call(),
+      may_accumulate ? fmt::format(" If several threads add to this element, use {} instead.", atomic) : "");
+}
+
+std::string_view Races::barrier_call() const {
+  return dialect_ == pattern::Dialect::OpenCl ? "barrier(CLK_LOCAL_MEM_FENCE)" : "__syncthreads()";
 }
 
 }  // namespace warpline::exercises

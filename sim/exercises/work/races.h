@@ -4,8 +4,10 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "sim/pattern/syntax/source_text.h"
 #include "sim/stream/kernel.h"
 
 namespace warpline::exercises {
@@ -31,6 +33,8 @@ struct Race {
 // Knows which accesses a GPU would keep in order: those of one thread, and those that a barrier or a launch parts.
 class Races {
  public:
+  explicit Races(pattern::Dialect dialect) : dialect_(dialect) {}
+
   void begin_kernel(const Launch& launch);
   void begin_block();
   void pass_barrier() { barrier_ = ++now_; }
@@ -38,8 +42,12 @@ class Races {
 
   Stamp stamp(std::uint32_t thread, std::uint32_t line) const;
 
-  // Adds an access to the history, and returns an earlier one that it races with. Threads may all write one value.
-  std::optional<Race> record(History& history, Use use, Stamp stamp, bool repeats_value = false) const;
+  // Adds an access to the history, and returns an earlier one that it races with. It `commutes` if its order among
+  // those of the same Use makes no difference: a read, a write of the same value, or an atomic with the same operation.
+  std::optional<Race> record(History& history, Use use, Stamp stamp, bool commutes) const;
+
+  // "__syncthreads()", or what the code's language has for it.
+  std::string_view barrier_call() const;
 
   // "thread (3, 1) of block 2"
   std::string who(Stamp stamp) const;
@@ -48,6 +56,7 @@ class Races {
  private:
   bool is_before(Stamp earlier, Stamp later) const;
 
+  pattern::Dialect dialect_;
   const Launch* launch_ = nullptr;
   std::uint32_t now_ = 0;
   std::uint32_t barrier_ = 0;

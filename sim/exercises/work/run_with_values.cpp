@@ -60,7 +60,7 @@ void run_launch(const ValuedLaunch& valued) {
 
 Outcome run_with_values(const pattern::Module& module, std::span<const pattern::CompiledKernel> kernels,
                         const Inputs& inputs, Budget& budget) {
-  Races races;
+  Races races(module.source.dialect());
   Algebra algebra(budget);
   const std::vector<Number> constants = constants_of(module, algebra);
   Memory memory(module, inputs, races, algebra, budget);
