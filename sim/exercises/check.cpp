@@ -40,7 +40,7 @@ Verdict verdict_of_error(const Exercise& exercise, std::string_view message, con
     std::from_chars(message.data(), message.data() + message.size(), line);
     message.remove_prefix(message.find(' ') + 1);
   }
-  std::string text(message.substr(0, std::min(message.find('\n'), message.find(", or add --compile"))));
+  const std::string_view text = message.substr(0, message.find('\n'));
   return failed_verdict(exercise,
                         line != 0 ? fmt::format("Line {} has an error: {}.", line, text)
                                   : fmt::format("The answer cannot run: {}.", text),

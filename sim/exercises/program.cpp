@@ -42,6 +42,7 @@ pattern::Tokens without_includes(const pattern::SourceText& source, const patter
 
 std::shared_ptr<pattern::Module> compile_alone(std::string_view text, const std::string& file, const Config& config) {
   auto module = std::make_shared<pattern::Module>(pattern::Module{.source = {text, file}, .keeps_written = true});
+  module->source.rule_out_nvcc();
   pattern::lower(*module, without_includes(module->source, pattern::tokenize(module->source)),
                  RunRequest{.config = config}.pattern_options());
   if (module->kernels.size() > kMostLaunches)

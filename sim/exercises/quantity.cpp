@@ -21,7 +21,7 @@ struct Suffix {
 };
 
 constexpr auto kSuffixes = std::to_array<Suffix>({
-    {Unit::Share, 0.01, "% percent pct point points"},
+    {Unit::Share, 0.01, "% percent percentage pct point points"},
     {Unit::Size, 1, "b byte bytes"},
     {Unit::Size, kKiB, "kb kib kilobyte kilobytes kibibyte kibibytes"},
     {Unit::Size, kMiB, "mb mib megabyte megabytes mebibyte mebibytes"},

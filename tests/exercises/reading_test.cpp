@@ -124,6 +124,7 @@ TEST(Predictions, TakeUnits) {
   EXPECT_EQ(read_quantity("8x", Factor), 8);
   EXPECT_DOUBLE_EQ(read_quantity("25\u00A0%", Share), 0.25);
   EXPECT_DOUBLE_EQ(read_quantity("25", Share), 0.25);
+  EXPECT_DOUBLE_EQ(read_quantity("1 percentage point", Share), 0.01);
   EXPECT_DOUBLE_EQ(read_quantity("3 \u00B5s", Time), 3e-6);
   EXPECT_THAT(error_of([] { read_quantity("0.25", Share); }), HasSubstr("a share or a percentage"));
 }
@@ -154,6 +155,17 @@ TEST(Answers, ThatAreNoPatternFailWithTheReason) {
   EXPECT_EQ(typo.line, 4);
   EXPECT_EQ(typo.goals.size(), 1);
   EXPECT_THAT(verdict_of(as_utf16(kGappedCode)), FailsWith("this code has 8"));
+}
+
+TEST(Answers, AreOfferedOnlyRemediesThatTheCheckTakes) {
+  const Exercise exercise = exercise_with("// Goal: sectors <= 4");
+  const auto reason_for = [&](const std::string& answer) { return check_answer(exercise, answer, "a.pattern").reason; };
+  EXPECT_THAT(reason_for(edited(kGappedCode, {{"in[threadIdx.x * 2]", "in[0] > 0 ? 1 : 2"}})),
+              AllOf(HasSubstr("fminf or fmaxf"), Not(HasSubstr("formula")), Not(HasSubstr("--"))));
+  EXPECT_THAT(reason_for("__global__ void k() {}\nint main() { k<<<1, 1>>>(); }"),
+              AllOf(HasSubstr("is never launched"), Not(HasSubstr("a main"))));
+  EXPECT_THAT(error_in("// Goal: sectors <= 4", {{"float in", "int at[1]; float in"}, {"* 2", "* at[0]"}}),
+              AllOf(HasSubstr("give the array a formula"), Not(HasSubstr("--"))));
 }
 
 TEST(Answers, CannotReadOtherFiles) {

@@ -77,7 +77,7 @@ void fail_opaque(const Module& module, Position at, std::string_view use, std::s
   if (array != nullptr) {
     const Bytes count = array->is_sized ? array->size / array->scalar_size : 1 << 20;
     const Bytes bytes = module.is_expression ? 4 : array->scalar_size;
-    remedy = fmt::format("give the array a formula, as in `{} {}[{}] = hash(i) % 32;`{}, or contents with --data",
+    remedy = fmt::format("give the array a formula, as in `{} {}[{}] = hash(i) % 32;`{}{}",
                          bytes == 1   ? "char"
                          : bytes == 2 ? "short"
                          : bytes == 4 ? "int"
@@ -85,7 +85,10 @@ void fail_opaque(const Module& module, Position at, std::string_view use, std::s
                          array->name, count,
                          module.is_expression ? " before the expression"
                          : array->is_sized    ? ""
-                                              : " before the launch");
+                                              : " before the launch",
+                         module.keeps_written ? "" : ", or contents with --data");
+  } else if (module.keeps_written && use == "condition") {
+    remedy = "choose between values with fminf or fmaxf, or write the kernel as a __global__ function and use ?:";
   } else if (module.is_expression) {
     remedy =
         "index with integers, and give any array that is read for one a formula first, as in `int b[1024] = hash(i) % "

@@ -71,9 +71,8 @@ void SourceText::unsupported(Position at, std::string_view what) const {
 }
 
 void SourceText::raise(Position at, std::string message) const {
-  // That remedy is only for what nvcc can read.
   constexpr std::string_view kCompile = ", or add --compile to send it through nvcc";
-  if (dialect_ != Dialect::Cuda && message.ends_with(kCompile)) message.resize(message.size() - kCompile.size());
+  if (!can_go_to_nvcc() && message.ends_with(kCompile)) message.resize(message.size() - kCompile.size());
   constexpr std::size_t kShownBefore = 56;
   constexpr std::size_t kShown = 76;
   const Position start = line_starts_[index_of_line(at)];

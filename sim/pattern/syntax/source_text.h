@@ -24,6 +24,10 @@ class SourceText {
   Dialect dialect() const { return dialect_; }
   void set_dialect(Dialect dialect) { dialect_ = dialect; }
 
+  // Errors offer --compile or a main only if this holds.
+  bool can_go_to_nvcc() const { return dialect_ == Dialect::Cuda && !is_nvcc_ruled_out_; }
+  void rule_out_nvcc() { is_nvcc_ruled_out_ = true; }
+
   const std::string& file() const { return files_.front().name; }
   const std::string& file_of(Position at) const { return entry_of(at).name; }
   std::vector<std::string> files() const;
@@ -57,6 +61,7 @@ class SourceText {
   std::vector<File> files_;
   std::vector<Position> line_starts_;
   Dialect dialect_ = Dialect::Cuda;
+  bool is_nvcc_ruled_out_ = false;
 };
 
 // Counts how deep a recursion is, and refuses to go past `limit`.
