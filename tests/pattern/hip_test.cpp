@@ -34,6 +34,13 @@ TEST(Hip, TakesItsOwnNamesAndItsLaunch) {
               AllOf(Contains(HasSubstr("HIP, but nvcc's rules")), Not(Contains(HasSubstr("was not found")))));
 }
 
+TEST(Hip, ALaunchMayHaveItsKernelInBrackets) {
+  const Streams run = run_pattern(R"(template <typename T, int STEP>
+    __global__ void spread(T* out) { out[threadIdx.x * STEP] = 0; }
+    hipLaunchKernelGGL((spread<float, 3>), 1, 2, 0, 0, out);)");
+  EXPECT_THAT(run.accesses.at(0).offsets, ElementsAre(0, 12));
+}
+
 TEST(Hip, AFileForBothIsCudaUnlessItsNameSaysHip) {
   const std::string text = R"(#ifdef __HIPCC__
     #include <hip/hip_runtime.h>

@@ -113,6 +113,21 @@ TEST(OpenCl, IntegerFunctionsWorkOutIndices) {
   EXPECT_THAT(opencl_values("get_num_groups(0) + get_work_dim() + get_global_offset(0) + get_local_size(2)"), Each(3));
 }
 
+TEST(OpenCl, AShiftIsModuloTheWidth) {
+  EXPECT_THAT(opencl_values("1 << (t + 31) >> 32 & 7"), ElementsAre(0, 1, 2, 4));
+  EXPECT_THAT(opencl_values("(1L << (t + 64)) + (LONG_MAX >> 62) + SHRT_MAX / CHAR_MAX"),
+              ElementsAre(260, 261, 263, 267));
+}
+
+TEST(OpenCl, ItsFunctionsMayStandWhereverArithmeticMay) {
+  const Streams run =
+      run_pattern(opencl_kernel("(v + get_global_id(0))->x = sizeof(get_local_id(0));\n#pragma unroll 2\n"
+                                "for (int i = get_global_id(0); i < mul24(4, 3); i += get_global_size(0)) a[i] = 0;"));
+  EXPECT_THAT(run.accesses.at(0).offsets, ElementsAre(0, 16, 32, 48));
+  EXPECT_EQ(run.accesses.size(), 4U);
+  EXPECT_THAT(run.launches.at(0).notes, Not(Contains(HasSubstr("is not unrolled"))));
+}
+
 TEST(OpenCl, VectorsAreBuiltAndPickedApart) {
   const std::string vector = "int4 p = (int4)(t, (int2)(10, 20), 30);";
   EXPECT_THAT(opencl_values("p.s0 + p.wzyx.y + p.hi.s1", vector), ElementsAre(50, 51, 52, 53));
@@ -150,6 +165,8 @@ TEST(OpenCl, TheErrorForAMissingLaunchHasALineThatWorks) {
   const std::string line = "enqueue blur(image, 256 * sizeof(float), 1024, 1.0) global(1024, 1024) local(16, 16);";
   EXPECT_THAT(pattern_error(kernel), AllOf(HasSubstr(":1:15:"), HasSubstr(line)));
   EXPECT_THAT(pattern_error(kernel + "blur<<<4, 256>>>(image, 4, 4, 4);"), AllOf(HasSubstr(":4:1:"), HasSubstr(line)));
+  EXPECT_THAT(pattern_error("typedef struct { float x; } Point; kernel void k(Point p, ulong n) {}"),
+              HasSubstr("enqueue k((Point){1}, (ulong){1}) global"));
   const Workspace work;
   work.write("blur.cl", kernel + line);
   EXPECT_THAT(work.shell("warpline run blur.cl --config hd6970").out, HasSubstr("grid 64x64, block 16x16"));

@@ -54,6 +54,12 @@ void Lowering::discard(const Expr& expr) {
   if (!expr.empty()) evaluate(expr);
 }
 
+bool Lowering::only_computes(const Expr& call) const {
+  return !parser_.has_function(call.keys) &&
+         (is_arithmetic_function(call.text) ||
+          (source_.dialect() == Dialect::OpenCl && is_opencl_arithmetic_function(call.text)));
+}
+
 // Whether evaluating it in idle lanes too would go unnoticed.
 bool Lowering::is_plain(const Expr& expr, bool may_assign) const {
   const Symbol* symbol = expr.kind == Expr::Kind::Name ? find(expr.text, expr.keys, expr.at) : nullptr;
@@ -63,7 +69,7 @@ bool Lowering::is_plain(const Expr& expr, bool may_assign) const {
   if (expr.kind == Expr::Kind::SizeOf) return true;
   if (expr.kind == Expr::Kind::Index || (expr.kind == Expr::Kind::Unary && expr.text == "*") ||
       (expr.kind == Expr::Kind::Cast && expr.type.is_reference) ||
-      (expr.kind == Expr::Kind::Call && (parser_.has_function(expr.keys) || !is_arithmetic_function(expr.text))) ||
+      (expr.kind == Expr::Kind::Call && !only_computes(expr)) ||
       ((expr.kind == Expr::Kind::Assign || expr.kind == Expr::Kind::Postfix) && !may_assign)) {
     return false;
   }

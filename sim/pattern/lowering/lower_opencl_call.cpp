@@ -40,6 +40,29 @@ constexpr std::array<OpenClMath, 13> kOpenClMath = {{
 
 bool is_among(std::string_view names, std::string_view name) { return std::ranges::count(split(names, ' '), name) > 0; }
 
+bool is_work_item_function(std::string_view name) {
+  return is_among(
+      "get_global_id get_local_id get_group_id get_global_size get_local_size get_num_groups get_global_offset "
+      "get_work_dim",
+      name);
+}
+
+// Of a function that may work out an index; 0 for any other.
+std::size_t arithmetic_arguments(std::string_view name) {
+  if (is_among("abs popcount clz", name)) return 1;
+  if (is_among("mul24 mul_hi rotate", name)) return 2;
+  return is_among("mad24 clamp select bitselect", name) ? 3 : 0;
+}
+
+const OpenClMath* find_opencl_math(std::string_view name) {
+  const auto found =
+      std::ranges::find_if(kOpenClMath, [&](const OpenClMath& one) { return is_among(one.names, name); });
+  return found == kOpenClMath.end() ? nullptr : &*found;
+}
+
+// A fast form of a function that CUDA has too, such as native_sqrt.
+bool is_fast_math(std::string_view name) { return name.starts_with("native_") || name.starts_with("half_"); }
+
 // A vector if any argument is one, and else the type that arithmetic on them all would have.
 const Type* widest_type(const TypeTable& types, std::span<const Value> arguments) {
   const Type* type = arguments.front().type;
@@ -50,6 +73,11 @@ const Type* widest_type(const TypeTable& types, std::span<const Value> arguments
 const Type* component_type(const Type* type) { return type->form == Type::Form::Vector ? type->element : type; }
 
 }  // namespace
+
+bool is_opencl_arithmetic_function(const std::string& name) {
+  return is_work_item_function(name) || arithmetic_arguments(name) != 0 || find_opencl_math(name) != nullptr ||
+         is_fast_math(name) || name.starts_with("convert_") || name.starts_with("as_");
+}
 
 // The copy keeps the place of the call, so a site still shows the user's text.
 const Expr& Lowering::renamed(const Expr& call, std::string name, std::size_t arguments) {
@@ -63,11 +91,7 @@ const Expr& Lowering::renamed(const Expr& call, std::string name, std::size_t ar
 
 std::optional<Value> Lowering::work_item_function(const Expr& call, std::span<const Value> arguments) {
   const std::string& name = call.text;
-  if (!is_among("get_global_id get_local_id get_group_id get_global_size get_local_size get_num_groups "
-                "get_global_offset get_work_dim",
-                name)) {
-    return std::nullopt;
-  }
+  if (!is_work_item_function(name)) return std::nullopt;
   if (kernel_ == nullptr || builder_.mode.ghost) source_.fail_at(call.at, "{} has a value only inside a kernel", name);
   expect_arguments(call, name == "get_work_dim" ? 0 : 1);
   if (name == "get_work_dim") return integer(static_cast<std::int64_t>(work_dimensions_), Scalar::Unsigned);
@@ -142,8 +166,7 @@ std::optional<Value> Lowering::vector_transfer(const Expr& call, std::span<const
   if (kernel_ != nullptr && count > 1) {
     kernel_->note(
         "vloadN and vstoreN promise no alignment, so by nvcc's rules each element is an access of its own. A Radeon "
-        "may "
-        "make one wide access; to simulate that, use a pointer to the vector type.");
+        "may make one wide access; to simulate that, use a pointer to the vector type.");
   }
   return stores ? Value{types_.find("void")} : value;
 }
@@ -171,10 +194,7 @@ std::optional<Value> Lowering::opencl_conversion(const Expr& call, std::span<con
 // Those that may work out an index.
 std::optional<Value> Lowering::opencl_arithmetic(const Expr& call, std::span<const Value> arguments) {
   const std::string& name = call.text;
-  const std::size_t count = is_among("abs popcount clz", name)               ? 1
-                            : is_among("mul24 mul_hi rotate", name)          ? 2
-                            : is_among("mad24 clamp select bitselect", name) ? 3
-                                                                             : 0;
+  const std::size_t count = arithmetic_arguments(name);
   if (count == 0) return std::nullopt;
   expect_arguments(call, count);
   const auto apply = [&](Operator op, const Value& a, const Value& b) { return binary({name, 0, op}, a, b, call.at); };
@@ -211,9 +231,9 @@ std::optional<Value> Lowering::opencl_arithmetic(const Expr& call, std::span<con
 
 std::optional<Value> Lowering::opencl_math(const Expr& call, std::span<const Value> arguments) {
   const std::string& name = call.text;
-  const auto math = std::ranges::find_if(kOpenClMath, [&](const OpenClMath& one) { return is_among(one.names, name); });
-  if (math == kOpenClMath.end()) {
-    if (!name.starts_with("native_") && !name.starts_with("half_")) return std::nullopt;
+  const OpenClMath* math = find_opencl_math(name);
+  if (math == nullptr) {
+    if (!is_fast_math(name)) return std::nullopt;
     expect_arguments(call, 1);
     if (!component_type(arguments[0].type)->is_number()) source_.fail_at(call.at, "'{}' takes a number", name);
     return data_intrinsic(renamed(call, "__" + name.substr(name.find('_') + 1) + "f", 1), arguments);

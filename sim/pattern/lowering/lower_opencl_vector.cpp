@@ -54,7 +54,7 @@ std::optional<Value> Lowering::assign_to_swizzle(const Expr& assignment) {
   const Expr& member = assignment.operands[0];
   constexpr std::size_t kLongestVector = 16;
   if (source_.dialect() != Dialect::OpenCl || member.kind != Expr::Kind::Member ||
-      components_named(member.text, kLongestVector).empty() ||
+      components_named(member.text, kLongestVector).size() < 2 ||
       swizzle_type(type_without_evaluating(member.operands[0]), member) == nullptr) {
     return std::nullopt;
   }

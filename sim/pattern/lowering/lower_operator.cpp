@@ -175,6 +175,14 @@ Operand Lowering::negation(Operand condition) {
   return result;
 }
 
+// OpenCL takes a shift modulo the width, which costs a GPU nothing.
+Operand Lowering::wrapped_shift(Operand count, Scalar type) {
+  const bool was_free = std::exchange(builder_.mode.free, true);
+  const Operand result = builder_.compute(Operator::And, type, count, builder_.constant(type, is_wide(type) ? 63 : 31));
+  builder_.mode.free = was_free;
+  return result;
+}
+
 Value Lowering::binary(const BinaryOperator& op, const Value& left, const Value& right, Position at) {
   const Value& a = op.swapped ? right : left;
   const Value& b = op.swapped ? left : right;
@@ -207,8 +215,9 @@ Value Lowering::arithmetic(Operator op, const Value& left, const Value& right, P
       shifts && right.type->is_integer() ? types_.promoted(left.type) : types_.common(left.type, right.type);
   const Type* result_type = is_comparison(op) ? types_.find("bool") : type;
   const Value a = convert(left, type, at);
-  const Value b = convert(right, type, at);
+  Value b = convert(right, type, at);
   if (type->is_integer()) {
+    if (shifts && source_.dialect() == Dialect::OpenCl) b.cells[0].value = wrapped_shift(b.operand(), type->scalar);
     const Operand result = builder_.compute(op, type->scalar, a.operand(), b.operand(), at);
     return number(result_type, builder_.resize(result, type->scalar, result_type->scalar));
   }

@@ -16,8 +16,11 @@
 
 namespace warpline::pattern {
 
-// Whether it is a built-in function with no effect, and whether CUDA itself declares it.
+// Whether it is a built-in function with no effect: one of CUDA's, or one of those that OpenCL adds.
 bool is_arithmetic_function(const std::string& name);
+bool is_opencl_arithmetic_function(const std::string& name);
+
+// Whether CUDA itself declares it.
 bool is_cuda_function(const std::string& name);
 
 // " (did you mean 'x'?)", or nothing if no candidate has nearly the same letters.
@@ -152,6 +155,7 @@ class Lowering {
   // lower_expression.cpp
   Value evaluate(const Expr& expr);
   void discard(const Expr& expr);
+  bool only_computes(const Expr& call) const;
   bool is_plain(const Expr& expr, bool may_assign = false) const;
   Value builtin_variable(const Expr& name);
   Value member(const Expr& expr);
@@ -175,6 +179,7 @@ class Lowering {
   Operand convert_number(const Value& value, const Type* to, Position at);
   Operand truth(const Value& value, Position at);
   Operand negation(Operand condition);
+  Operand wrapped_shift(Operand count, Scalar type);
   Value binary(const BinaryOperator& op, const Value& left, const Value& right, Position at);
   Value arithmetic(Operator op, const Value& left, const Value& right, Position at);
   Value pointer_arithmetic(Operator op, const Value& left, const Value& right, Position at);

@@ -83,8 +83,26 @@ std::vector<std::string> opencl_macros() {
           "M_E_F 2.71828175f",
           "M_SQRT2_F 1.41421354f",
           "M_SQRT1_2_F 0.707106769f",
+          "M_PI_2_F 1.57079637f",
+          "M_PI_4_F 0.785398185f",
+          "M_1_PI_F 0.318309873f",
+          "M_2_PI_F 0.636619747f",
+          "M_LN2_F 0.693147182f",
+          "M_LN10_F 2.30258512f",
+          "M_LOG2E_F 1.44269502f",
+          "M_LOG10E_F 0.434294492f",
+          "HUGE_VALF INFINITY",
+          "NAN (0.0f / 0.0f)",
+          "CHAR_BIT 8",
+          "CHAR_MAX 127",
+          "CHAR_MIN (-128)",
           "UCHAR_MAX 255",
-          "USHRT_MAX 65535"};
+          "SHRT_MAX 32767",
+          "SHRT_MIN (-32768)",
+          "USHRT_MAX 65535",
+          "LONG_MAX 0x7fffffffffffffffL",
+          "LONG_MIN (-LONG_MAX - 1)",
+          "ULONG_MAX 0xffffffffffffffffUL"};
 }
 
 }  // namespace

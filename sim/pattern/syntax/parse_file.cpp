@@ -25,6 +25,7 @@ bool Parser::open_namespace(std::vector<std::string>& outer) {
 
 bool Parser::at_launch() const {
   if (peek().is("kernel") && peek(1).kind == Token::Kind::Name) return true;
+  if (peek().is("(")) return peek(after_brackets(0)).is("<<<");
   const std::size_t name = after_namespaces(0);
   if (peek(name).kind != Token::Kind::Name || peek(name).is("template")) return false;
   return peek(name + 1).is("<<<") || (peek(name + 1).is("<") && peek(after_brackets(name + 1)).is("<<<"));
@@ -32,10 +33,12 @@ bool Parser::at_launch() const {
 
 Stmt Parser::launch() {
   const bool has_body = peek().is("kernel") && peek(1).kind == Token::Kind::Name && accept("kernel");
+  const bool is_bracketed = accept("(");  // as a macro's argument must be, if it has a comma
   Stmt result{.kind = Stmt::Kind::Launch, .at = peek().begin};
   const std::string written = qualified_name("a kernel's name");
   result.name = last_name(written);
   std::vector<Expr> arguments = template_arguments();
+  if (is_bracketed) expect(")");
   if (!accept("<<<")) expected("the launch's sizes, as in <<<blocks, threads>>>,");
   result.step = list(">>>");
   if (has_body) {

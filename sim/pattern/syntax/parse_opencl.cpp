@@ -22,7 +22,8 @@ std::string example_argument(const Declaration& parameter, std::size_t work_item
   const TypeSyntax& type = parameter.type;
   if (type.address_space == Storage::Shared) return fmt::format("{} * sizeof({})", work_items, type.name);
   if (type.pointers > 0 || !parameter.extents.empty()) return parameter.name;
-  const bool is_whole = type.name.ends_with("int") || type.name.ends_with("long") || type.name == "size_t";
+  const bool is_whole =
+      type.name == "int" || type.name == "uint" || type.name == "unsigned int" || type.name == "size_t";
   return is_whole ? "1024" : type.name == "float" || type.name == "double" ? "1.0" : "(" + type.name + "){1}";
 }
 
