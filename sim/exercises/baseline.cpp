@@ -45,8 +45,7 @@ void run_setup(const Exercise& exercise, pattern::Dialect dialect, Inputs& input
     give_all(inputs, run_with_values(*module, {&module->kernels.back(), 1}, inputs, budget), &ArrayOutcome::written);
   } catch (const Error& error) {
     // The places in its message are those of the kernel that was made up.
-    std::string_view message = error.what();
-    if (message.starts_with(exercise.file + ":")) message.remove_prefix(message.find(' ', exercise.file.size()) + 1);
+    std::string_view message = parts_of_error(error.what(), exercise.file).reason;
     if (message.starts_with("On line ")) message.remove_prefix(message.find(',') + 2);
     fail("{}:{}: the setup cannot run: {}", exercise.file, exercise.setup_line, message);
   }

@@ -1,7 +1,6 @@
 #include "sim/exercises/check.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "sim/base/text.h"
 #include "sim/base/text_decoder.h"
@@ -32,15 +31,8 @@ std::string text_of_answer(std::string_view bytes) {
   return text;
 }
 
-// An error of the pattern language, "file:3:7: expected ';'" with a picture of the line, as a verdict.
 Verdict verdict_of_error(const Exercise& exercise, std::string_view message, const std::string& file) {
-  std::uint32_t line = 0;
-  if (message.starts_with(file + ":")) {
-    message.remove_prefix(file.size() + 1);
-    std::from_chars(message.data(), message.data() + message.size(), line);
-    message.remove_prefix(message.find(' ') + 1);
-  }
-  const std::string_view text = message.substr(0, message.find('\n'));
+  const auto [line, text] = exercises::parts_of_error(message, file);
   return failed_verdict(exercise,
                         line != 0 ? fmt::format("Line {} has an error: {}.", line, text)
                                   : fmt::format("The answer cannot run: {}.", text),

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <cctype>
-#include <iterator>
 #include <map>
 #include <optional>
 
 #include "sim/base/text.h"
 #include "sim/base/text_decoder.h"
+#include "sim/base/words.h"
 
 namespace warpline::exercises {
 namespace {
@@ -46,17 +46,12 @@ std::string label_of(std::string_view comment) {
   return is_word ? std::string(label) : "";
 }
 
-// The key with the same first letter, and all but one of the same letters.
+// The key with the same first letter, and nearly the same others.
 std::optional<std::string> key_meant_by(const std::string& label) {
   for (const auto& entry : kFieldKeys) {
-    std::string a = to_lower(label);
-    std::string b = entry.first;
-    if (a.size() < 3 || a[0] != b[0]) continue;
-    std::sort(a.begin(), a.end());
-    std::sort(b.begin(), b.end());
-    std::string different;
-    std::set_symmetric_difference(a.begin(), a.end(), b.begin(), b.end(), std::back_inserter(different));
-    if (different.size() <= (b.size() > 5 ? 2 : 1)) return entry.first;
+    const std::string& key = entry.first;
+    if (label.size() >= 3 && to_lower(label)[0] == key[0] && letters_apart(label, key) <= (key.size() > 5 ? 2U : 1U))
+      return key;
   }
   return std::nullopt;
 }
@@ -69,10 +64,8 @@ bool is_all_block_comment(std::string_view line) {
 // The length of the "- " or "2. " that starts an item of a list; 0 if there is none.
 std::size_t bullet_of(std::string_view text) {
   if (text.starts_with("- ")) return 2;
-  return text.size() > 3 && std::isdigit(static_cast<unsigned char>(text[0])) != 0 &&
-                 (text[1] == '.' || text[1] == ')') && text[2] == ' '
-             ? 3
-             : 0;
+  const bool has_digit = text.size() > 3 && std::isdigit(static_cast<unsigned char>(text[0])) != 0;
+  return has_digit && (text.substr(1, 2) == ". " || text.substr(1, 2) == ") ") ? 3 : 0;
 }
 
 class HeaderReader {

@@ -7,6 +7,7 @@
 
 #include "sim/base/text.h"
 #include "sim/base/text_decoder.h"
+#include "sim/base/words.h"
 #include "sim/exercises/work/fault.h"
 
 namespace warpline::exercises {
@@ -17,12 +18,8 @@ constexpr std::string_view kLabels = "answer prediction predicted result";
 constexpr std::string_view kFillers =
     "i think it is its it's the my guess predict about around roughly approx approx. approximately";
 
-bool is_one_of(std::string_view words, std::string_view word) {
-  return std::ranges::count(split(words, ' '), word) > 0;
-}
-
 bool has_any_of(std::string_view words, const std::string& label) {
-  return std::ranges::any_of(split(label, ' '), [&](std::string_view word) { return is_one_of(words, word); });
+  return std::ranges::any_of(split(label, ' '), [&](std::string_view word) { return is_among(words, word); });
 }
 
 struct Candidate {
@@ -43,7 +40,7 @@ Candidate candidate_in(std::string_view line, std::uint32_t number) {
   }
   for (std::size_t end = 0; (end = line.find(' ')) != std::string_view::npos; line = trim(line.substr(end))) {
     const std::string word = to_lower(line.substr(0, end));
-    if (!is_one_of(kFillers, word) && !is_one_of(kLabels, word)) break;
+    if (!is_among(kFillers, word) && !is_among(kLabels, word)) break;
   }
   for (const std::string_view sign : {"~", "\u2248", "\""}) {
     if (line.starts_with(sign)) line = trim(line.substr(sign.size()));

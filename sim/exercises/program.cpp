@@ -1,6 +1,7 @@
 #include "sim/exercises/program.h"
 
 #include <bit>
+#include <charconv>
 
 #include "sim/pattern/lowering/lower.h"
 #include "sim/pattern/pattern_source.h"
@@ -48,6 +49,16 @@ std::shared_ptr<pattern::Module> compile_alone(std::string_view text, const std:
   if (module->kernels.size() > kMostLaunches)
     fail("{}: {} launches are too many to check; use {} at most", file, module->kernels.size(), kMostLaunches);
   return module;
+}
+
+PlacedError parts_of_error(std::string_view message, const std::string& file) {
+  std::uint32_t line = 0;
+  if (message.starts_with(file + ":")) {
+    message.remove_prefix(file.size() + 1);
+    std::from_chars(message.data(), message.data() + message.size(), line);
+    message.remove_prefix(message.find(' ') + 1);
+  }
+  return {line, message.substr(0, message.find('\n'))};
 }
 
 void check_is_small(const pattern::Module& module) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -15,6 +16,13 @@ constexpr Bytes kLargestText = 64 * kKiB;
 
 // Keeps the kernels as written, and reads no file, whatever the text includes.
 std::shared_ptr<pattern::Module> compile_alone(std::string_view text, const std::string& file, const Config& config);
+
+// The first line of an error such as "file:3:7: expected ';'", in its parts.
+struct PlacedError {
+  std::uint32_t line = 0;  // 0 if it names none
+  std::string_view reason;
+};
+PlacedError parts_of_error(std::string_view message, const std::string& file);
 
 // Refuses code that would take long to simulate.
 void check_is_small(const pattern::Module& module);

@@ -10,6 +10,7 @@
 #include "sim/base/local_number.h"
 #include "sim/base/text.h"
 #include "sim/base/units.h"
+#include "sim/base/words.h"
 
 namespace warpline::exercises {
 namespace {
@@ -33,8 +34,8 @@ constexpr auto kSuffixes = std::to_array<Suffix>({
 });
 
 const Suffix* find_suffix(std::string_view word) {
-  const auto found = std::ranges::find_if(
-      kSuffixes, [&](const Suffix& suffix) { return std::ranges::count(split(suffix.spellings, ' '), word) > 0; });
+  const auto found =
+      std::ranges::find_if(kSuffixes, [&](const Suffix& suffix) { return is_among(suffix.spellings, word); });
   return found == kSuffixes.end() ? nullptr : &*found;
 }
 

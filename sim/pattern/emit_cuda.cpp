@@ -8,6 +8,7 @@
 #include "sim/pattern/cuda/support_code.h"
 #include "sim/pattern/cuda/tensor_copy_writer.h"
 #include "sim/pattern/lowering/lower.h"
+#include "sim/pattern/lowering/types.h"
 #include "sim/pattern/placement.h"
 
 namespace warpline {
@@ -96,13 +97,9 @@ std::string main_function(const Module& module, bool is_for_cpu) {
       fills += fmt::format("  warpline_name(\"{}\", allocation, memory + {}ULL, {}ULL);\n", array.name,
                            array.base - first, array.size);
     if (!has_known_contents(array)) continue;
-    const std::string_view type = array.scalar_size == 1   ? "char"
-                                  : array.scalar_size == 2 ? "short"
-                                  : array.scalar_size == 4 ? "int"
-                                                           : "long long";
-    fills +=
-        fmt::format("  fill<{}>(memory + {}ULL, -{}LL, {}LL, contents{});\n", type, array.base - first + array.lead,
-                    array.lead / array.scalar_size, (array.size - array.lead) / array.scalar_size, i);
+    fills += fmt::format("  fill<{}>(memory + {}ULL, -{}LL, {}LL, contents{});\n",
+                         pattern::integer_of_size(array.scalar_size), array.base - first + array.lead,
+                         array.lead / array.scalar_size, (array.size - array.lead) / array.scalar_size, i);
   }
   std::string text = fmt::format(R"(
 int main() {{

@@ -1,9 +1,8 @@
 #include "sim/exercises/work/functions.h"
 
-#include <algorithm>
 #include <array>
 
-#include "sim/base/text.h"
+#include "sim/base/words.h"
 
 namespace warpline::exercises {
 namespace {
@@ -46,8 +45,6 @@ constexpr auto kSpellings = [] {
 
 constexpr std::string_view kUnfollowed =
     "ballot ballot_sync activemask match_any_sync any all any_sync all_sync clock clock64";
-
-bool is_among(std::string_view names, std::string_view name) { return std::ranges::count(split(names, ' '), name) > 0; }
 
 std::uint64_t hash_of_name(std::string_view name, std::uint32_t component) {
   std::uint64_t hash = component;

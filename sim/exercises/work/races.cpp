@@ -4,16 +4,10 @@
 
 #include <algorithm>
 
-#include "sim/pattern/interpreter/pattern_kernel.h"
+#include "sim/pattern/interpreter/coordinates.h"
 
 namespace warpline::exercises {
 namespace {
-
-std::string place_in(std::uint64_t index, const Dim3& size) {
-  const auto [x, y, z] = pattern::coordinates_of(index, size);
-  if (size.z > 1) return fmt::format("({}, {}, {})", x, y, z);
-  return size.y > 1 ? fmt::format("({}, {})", x, y) : std::to_string(x);
-}
 
 const char* verb_of(Use use) { return use == Use::Read ? "reads" : use == Use::Write ? "writes" : "updates"; }
 
@@ -60,7 +54,7 @@ std::optional<Race> Races::record(History& history, Use use, Stamp stamp, bool c
 
 std::string Races::who(Stamp stamp) const {
   const auto block = std::ranges::upper_bound(block_starts_, stamp.time) - block_starts_.begin() - 1;
-  return fmt::format("thread {} of block {}", place_in(stamp.thread, launch_->block), place_in(block, launch_->grid));
+  return pattern::thread_name(*launch_, stamp.thread, pattern::coordinates_of(block, launch_->grid));
 }
 
 std::string Races::explain(const Race& earlier, const Race& later, const std::string& element) const {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "sim/pattern/interpreter/pattern_kernel.h"
+#include "sim/pattern/interpreter/coordinates.h"
 
 namespace warpline::exercises {
 namespace {
@@ -246,9 +246,7 @@ void ValuedWarp::access(const Step& step) {
   const pattern::WrittenKernel& kernel = launch_.kernel.written;
   const Site& site = kernel.sites[op.detail];
   const pattern::SiteDetail& detail = kernel.details[op.detail];
-  const auto type_of = [&](Operand operand) {
-    return operand < 0 ? launch_.module.constant(operand).type : kernel.routine.registers[operand].type;
-  };
+  const auto type_of = [&](Operand operand) { return launch_.module.type_of(operand, kernel.routine); };
   Memory& memory = launch_.memory;
   std::array<Integers, 2> scratch;
   const std::uint64_t* const bases = integers(op.a, scratch[0]);

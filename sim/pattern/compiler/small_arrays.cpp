@@ -50,15 +50,12 @@ class ArraySelector {
                return compilation_.is_plain(op, Kind::Load) && compilation_.kernel.details[op.detail].type == type;
              const Op& packed = routine_.ops[outline_.definition[op.c]];
              return element_of(op, array) && packed.code == Code::Pack && packed.detail == array.scalar_size &&
-                    is_integer(type_of(packed.b)) == is_integer(type);
+                    is_integer(compilation_.module.type_of(packed.b, routine_)) == is_integer(type);
            });
   }
 
   Operand compute(Operator op, Operand a, Operand b, std::uint16_t cost = 0) {
     return editor_.add({.op = op, .type = Scalar::Long, .a = a, .b = b, .cost = cost}, Scalar::Long);
-  }
-  Scalar type_of(Operand operand) const {
-    return operand < 0 ? compilation_.module.constant(operand).type : routine_.registers[operand].type;
   }
   Operand number(Bytes value) { return builder_.constant(Scalar::Long, value); }
 

@@ -22,9 +22,7 @@ Scalar stored_as(Scalar type) {
 
 }  // namespace
 
-Scalar RoutineWriter::type_of(Operand operand) const {
-  return stored_as(operand < 0 ? module_.constant(operand).type : routine_.registers[operand].type);
-}
+Scalar RoutineWriter::type_of(Operand operand) const { return stored_as(module_.type_of(operand, routine_)); }
 
 std::string RoutineWriter::text_of(Operand operand) const {
   if (operand >= 0) return operand == 0 ? "0U" : fmt::format("r{}", operand);

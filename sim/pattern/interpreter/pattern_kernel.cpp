@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "sim/pattern/interpreter/coordinates.h"
 #include "sim/pattern/interpreter/warp.h"
 
 namespace warpline::pattern {

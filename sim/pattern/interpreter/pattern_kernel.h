@@ -42,10 +42,4 @@ class PatternKernel : public Kernel {
   std::vector<std::array<ThreadIndex, 3>> thread_indices;  // by warp
 };
 
-// The x, y and z of the n-th element of `size`.
-inline std::array<std::uint32_t, 3> coordinates_of(std::uint64_t n, const Dim3& size) {
-  return {static_cast<std::uint32_t>(n % size.x), static_cast<std::uint32_t>(n / size.x % size.y),
-          static_cast<std::uint32_t>(n / size.x / size.y)};
-}
-
 }  // namespace warpline::pattern

@@ -1,16 +1,12 @@
 #include <bit>
 
+#include "sim/pattern/interpreter/coordinates.h"
 #include "sim/pattern/interpreter/warp.h"
 #include "sim/pattern/lowering/passes.h"
 #include "sim/pattern/syntax/limits.h"
 
 namespace warpline::pattern {
 namespace {
-
-std::string coordinates_text(const std::array<std::uint32_t, 3>& at, const Dim3& size) {
-  if (size.z > 1) return fmt::format("({}, {}, {})", at[0], at[1], at[2]);
-  return size.y > 1 ? fmt::format("({}, {})", at[0], at[1]) : std::to_string(at[0]);
-}
 
 // A fault that follows a coin may be none of the kernel's.
 std::string or_decide_coins(const CompiledKernel& kernel) {
@@ -28,9 +24,7 @@ std::uint32_t Warp::thread_of(LaneMask lanes) const {
 }
 
 std::string Warp::name_of_thread(std::uint32_t thread) const {
-  const Launch& launch = kernel_.launch();
-  return fmt::format("thread {} of block {}", coordinates_text(coordinates_of(thread, launch.block), launch.block),
-                     coordinates_text(block_.index, launch.grid));
+  return thread_name(kernel_.launch(), thread, block_.index);
 }
 
 void Warp::fail_address(const Instruction& in, LaneMask lanes, const Address* addresses) const {

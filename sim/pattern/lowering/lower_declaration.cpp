@@ -1,7 +1,7 @@
 #include <algorithm>
-#include <iterator>
 
 #include "sim/base/text.h"
+#include "sim/base/words.h"
 #include "sim/pattern/lowering/lowering.h"
 #include "sim/pattern/syntax/limits.h"
 
@@ -41,13 +41,7 @@ void Lowering::bind(const std::string& name, Position at, const Symbol& symbol) 
 
 std::string suggestion(const std::string& name, const std::vector<std::string>& candidates) {
   const std::string nearest = nearest_name(name, candidates);
-  std::string a = to_lower(name);
-  std::string b = to_lower(nearest);
-  std::sort(a.begin(), a.end());
-  std::sort(b.begin(), b.end());
-  std::string different;
-  std::set_symmetric_difference(a.begin(), a.end(), b.begin(), b.end(), std::back_inserter(different));
-  return different.size() * 2 <= name.size() ? fmt::format(" (did you mean '{}'?)", nearest) : "";
+  return letters_apart(name, nearest) * 2 <= name.size() ? fmt::format(" (did you mean '{}'?)", nearest) : "";
 }
 
 void Lowering::unknown(std::string_view what, const std::string& name, Position at, bool is_type) const {

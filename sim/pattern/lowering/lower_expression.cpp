@@ -229,13 +229,17 @@ Value Lowering::assign(const Expr& expr) {
   Value before;
   if (combines) {
     before = load(target);
-    const BinaryOperator* op = find_binary_operator(expr.text);
-    if (op == nullptr) source_.fail_at(expr.at, "'{}=' is not an operator", expr.text);
-    value = binary(*op, before, evaluate(source), expr.at);
+    value = binary(operator_of(expr), before, evaluate(source), expr.at);
   }
   value = convert(value, target.type, expr.at);
   store(target, value);
   return expr.kind == Expr::Kind::Postfix ? before : value;
+}
+
+const BinaryOperator& Lowering::operator_of(const Expr& assignment) const {
+  const BinaryOperator* op = find_binary_operator(assignment.text);
+  if (op == nullptr) source_.fail_at(assignment.at, "'{}=' is not an operator", assignment.text);
+  return *op;
 }
 
 const Type* Lowering::type_without_evaluating(const Expr& expr) {

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "sim/base/text.h"
+#include "sim/base/words.h"
 #include "sim/pattern/lowering/lowering.h"
 
 namespace warpline::pattern {
@@ -37,8 +38,6 @@ constexpr std::array<OpenClMath, 13> kOpenClMath = {{
     {1, 1, OpenClMath::Result::Component, "length fast_length"},
     {1, 1, OpenClMath::Result::Truth, "any all"},
 }};
-
-bool is_among(std::string_view names, std::string_view name) { return std::ranges::count(split(names, ' '), name) > 0; }
 
 bool is_work_item_function(std::string_view name) {
   return is_among(

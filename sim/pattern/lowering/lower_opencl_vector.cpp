@@ -65,9 +65,7 @@ std::optional<Value> Lowering::assign_to_swizzle(const Expr& assignment) {
   Value before;
   if (!assignment.text.empty()) {
     before = swizzled(load(vector), member);
-    const BinaryOperator* op = find_binary_operator(assignment.text);
-    if (op == nullptr) source_.fail_at(assignment.at, "'{}=' is not an operator", assignment.text);
-    value = binary(*op, before, value, assignment.at);
+    value = binary(operator_of(assignment), before, value, assignment.at);
   }
   value = convert(value, type, assignment.at);
   const std::vector<std::size_t> components = components_of(vector.type, member);

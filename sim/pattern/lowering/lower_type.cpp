@@ -81,10 +81,7 @@ void Lowering::declare_structure(const Stmt& statement) {
           member.at,
           "a pattern cannot take a packed structure, whose members a GPU reads in pieces; declare this one as "
           "an array of {}, or add --compile to send it through nvcc",
-          packing == 1   ? "char"
-          : packing == 2 ? "short"
-          : packing == 4 ? "int"
-                         : "long");
+          integer_of_size(packing));
     }
     size += type->size;
     if (size > kMaxArraySize) source_.fail_at(member.at, "this structure is too large; shrink its arrays");

@@ -166,6 +166,7 @@ class Lowering {
   Value guarded(const Expr& expr, Operand condition);
   Value choose(Operand condition, const Value& a, const Value& b, Position at);
   Value assign(const Expr& expr);
+  const BinaryOperator& operator_of(const Expr& assignment) const;
   const Type* type_without_evaluating(const Expr& expr);
 
   // lower_operator.cpp

@@ -31,10 +31,7 @@ Work work_of(const Module& module, const Routine& routine, const Op& op) {
   Work work{static_cast<double>(op.cost)};
   if (op.code != Code::Mix || op.cost == 0) return work;
   const auto use = [&](Pipe pipe, double times) { work.uses[static_cast<std::size_t>(pipe)] = times; };
-  const auto is_double = [&](Operand operand) {
-    return operand != 0 &&
-           (operand < 0 ? module.constant(operand).type : routine.registers[operand].type) == Scalar::Double;
-  };
+  const auto is_double = [&](Operand operand) { return module.type_of(operand, routine) == Scalar::Double; };
   if (op.detail == kCrossesLanes) {
     use(Pipe::Shuffle, 1);
     return work;

@@ -205,6 +205,10 @@ struct Module {
 
   const Constant& constant(Operand operand) const { return constants[-operand - 1]; }
 
+  Scalar type_of(Operand operand, const Routine& routine) const {
+    return operand < 0 ? constant(operand).type : routine.registers[operand].type;
+  }
+
   // An integer that a compiler would know.
   bool is_literal(Operand operand) const {
     return operand < 0 && is_integer(constant(operand).type) && !constant(operand).is_from_launch;

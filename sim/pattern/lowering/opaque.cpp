@@ -1,5 +1,6 @@
 #include "sim/pattern/lowering/dataflow.h"
 #include "sim/pattern/lowering/passes.h"
+#include "sim/pattern/lowering/types.h"
 
 namespace warpline::pattern {
 namespace {
@@ -77,11 +78,7 @@ void fail_opaque(const Module& module, Position at, std::string_view use, std::s
   if (array != nullptr) {
     const Bytes count = array->is_sized ? array->size / array->scalar_size : 1 << 20;
     const Bytes bytes = module.is_expression ? 4 : array->scalar_size;
-    remedy = fmt::format("give the array a formula, as in `{} {}[{}] = hash(i) % 32;`{}{}",
-                         bytes == 1   ? "char"
-                         : bytes == 2 ? "short"
-                         : bytes == 4 ? "int"
-                                      : "long",
+    remedy = fmt::format("give the array a formula, as in `{} {}[{}] = hash(i) % 32;`{}{}", integer_of_size(bytes),
                          array->name, count,
                          module.is_expression ? " before the expression"
                          : array->is_sized    ? ""

@@ -3,6 +3,7 @@
 #include <deque>
 #include <map>
 #include <string>
+#include <string_view>
 #include <tuple>
 #include <vector>
 
@@ -49,6 +50,11 @@ struct Leaf {
 
 // The leaves that overlap the bytes from `begin` up to `end`, in order.
 std::vector<Leaf> leaves_of(const Type* type, Bytes begin = 0, Bytes end = ~Bytes{0});
+
+// "short" for 2.
+constexpr std::string_view integer_of_size(Bytes size) {
+  return size == 1 ? "char" : size == 2 ? "short" : size == 4 ? "int" : "long";
+}
 
 class TypeTable {
  public:

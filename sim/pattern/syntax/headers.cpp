@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "sim/base/text.h"
+#include "sim/base/words.h"
 
 namespace warpline::pattern {
 
@@ -19,7 +19,7 @@ bool is_system_header(std::string_view name) {
   constexpr std::string_view kNames =
       "cuda.h cuda_runtime.h cuda_runtime_api.h cuda_fp16.h cuda_bf16.h device_launch_parameters.h device_functions.h "
       "vector_types.h cooperative_groups.h stdio.h stdlib.h stdint.h string.h math.h float.h limits.h assert.h time.h";
-  return name.starts_with("hip/") || std::ranges::count(split(kNames, ' '), name) > 0;
+  return name.starts_with("hip/") || is_among(kNames, name);
 }
 
 }  // namespace warpline::pattern

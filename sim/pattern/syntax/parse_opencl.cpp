@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "sim/base/text.h"
+#include "sim/base/words.h"
 #include "sim/pattern/syntax/parser.h"
 
 namespace warpline::pattern {
@@ -22,8 +23,7 @@ std::string example_argument(const Declaration& parameter, std::size_t work_item
   const TypeSyntax& type = parameter.type;
   if (type.address_space == Storage::Shared) return fmt::format("{} * sizeof({})", work_items, type.name);
   if (type.pointers > 0 || !parameter.extents.empty()) return parameter.name;
-  const bool is_whole =
-      type.name == "int" || type.name == "uint" || type.name == "unsigned int" || type.name == "size_t";
+  const bool is_whole = is_among("int uint size_t", type.name) || type.name == "unsigned int";
   return is_whole ? "1024" : type.name == "float" || type.name == "double" ? "1.0" : "(" + type.name + "){1}";
 }
 
