@@ -1,7 +1,6 @@
 #include "sim/exercises/exercise.h"
 
 #include <algorithm>
-#include <cctype>
 #include <set>
 
 #include "sim/base/error.h"
@@ -146,8 +145,10 @@ Exercise read_exercise(std::string_view text, const std::string& file) {
     fail("{}: an exercise is plain text of at most {}; check that this is the right file", file,
          format_size(exercises::kLargestText));
   exercises::Header header = exercises::read_header(text);
-  for (const auto& [line, written, meant] : header.misspellings)
+  if (header.misspelling) {
+    const auto& [line, written, meant] = *header.misspelling;
     fail("{}:{}: an exercise has no field '{}'; write '{}:', or reword this comment", file, line, written, meant);
+  }
 
   const std::string base = file.substr(file.find_last_of("/\\") + 1);
   Exercise exercise = {.name = base.substr(0, base.rfind('.')),

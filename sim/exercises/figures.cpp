@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <utility>
 
 #include "sim/base/error.h"
 #include "sim/base/text.h"
@@ -108,10 +109,12 @@ std::optional<double> Measure::of(const Totals& totals) const {
 }
 
 std::string Measure::phrase(const std::string& value) const {
-  std::string what(after_value);
-  if (value == "1" && what.starts_with("passes")) what.erase(4, 2);
-  if (value == "1" && what.starts_with("sectors")) what.erase(6, 1);
-  return value + " " + what;
+  for (const auto& [several, one] :
+       {std::pair<std::string_view, std::string_view>{"passes", "pass"}, {"sectors", "sector"}}) {
+    if (value == "1" && after_value.starts_with(several))
+      return fmt::format("1 {}{}", one, after_value.substr(several.size()));
+  }
+  return fmt::format("{} {}", value, after_value);
 }
 
 std::span<const Measure> measures() { return kMeasures; }

@@ -107,8 +107,8 @@ class HeaderReader {
       add_text(trim(comment.substr(comment.find(':') + 1)));
       return true;
     }
-    if (const auto meant = has_code_ ? std::nullopt : key_meant_by(label))
-      header_.misspellings.push_back({line_, label, *meant});
+    if (const auto meant = has_code_ || header_.misspelling ? std::nullopt : key_meant_by(label))
+      header_.misspelling = {line_, label, *meant};
     if (!is_open_) return false;
     if (const Field last = header_.fields.back();
         bullet_of(comment) > 0 && (last.key == Key::Hint || last.key == Key::Goal)) {

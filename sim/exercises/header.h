@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -27,8 +28,8 @@ struct Header {
   };
 
   std::vector<Field> fields;
-  std::vector<Misspelling> misspellings;
-  std::string code;  // all the rest
+  std::optional<Misspelling> misspelling;  // the first
+  std::string code;                        // all the rest
 };
 
 Header read_header(std::string_view text);

@@ -8,7 +8,7 @@
 #include "sim/base/text.h"
 #include "sim/base/text_decoder.h"
 #include "sim/base/words.h"
-#include "sim/exercises/work/fault.h"
+#include "sim/exercises/fault.h"
 
 namespace warpline::exercises {
 namespace {

@@ -35,9 +35,8 @@ struct PatternOptions {
   bool operator==(const PatternOptions&) const = default;
 };
 
-// Compiles a pattern. `file` names it in errors and sites, and its headers are looked for beside it.
-// Faults that depend on a thread's values, such as an index
-// out of bounds, are thrown later, by the kernels' cursors.
+// Compiles a pattern. `file` names it in errors and sites, and its headers are looked for beside it. Faults that depend
+// on a thread's values, such as an index out of bounds, are thrown later, by the kernels' cursors.
 std::unique_ptr<Source> open_pattern(std::string_view text, const std::string& file, const PatternOptions& = {});
 
 struct PatternConstant {

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "sim/exercises/work/fault.h"
+#include "sim/exercises/work/budget.h"
 #include "sim/exercises/work/field.h"
 #include "sim/pattern/syntax/arithmetic.h"
 

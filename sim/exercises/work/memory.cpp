@@ -29,14 +29,14 @@ Memory::Memory(const pattern::Module& module, const Inputs& inputs, Races& races
 // A kernel's shared arrays lie in one row of cells, where the dynamic ones overlap. So do its local arrays.
 void Memory::begin_kernel(const pattern::WrittenKernel& kernel) {
   for (const Cells* cells : {&shared_, &local_}) {
-    std::vector<Bound*> used;
+    std::vector<Tracked*> used;
     unsigned finest = 3;
     for (const pattern::SiteDetail& detail : kernel.details) {
       if (detail.array < 0 || arrays_[detail.array].cells != cells) continue;
       used.push_back(&arrays_[detail.array]);
       finest = std::min(finest, used.back()->grain_shift);
     }
-    for (Bound* bound : used) bound->grain_shift = finest;
+    for (Tracked* tracked : used) tracked->grain_shift = finest;
   }
 }
 
@@ -73,13 +73,13 @@ void Memory::check_bounds(const Touch& touch) const {
 }
 
 Cell& Memory::cell(const Touch& touch, unsigned piece) {
-  const Bound& bound = arrays_[touch.array];
+  const Tracked& tracked = arrays_[touch.array];
   std::int64_t address = touch.offset;
-  if (bound.cells == &shared_ || bound.cells == &local_) address += static_cast<std::int64_t>(bound.array->base);
-  if (bound.cells == &local_) address += static_cast<std::int64_t>(touch.stamp.thread * pattern::kMaxLocalSize);
-  const std::size_t before = bound.cells->size();
-  Cell& found = bound.cells->at((address >> bound.grain_shift) + piece);
-  if (const std::size_t added = bound.cells->size() - before; added != 0) {
+  if (tracked.cells == &shared_ || tracked.cells == &local_) address += static_cast<std::int64_t>(tracked.array->base);
+  if (tracked.cells == &local_) address += static_cast<std::int64_t>(touch.stamp.thread * pattern::kMaxLocalSize);
+  const std::size_t before = tracked.cells->size();
+  Cell& found = tracked.cells->at((address >> tracked.grain_shift) + piece);
+  if (const std::size_t added = tracked.cells->size() - before; added != 0) {
     budget_.spend(added);
     cell_count_ += added;
     if (cell_count_ > kMostCells) budget_.run_out();
@@ -96,29 +96,29 @@ unsigned Memory::pieces_of(const Touch& touch) const {
 void Memory::record(const Touch& touch, Cell& cell, Use use, bool commutes) const {
   const std::optional<Race> race = races_.record(cell.history, use, touch.stamp, commutes);
   if (!race) return;
-  const Bound& bound = arrays_[touch.array];
+  const Tracked& tracked = arrays_[touch.array];
   Race earlier = *race;
   Race later = {use, touch.stamp};
   // A read that found nothing was meant to come second.
-  if (!cell.is_written() && !bound.input) std::swap(earlier, later);
-  throw Fault(later.stamp.line, races_.explain(earlier, later, element_name(*bound.array, touch.offset)));
+  if (!cell.is_written() && !tracked.input) std::swap(earlier, later);
+  throw Fault(later.stamp.line, races_.explain(earlier, later, element_name(*tracked.array, touch.offset)));
 }
 
 Number Memory::read(const Touch& touch, Use use) {
-  const Bound& bound = arrays_[touch.array];
+  const Tracked& tracked = arrays_[touch.array];
   Number whole;
   for (unsigned piece = 0, pieces = pieces_of(touch); piece < pieces; ++piece) {
     Number value;
-    if (bound.array->is_stored || !bound.input) {
+    if (tracked.array->is_stored || !tracked.input) {
       Cell& held = cell(touch, piece);
       record(touch, held, use, true);
       value = held.value;
     }
-    if (value.size == 0 && !bound.input) {
+    if (value.size == 0 && !tracked.input) {
       if (!read_of_nothing_) read_of_nothing_ = touch;
       return {};
     }
-    if (value.size == 0) value = inputs_.at(*bound.input, touch.offset + (piece << bound.grain_shift));
+    if (value.size == 0) value = inputs_.at(*tracked.input, touch.offset + (piece << tracked.grain_shift));
     if (piece == 0) whole = value;
     if (value.size != touch.size || value.piece != piece || value.bits != whole.bits) fail_for_size(touch);
   }
@@ -153,25 +153,25 @@ void Memory::update(const Touch& touch, pattern::Operator op, pattern::Scalar ty
 }
 
 void Memory::consult(const Touch& touch, const Number& value) {
-  Bound& bound = arrays_[touch.array];
-  if (!bound.input) return;
-  const auto [entry, is_new] = bound.consulted.try_emplace(touch.offset, value);
+  Tracked& tracked = arrays_[touch.array];
+  if (!tracked.input) return;
+  const auto [entry, is_new] = tracked.consulted.try_emplace(touch.offset, value);
   entry->second.size = static_cast<std::uint8_t>(touch.size);
   if (is_new && ++cell_count_ > kMostCells) budget_.run_out();
 }
 
 Outcome Memory::outcome() {
   Outcome outcome(inputs_.arrays().size());
-  for (const Bound& bound : arrays_) {
-    if (!bound.input) continue;
-    ArrayOutcome& array = outcome[*bound.input];
-    bound.cells->for_each_written([&](std::int64_t index, const Cell& held) {
+  for (const Tracked& tracked : arrays_) {
+    if (!tracked.input) continue;
+    ArrayOutcome& array = outcome[*tracked.input];
+    tracked.cells->for_each_written([&](std::int64_t index, const Cell& held) {
       const Stamp write = held.history[static_cast<std::size_t>(Use::Write)][0];
       const Stamp atomic = held.history[static_cast<std::size_t>(Use::Atomic)][0];
-      array.written.push_back({index * (1 << bound.grain_shift), algebra_.settled(held.value),
+      array.written.push_back({index * (1 << tracked.grain_shift), algebra_.settled(held.value),
                                atomic.time >= write.time ? atomic.line : write.line});
     });
-    for (const auto& [offset, value] : bound.consulted) array.consulted.push_back({offset, value});
+    for (const auto& [offset, value] : tracked.consulted) array.consulted.push_back({offset, value});
   }
   return outcome;
 }

@@ -32,7 +32,7 @@ class Memory {
   void end_block() const;
   void end_kernel() const;
 
-  // Refuses an access of `width` bytes that is misaligned or out of bounds.
+  // Refuses an access that is misaligned or out of bounds.
   void check_bounds(const Touch& touch) const;
 
   Number load(const Touch& touch, bool as_real);
@@ -45,7 +45,7 @@ class Memory {
   Outcome outcome();
 
  private:
-  struct Bound {
+  struct Tracked {
     const pattern::Array* array = nullptr;
     std::optional<std::size_t> input;
     Cells* cells = nullptr;
@@ -65,7 +65,7 @@ class Memory {
   Races& races_;
   Algebra& algebra_;
   Budget& budget_;
-  std::vector<Bound> arrays_;
+  std::vector<Tracked> arrays_;
   std::deque<Cells> global_;
   Cells shared_;
   Cells local_;

@@ -215,7 +215,6 @@ void Builder::close() {
   emit({.code = Code::End});
   const Block closed = std::move(blocks_.back());
   blocks_.pop_back();
-
   blocks_.back().ops.insert(blocks_.back().ops.end(), closed.ops.begin(), closed.ops.end());
 }
 

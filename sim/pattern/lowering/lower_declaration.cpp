@@ -216,7 +216,7 @@ void Lowering::fill_table(const Expr& list, const Type* type, Bytes offset, std:
 
 Place Lowering::new_variable(const void* origin, const std::string& name, const Type* type, Position at,
                              Builder::Stamp where) {
-  if (kernel_ != nullptr && lessons_.in_memory.contains(origin)) {
+  if (kernel_ != nullptr && findings_.in_memory.contains(origin)) {
     Place local = declare_array({.name = name, .at = at}, type, Space::Local, true);
     local.expr =
         &made_expressions_.emplace_back(Expr{.begin = at, .end = static_cast<Position>(at + name.size()), .at = at});

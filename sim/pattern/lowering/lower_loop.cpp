@@ -29,13 +29,13 @@ void Lowering::loop(const Stmt& loop) {
   if (copies < 0 || copies > kMaxUnroll)
     source_.fail_at(loop.unroll.at, "unroll by 1 to {}, not {}", kMaxUnroll, copies);
   const bool can_count = !loop.value.empty() && !loop.step.empty() && is_plain(loop.value) && is_plain(loop.step, true);
-  const bool wants_all = (!loop.unroll.empty() && !has_count) || lessons_.unrolled.contains(&loop);
+  const bool wants_all = (!loop.unroll.empty() && !has_count) || findings_.unrolled.contains(&loop);
 
   if (can_count && wants_all && has_few_trips(loop)) {
     for (std::int64_t trip = 0; trip < kMaxUnroll && builder_.known(loop_condition(loop)) == 1; ++trip) {
       iteration(loop, counters);
     }
-  } else if (copies > 1 && can_count && !lessons_.rolled.contains(&loop)) {
+  } else if (copies > 1 && can_count && !findings_.rolled.contains(&loop)) {
     overlapped_loop(loop, copies, counters);
   } else if (copies > 1 && kernel_ != nullptr) {
     kernel_->note(fmt::format("The loop at line {} is not unrolled: only a `for` that counts in its header can be.",
@@ -83,7 +83,7 @@ Operand Lowering::loop_condition(const Stmt& loop, bool only_looking) {
 void Lowering::open_loop(const Stmt& loop) {
   spend(loop.at, live_.size() / 8);
   for (Object* object : live_) {
-    if (!lessons_.changed_by_loop.contains({&loop, object->origin})) continue;
+    if (!findings_.changed_by_loop.contains({&loop, object->origin})) continue;
     for (auto& entry : object->slots) entry.second.is_known = false;
   }
   builder_.open({.code = Code::Loop, .detail = loop.unroll.empty() ? 0 : kUnrolledByPragma, .at = loop.at});
@@ -130,11 +130,11 @@ void Lowering::overlapped_loop(const Stmt& loop, std::int64_t copies, std::span<
   builder_.emit({.code = Code::Test, .a = go_on, .at = loop.value.begin, .cost = 1});
   for (const Operand condition : expected) {
     // Equal operations share a register, so another register means that the body moved the counter or its bound.
-    if (loop_condition(loop, true) != condition && lessons_.rolled.insert(&loop).second) learnt_ = true;
+    if (loop_condition(loop, true) != condition && findings_.rolled.insert(&loop).second) learnt_ = true;
     iteration(loop, counters);
   }
   // The plain loop reports a condition that never changes.
-  if (!learnt_ && builder_.depth_of(all_hold) < builder_.depth()) learnt_ = lessons_.rolled.insert(&loop).second;
+  if (!learnt_ && builder_.depth_of(all_hold) < builder_.depth()) learnt_ = findings_.rolled.insert(&loop).second;
   close_loop();
 }
 

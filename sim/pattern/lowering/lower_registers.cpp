@@ -30,11 +30,11 @@ Bytes Lowering::register_offset(const Place& place) {
   if (learnt_) throw StartOver{};
   for (auto open = open_loops_.rbegin(); kernel_->is_pasted && open != open_loops_.rend(); ++open) {
     if (open->depth > builder_.depth_of(offset)) continue;
-    if (lessons_.unrolled.insert(open->loop).second) throw StartOver{};
+    if (findings_.unrolled.insert(open->loop).second) throw StartOver{};
     break;
   }
-  lessons_.in_memory.insert(object.origin);
-  lessons_.unrolled.clear();
+  findings_.in_memory.insert(object.origin);
+  findings_.unrolled.clear();
   throw StartOver{};
 }
 
@@ -98,7 +98,7 @@ void Lowering::write_slot(Object& object, const Leaf& leaf, const Cell& cell, Po
     const bool was_assumed = slot.is_known && builder_.is_open(slot.known_in);
     for (const OpenLoop& open : open_loops_) {
       if (was_assumed && open.depth > slot.known_in.depth) {
-        learnt_ |= lessons_.changed_by_loop.insert({open.loop, object.origin}).second;
+        learnt_ |= findings_.changed_by_loop.insert({open.loop, object.origin}).second;
       }
     }
     builder_.emit({.code = Code::Assign,

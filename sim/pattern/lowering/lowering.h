@@ -30,7 +30,7 @@ std::string suggestion(const std::string& name, const std::vector<std::string>& 
 // they were given.
 //
 // A kernel is lowered on the hopeful assumption that loops change no variable and that private arrays fit in
-// registers. Whatever proves wrong goes into `lessons_`, and the kernel is lowered again.
+// registers. Whatever proves wrong goes into `findings_`, and the kernel is lowered again.
 class Lowering {
  public:
   Lowering(Module& module, const Tokens& tokens, const PatternOptions& options);
@@ -54,7 +54,7 @@ class Lowering {
     bool has_returned = false;  // outside kernels, where a function is simply run
     std::string instance;       // the function's template arguments
   };
-  struct Lessons {
+  struct Findings {
     std::set<std::pair<const Stmt*, const void*>> changed_by_loop;
     std::set<const void*> in_memory;
     std::set<const Stmt*> unrolled;  // so that an array may stay in registers
@@ -105,10 +105,13 @@ class Lowering {
   void file_declaration(const Stmt& item);
   void recover(Position at);
   void file_variable(const Declaration& declaration);
+
+  // lower_launch.cpp
   void launch(const Stmt& item);
   void set_sizes(const Stmt& item, Launch& launch);
   Dim3 launch_size(const Expr& size, bool is_grid);
   void declare_missing_arrays(const Expr& call);
+  void run_passes(CompiledKernel& kernel);
   void keep_as_written(CompiledKernel& kernel) const;
   void kernel_body(const Stmt& item, const Callee& callee, const std::vector<Argument>& arguments);
   void try_kernel_body(const Stmt& item, const Callee& callee, const std::vector<Argument>& arguments);
@@ -303,7 +306,7 @@ class Lowering {
   // The kernel being lowered.
   CompiledKernel* kernel_ = nullptr;
   std::size_t work_dimensions_ = 0;  // of an OpenCL launch
-  Lessons lessons_;
+  Findings findings_;
   bool learnt_ = false;
   std::vector<OpenLoop> open_loops_;
   bool looking_ahead_ = false;                   // a loop's counter is being run forward

@@ -48,8 +48,8 @@ enum class Code : std::uint8_t {
   CheckIndex,  // 0 <= a < number, for an inner dimension of array `detail`
   CheckSet,    // a, read from the variable b, has a value where c, if given, holds; its name is `number` bytes at `at`
   Use,         // something that is not simulated, such as printf, needs a
-  Sync,        // the barrier, fence or wait at site `detail`; for a tensor copy, a is its index in dimension `number`,
-  // and the last of them, that of dimension 0, starts it
+  // A tensor copy is a Sync for each dimension `number`, with its index as a. The last, of dimension 0, starts it.
+  Sync,       // the barrier, fence or wait at site `detail`
   Order,      // no access may move past it
   NeverEnds,  // the lanes are in a loop that nothing can stop
   // Control. Lanes that leave a structure wait at its end.
@@ -200,7 +200,7 @@ struct Module {
   std::vector<Array> arrays;
   std::vector<CompiledKernel> kernels;
   bool is_expression = false;  // typed on a command line, where -D declares a constant
-  bool keeps_written = false;
+  bool keeps_written = false;  // for an exercise, whose kernels also run with values
   std::shared_ptr<const TypeTable> types;
 
   const Constant& constant(Operand operand) const { return constants[-operand - 1]; }

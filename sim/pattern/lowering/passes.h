@@ -23,9 +23,10 @@ void fuse_costs(const Module& module, CompiledKernel& kernel);
 
 // How far loads may move. Operations are given by their indices.
 struct LoadFreedom {
-  std::function<bool(std::size_t load, std::size_t store)>
-      must_follow;                                 // if empty, a load follows all stores to its space
-  std::function<bool(std::size_t)> is_predicated;  // an If whose operations can mix with those around it
+  // If it is empty, a load follows all stores to its space.
+  std::function<bool(std::size_t load, std::size_t store)> must_follow;
+  // Whether an If's operations can mix with those around it.
+  std::function<bool(std::size_t)> is_predicated;
 };
 
 // Moves loads ahead of the operations that wait for earlier loads, as many as the registers hold.

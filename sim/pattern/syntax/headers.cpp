@@ -1,8 +1,11 @@
 #include "sim/pattern/syntax/headers.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <filesystem>
 
+#include "sim/base/text.h"
 #include "sim/base/words.h"
 
 namespace warpline::pattern {
@@ -20,6 +23,11 @@ bool is_system_header(std::string_view name) {
       "cuda.h cuda_runtime.h cuda_runtime_api.h cuda_fp16.h cuda_bf16.h device_launch_parameters.h device_functions.h "
       "vector_types.h cooperative_groups.h stdio.h stdlib.h stdint.h string.h math.h float.h limits.h assert.h time.h";
   return name.starts_with("hip/") || is_among(kNames, name);
+}
+
+std::string missing_header_text(const std::string& header) {
+  return fmt::format("The header \"{}\" was not found beside the file that includes it, so what it defines is missing.",
+                     shorten(header, 100));
 }
 
 }  // namespace warpline::pattern

@@ -12,4 +12,7 @@ std::optional<std::string> find_header(const std::string& includer, std::string_
 // Whether it comes with CUDA or with C, so that the little a kernel takes from it is built in.
 bool is_system_header(std::string_view name);
 
+// A sentence for a report or an error.
+std::string missing_header_text(const std::string& header);
+
 }  // namespace warpline::pattern

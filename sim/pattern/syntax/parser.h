@@ -59,7 +59,7 @@ class Parser {
     bool is_kernel = false;
   };
 
-  // parse_expression.cpp
+  // parser.cpp
   const Token& peek(std::size_t ahead = 0) const;
   const Token& take();
   bool accept(std::string_view spelling);
@@ -70,6 +70,8 @@ class Parser {
   std::size_t after_namespaces(std::size_t ahead) const;
   std::string qualified_name(std::string_view what);
   Keys keys_of(const std::string& written) const;
+
+  // parse_expression.cpp
   Expr node(Expr::Kind kind, Position begin, Position at, std::string text, std::vector<Expr> operands);
   Expr expression();
   Expr assignment();
