@@ -29,6 +29,14 @@ TEST(L2, AMissFetchesAsMuchAsTheGpuOrTheInstructionSays) {
   EXPECT_EQ(Script().then(greedy, 0).total("l2.fetch_size=32").l2_overfetch_sectors, 3);
 }
 
+TEST(L2, AnInstructionsFetchSizeRoundsDownToAPowerOfTwo) {
+  for (const auto& [wish, sectors] : {std::pair{33, 1}, {48, 1}, {65, 2}, {96, 2}, {130, 4}, {65535, 4}}) {
+    Site load = kLoad;
+    load.l2_fetch = wish;
+    EXPECT_EQ(Script().then(load, 0).total("l2.fetch_size=32").dram_read_sectors, sectors) << wish;
+  }
+}
+
 TEST(L2, WriteBackHoldsStoresUntilTheirLineLeaves) {
   Script script;
   script.then(kSectorStore, 0).then(kSectorStore, 0);

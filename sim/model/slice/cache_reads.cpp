@@ -11,7 +11,7 @@ Ticks Cache::fetch(const LineRequest& request, const Whereabouts& where, Trip& t
   // A miss is widened where it enters L2, and an atomic that crosses to its home has not missed yet.
   unsigned shift = asker == Asker::Twin && request.kind == AccessKind::Atomic ? 0 : fetch_shift_;
   if (request.from.fetch_size > kSectorBytes && level_ < 0) [[unlikely]]
-    shift = std::max(shift, std::min(log2_of(request.from.fetch_size), line_shift_) - kSectorShift);
+    shift = std::max(shift, std::min(log2_of(std::bit_floor(request.from.fetch_size)), line_shift_) - kSectorShift);
   const SectorMask fetched = widen(absent, shift) & ~held.valid;
   held.valid |= fetched;
   if (const SectorMask beside = fetched & ~absent; beside != 0) {
