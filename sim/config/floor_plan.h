@@ -35,6 +35,7 @@ inline LooseSms loose_sms(const Config& config) {
   if (config.sm.loose == 0) return {};
   std::vector<std::uint32_t> sizes(cluster_count(config));
   for (std::uint32_t sm = 0; sm < config.sm.count; ++sm) ++sizes[cluster_of(config, sm)];
+  if (sizes.back() == 0) return {};  // there are fewer SMs than clusters
   return {std::accumulate(sizes.begin(), std::ranges::find(sizes, sizes.back()), 0U),
           std::min(config.sm.loose, sizes.back() / 2)};
 }

@@ -231,6 +231,12 @@ TEST(Clusters, StartTogetherInOneGroupOfSms) {
               HasSubstr("its clusters have 2 blocks"));
 }
 
+TEST(Clusters, RunOnAGpuWithFewerSmsThanGroups) {
+  Config config = load_config("h100");
+  for (config.sm.count = 2; config.sm.count <= config.sm.clusters; ++config.sm.count)
+    EXPECT_EQ(gang_sms({.grid = {264}, .cluster = {2}}, config, 1).size(), config.sm.count / 2 * 2);
+}
+
 TEST(Clusters, TheirBarrierWaitsForTheSlowestBlockThatIsThere) {
   // The blocks of a cluster lie one above the other, and block 3 is not in the table.
   const auto cycles = [](unsigned slow_block) {
