@@ -32,6 +32,11 @@ TEST_F(Table, ThreadsThatDivergeMeetAgain) {
                           "0.1 load global 4 @0x2084", "0.1 store global 4 @0x3084"));
 }
 
+TEST_F(Table, AThreadWithNoMaskAndNoAddressIsIdle) {
+  EXPECT_THAT(accesses("t.csv", "thread,mask,address\n0,1,0x100\n1,0,\n2,1,0x108\n"),
+              ElementsAre("0.0 load global 4 @0x100 0x108"));
+}
+
 TEST_F(Table, ThreadsFormWarpsOfTheGpusWidthAndBlocksOf1024) {
   const KernelPtr kernel = read("t.csv", "thread,address\n0,0\n63,4\n1024,8\n", {.warp_size = 64}).kernels.at(0);
   EXPECT_THAT(accesses_of(*kernel), ElementsAre("0.0 load global 4 @0x0 0x4", "1.0 load global 4 @0x8"));

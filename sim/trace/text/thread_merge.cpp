@@ -32,8 +32,9 @@ class ThreadQueues {
     const Kind kind = sites_[record.site].kind;
     for_each_lane(uses_copy_engine(kind) || is_on_object(kind) ? LaneMask{1} << leader : running_, [&](unsigned lane) {
       if (head(lane).site != record.site) return;
-      record.mask |= LaneMask{1} << lane;
-      if (has_lanes(kind)) addresses.push_back(head(lane).base);
+      const bool is_idle = has_lanes(kind) && head(lane).mask == 0;
+      if (!is_idle) record.mask |= LaneMask{1} << lane;
+      if (!is_idle && has_lanes(kind)) addresses.push_back(head(lane).base);
       if (++lanes_[lane].next == lanes_[lane].chunk.records.size()) refill(lane);
     });
     return true;
