@@ -137,6 +137,11 @@ TEST_F(AccelSim, FaultsNameTheirLine) {
               HasSubstr("a grid has 1 to"));
 }
 
+TEST_F(AccelSim, AClusterThatDoesNotDivideTheGridNamesItsFile) {
+  EXPECT_THAT(error_in("k.traceg", trace("cluster cta = 2,0,0\n")),
+              AllOf(HasSubstr("k.traceg:9: a cluster has"), HasSubstr("record the trace again")));
+}
+
 TEST_F(AccelSim, ATraceCutAtAnyByteGivesAPositionOrWhatIsThere) {
   for (const char* name : {"mixed.traceg", "mixed.trace", "mixed.tracez"}) {
     const std::string bytes = sample_bytes(name);

@@ -158,16 +158,13 @@ KernelFile::KernelFile(InputStream input) : input_(std::move(input)) {
 
 KernelPtr KernelFile::read(FrameStore& store) && {
   KernelDecoder decoder(std::move(header_), store);
-  if (packed_header_size_ > 0) {
-    read_packed_body(std::move(input_).into_file(), packed_header_size_, decoder);
-    return decoder.finish();
-  }
+  if (packed_header_size_ > 0) return read_packed_body(std::move(input_).into_file(), packed_header_size_, decoder);
   try {
     read_text_body(input_, decoder, in_block_);
+    return decoder.finish();
   } catch (const ParseError& error) {
     fail("{}: {}; {}", input_.position(), error.what(), kTraceRemedy);
   }
-  return decoder.finish();
 }
 
 }  // namespace warpline::accelsim

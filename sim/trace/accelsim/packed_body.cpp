@@ -50,7 +50,7 @@ void read_packed_warp(PackedPlace place, std::string_view dictionary, WarpState 
 
 }  // namespace
 
-void read_packed_body(const File& file, Bytes header_size, KernelDecoder& decoder) {
+KernelPtr read_packed_body(const File& file, Bytes header_size, KernelDecoder& decoder) {
   Bytes last_read = 0;
   const auto at = [&](Bytes offset) { return PackedPlace(file, offset, last_read); };
   try {
@@ -76,6 +76,7 @@ void read_packed_body(const File& file, Bytes header_size, KernelDecoder& decode
       }
     }
     if (index.offset() != index_end) reject("the index does not end where the file does");
+    return decoder.finish();
   } catch (const ParseError& error) {
     fail("{}: byte {}: {}; copy or record the trace again", file.name(), last_read, error.what());
   }

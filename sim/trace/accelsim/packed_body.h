@@ -6,6 +6,6 @@
 namespace warpline::accelsim {
 
 // Reads what follows the header of a .tracez: a zstd dictionary, each warp's compressed lines, and an index.
-void read_packed_body(const File& file, Bytes header_size, KernelDecoder& decoder);
+KernelPtr read_packed_body(const File& file, Bytes header_size, KernelDecoder& decoder);
 
 }  // namespace warpline::accelsim
