@@ -70,8 +70,7 @@ class GpgpusimImport {
     config_.gpu.name = config_.name;
     config_.gpu.sources = fmt::format("Imported from {}; the rest is {}'s.", path.filename().string(), base_);
     config_.gpu.validation.clear();
-    // The fermi preset counts cycles of the shader clock. GPGPU-Sim counts those of the caches, which are twice as
-    // long.
+    // The fermi preset counts cycles of the shader clock. GPGPU-Sim counts the caches', which are twice as long.
     if (base_ == "fermi") {
       config_.gpu.clock_mhz /= 2;
       speed_up("", 2);
@@ -96,7 +95,7 @@ class GpgpusimImport {
   }
 
  private:
-  void set(const char* key, const auto& value, const std::string& option) {
+  void set(std::string_view key, const auto& value, const std::string& option) {
     try {
       assign(config_, find_key(key), fmt::format("{}", value));
     } catch (const Error& error) {
@@ -115,7 +114,7 @@ class GpgpusimImport {
     }
   }
 
-  void copy(const std::string& option, const char* key) {
+  void copy(const std::string& option, std::string_view key) {
     if (const std::optional<double> value = options_.number(option)) set(key, *value, option);
   }
 
@@ -130,7 +129,7 @@ class GpgpusimImport {
   }
 
   // Sets a key from one of a cache's letters.
-  void choose(const char* key, char letter, std::initializer_list<std::pair<char, const char*>> choices,
+  void choose(std::string_view key, char letter, std::initializer_list<std::pair<char, const char*>> choices,
               const GpgpusimCache& cache, const char* what) {
     for (const auto& [known, value] : choices) {
       if (letter == known) return set(key, value, cache.option);
@@ -156,15 +155,14 @@ class GpgpusimImport {
   }
 
   void carry_cache(const std::string& level, const GpgpusimCache& cache, double copies) {
-    const auto key = [&](const char* name) { return level + "." + name; };
-    if (cache.sets == 0) return set(key("enabled").c_str(), false, cache.option);
-    set(key("size").c_str(), cache.sets * cache.line * cache.ways * copies, cache.option);
-    set(key("line_size").c_str(), cache.line, cache.option);
-    set(key("ways").c_str(), cache.ways, cache.option);
+    if (cache.sets == 0) return set(level + ".enabled", false, cache.option);
+    set(level + ".size", cache.sets * cache.line * cache.ways * copies, cache.option);
+    set(level + ".line_size", cache.line, cache.option);
+    set(level + ".ways", cache.ways, cache.option);
     set(level == "l1" ? "l1.sector_size" : "l2.fetch_size", cache.sectored ? kSectorBytes : cache.line, cache.option);
-    choose(key("replacement").c_str(), cache.replacement, {{'L', "lru"}, {'F', "fifo"}}, cache, "replacement");
-    set(key("set_index").c_str(), "hash", cache.option);
-    choose(key("set_index").c_str(), cache.index, {{'L', "modulo"}, {'X', "xor"}}, cache, "the exact hash");
+    choose(level + ".replacement", cache.replacement, {{'L', "lru"}, {'F', "fifo"}}, cache, "replacement");
+    set(level + ".set_index", "hash", cache.option);
+    choose(level + ".set_index", cache.index, {{'L', "modulo"}, {'X', "xor"}}, cache, "the exact hash");
     lost_.push_back(fmt::format("the allocation timing and queues of -gpgpu_{}", cache.option));
   }
 
@@ -186,8 +184,11 @@ class GpgpusimImport {
     }
     config_.shared.in_l1 = true;
     const std::optional<double> unified = options_.number("unified_l1d_size");
-    if (unified) set("l1.size", *unified * kKiB, "unified_l1d_size");
-    if (!unified) set("l1.size", config_.l1.size + options_.number("shmem_size").value_or(0), "shmem_size");
+    if (unified) {
+      set("l1.size", *unified * kKiB, "unified_l1d_size");
+    } else {
+      set("l1.size", config_.l1.size + options_.number("shmem_size").value_or(0), "shmem_size");
+    }
     std::vector<std::string> sizes;
     for (const double size : numbers("shmem_option", ',', 1)) sizes.push_back(fmt::format("{}KiB", size));
     if (!sizes.empty()) set("shared.sizes", join(sizes, ","), "shmem_option");

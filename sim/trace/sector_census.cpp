@@ -2,6 +2,9 @@
 
 #include <bit>
 
+#include "sim/base/hash.h"
+#include "sim/config/config.h"
+
 namespace warpline {
 
 void SectorCensus::add(std::uint64_t sector) {
@@ -20,12 +23,12 @@ void SectorCensus::add(std::uint64_t sector) {
 Bytes SectorCensus::bytes() const {
   Bytes sectors = 0;
   for (const auto& entry : pages_) sectors += entry.second.count();
-  return sectors * kSectorSize << halvings_;
+  return sectors * kSectorBytes << halvings_;
 }
 
 // Multiples of the golden ratio spread evenly, whatever the stride between pages.
 bool SectorCensus::sampled(std::uint64_t page) const {
-  return static_cast<unsigned>(std::countl_zero((page + 1) * 0x9E3779B97F4A7C15)) >= halvings_;
+  return static_cast<unsigned>(std::countl_zero((page + 1) * kGoldenRatio)) >= halvings_;
 }
 
 }  // namespace warpline

@@ -12,8 +12,6 @@ namespace warpline {
 // of the pages.
 class SectorCensus {
  public:
-  static constexpr Bytes kSectorSize = 32;
-
   // The default is exact for 16 GiB of contiguous memory, and needs about 75 MB.
   explicit SectorCensus(std::size_t most_pages = 1U << 18) : most_pages_(most_pages) {}
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "sim/config/config.h"
 #include "sim/trace/sector_census.h"
 
 namespace warpline {
@@ -82,9 +83,9 @@ class Summarizer {
   }
 
   void add_range(Address first, Bytes size) {
-    constexpr Bytes kSector = SectorCensus::kSectorSize;
-    const std::uint64_t end = size == 0 ? 0 : first / kSector + divide_rounding_up(first % kSector + size, kSector);
-    for (std::uint64_t sector = first / kSector; sector < end; ++sector) {
+    const std::uint64_t end =
+        size == 0 ? 0 : first / kSectorBytes + divide_rounding_up(first % kSectorBytes + size, kSectorBytes);
+    for (std::uint64_t sector = first / kSectorBytes; sector < end; ++sector) {
       if (sectors_.empty() || sectors_.back() != sector) sectors_.push_back(sector);
     }
   }

@@ -28,8 +28,9 @@ struct Instruction {
   LaneMask address_lanes = 0;
   Record product;  // the operands of a GroupProduct
 
-  // Record::site for each Space that it has touched, and last for when it could not be modelled.
-  std::array<std::optional<std::uint32_t>, 6> site_indices;
+  // Record::site for each Space that it has touched, and for when it could not be modelled.
+  std::array<std::optional<std::uint32_t>, static_cast<std::size_t>(Space::Remote) + 1> sites_by_space;
+  std::optional<std::uint32_t> unmodelled_site;
 };
 
 // Parses each instruction once. A line nearly always starts as it did the last time that the same instruction came

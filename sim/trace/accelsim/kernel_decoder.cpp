@@ -9,9 +9,7 @@ namespace {
 
 constexpr Bytes kWindowSize = 16 * kMiB;
 constexpr Bytes kLargestSharedMemory = 256 * kKiB;
-constexpr std::size_t kUnmodelledSlot = 5;
-// An ungrouped line starts with its block and warp, and then may have its cluster, and its place and rank in that.
-constexpr unsigned kPlaceColumns = 4;
+// After its block and warp, an ungrouped line may have its cluster, and its place and rank in that.
 constexpr unsigned kClusterColumns = 7;
 
 enum AddressMode { kEveryAddress, kBaseAndStride, kBaseAndDifferences, kEveryElement, kElementDifferences };
@@ -233,7 +231,9 @@ Record KernelDecoder::start_record(WarpState& warp, Instruction& instruction, Sp
   Kind kind = instruction.site->kind;
   if (kind == Kind::AsyncCopy && space == Space::Shared) kind = Kind::Store;
   if (is_bulk(kind) && space == Space::None) kind = Kind::Unmodelled;
-  auto& index = instruction.site_indices[kind == Kind::Unmodelled ? kUnmodelledSlot : static_cast<std::size_t>(space)];
+  std::optional<std::uint32_t>& index = kind == Kind::Unmodelled
+                                            ? instruction.unmodelled_site
+                                            : instruction.sites_by_space[static_cast<std::size_t>(space)];
   if (!index) {
     Site site = *instruction.site;
     site.kind = kind;

@@ -32,6 +32,8 @@ struct WarpState {
   Lanes copy_destination;
 };
 
+constexpr unsigned kPlaceColumns = 4;  // the block and the warp, with which an ungrouped line starts
+
 // The numbers that an instruction line has before its pc. Throws ParseError if it has no pc and mask.
 unsigned count_leading_columns(std::string_view line);
 

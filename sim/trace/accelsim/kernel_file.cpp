@@ -81,7 +81,7 @@ class RawBody {
       if (running_.size() == kMostRunningWarps) finish();
       warp = running_.emplace(warp_key(block, index), decoder_.start_warp(block, index)).first;
     }
-    decoder_.decode(warp->second, words.rest(), 4);
+    decoder_.decode(warp->second, words.rest(), kPlaceColumns);
     if (warp->second.running == 0) {
       decoder_.finish_warp(warp->second);
       running_.erase(warp);

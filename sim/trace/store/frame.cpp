@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/stream/clusters.h"
 #include "sim/trace/io/binary.h"
 #include "sim/trace/store/packed_record.h"
 
@@ -37,7 +38,7 @@ std::uint64_t block_position(const Dim3& block, const Dim3& grid) {
   if (block.x >= grid.x || block.y >= grid.y || block.z >= grid.z) {
     reject("block {},{},{} lies outside the grid of {}x{}x{}", block.x, block.y, block.z, grid.x, grid.y, grid.z);
   }
-  return block.x + grid.x * (block.y + std::uint64_t{grid.y} * block.z);
+  return number_in(grid, block);
 }
 
 std::string_view Frame::records_of(WarpKey key) const {

@@ -49,13 +49,17 @@ Dim3 shape_in(const TableRow& row, Column column) {
 
 bool needs_address(Kind kind) { return has_lanes(kind) || is_bulk(kind) || has_box(kind); }
 
+Kind with_tensor(Kind kind) {
+  if (kind == Kind::BulkLoad) return Kind::TensorLoad;
+  if (kind == Kind::BulkStore) return Kind::TensorStore;
+  if (kind == Kind::BulkReduction) return Kind::TensorReduction;
+  return kind == Kind::BulkPrefetch ? Kind::TensorPrefetch : kind;
+}
+
 Site site_in(const TableRow& row) {
   Site site = decode_sass_opcode(row[Column::Opcode]).value_or(Site{});
   if (!row[Column::Op].empty()) site = {.kind = named_value(row, Column::Op, site.kind, kLastKind)};
-  if (site.kind == Kind::BulkLoad && !row[Column::Tensor].empty()) site.kind = Kind::TensorLoad;
-  if (site.kind == Kind::BulkStore && !row[Column::Tensor].empty()) site.kind = Kind::TensorStore;
-  if (site.kind == Kind::BulkReduction && !row[Column::Tensor].empty()) site.kind = Kind::TensorReduction;
-  if (site.kind == Kind::BulkPrefetch && !row[Column::Tensor].empty()) site.kind = Kind::TensorPrefetch;
+  if (!row[Column::Tensor].empty()) site.kind = with_tensor(site.kind);
   if (has_box(site.kind)) site.tensor = tensor_from_cell(row[Column::Tensor]);
   if (site.space == Space::None && needs_address(site.kind)) site.space = Space::Global;
   site.space = named_value(row, Column::Space, site.space, Space::Remote);

@@ -150,24 +150,28 @@ class TableSource : public TextSource {
     if (is_blank(Column::Warp) && !row.has(Column::Thread)) note_once("a row with no warp is of warp 0");
   }
 
+  // False unless the row is a note, a range or a pointer. A note outside any launch is the trace's.
+  bool take_annotation(RowKind kind, const TableRow& row, std::optional<TableKernel>& kernel) {
+    if (kind == RowKind::TraceNote || (kind == RowKind::Note && !kernel)) {
+      info_.notes.push_back(row.text(Column::Text));
+      return true;
+    }
+    if (kind != RowKind::Note && kind != RowKind::Range && kind != RowKind::Pointer) return false;
+    if (!kernel) reject("a range or a pointer belongs to a launch, so it must come after that launch's first row");
+    if (kind == RowKind::Note) kernel->add_note(row.text(Column::Text));
+    if (kind == RowKind::Range) kernel->add_range(row.text(Column::Text));
+    if (kind == RowKind::Pointer)
+      kernel->add_pointer({row.text(Column::Array), row.number(Column::Addresses, 0, UINT64_MAX)});
+    return true;
+  }
+
   std::optional<Event> read_event() override {
     if (!row_) read_header();
     const TableRow& row = *row_;
     std::optional<TableKernel> kernel;
     while (next_row()) {
       const RowKind kind = row_kind(row[Column::Op]);
-      if (kind == RowKind::Note || kind == RowKind::TraceNote) {
-        kernel&& kind == RowKind::Note ? kernel->add_note(row.text(Column::Text))
-                                       : info_.notes.push_back(row.text(Column::Text));
-        continue;
-      }
-      if (kind == RowKind::Range || kind == RowKind::Pointer) {
-        if (!kernel) reject("a range or a pointer belongs to a launch, so it must come after that launch's first row");
-        kind == RowKind::Range
-            ? kernel->add_range(row.text(Column::Text))
-            : kernel->add_pointer({row.text(Column::Array), row.number(Column::Addresses, 0, UINT64_MAX)});
-        continue;
-      }
+      if (take_annotation(kind, row, kernel)) continue;
       const bool renamed = !row[Column::Kernel].empty() && row[Column::Kernel] != kernel_cell_;
       if (kernel && (renamed || kind != RowKind::Instruction)) {
         row_unused_ = true;
