@@ -77,26 +77,6 @@ std::vector<std::uint64_t> window_starts(const SamplePlan& plan, std::uint64_t b
   return firsts;
 }
 
-// Until L2 is full it writes nothing back, so an open-ended warm-up goes on in rounds while they help to fill it.
-template <typename Run>
-KernelResult run_warm_up(const Kernel& kernel, SamplePlan& plan, bool open_ended, std::uint64_t launch_cycles,
-                         Run run) {
-  constexpr double kLeastUsefulShare = 1.0 / 16;
-  const std::uint64_t round = plan.warm_up;
-  const auto run_from = [&](std::uint64_t first) {
-    return run(std::make_shared<WindowKernel>(kernel, std::vector{first}, round, first == 0));
-  };
-  KernelResult sum = run_from(0);
-  for (double added = share_of_l2_filled(sum); open_ended && added >= kLeastUsefulShare; plan.warm_up += round) {
-    if (share_of_l2_filled(sum) >= 1 || plan.blocks() + round > kernel.block_count()) break;
-    const KernelResult next = run_from(plan.warm_up);
-    added = share_of_l2_filled(next);
-    add_counts(sum, next);
-    sum.cycles += next.cycles - launch_cycles;
-  }
-  return sum;
-}
-
 bool may_lack_part_of_a_cluster(const Kernel& kernel) {
   return kernel.launch().cluster.count() > 1 && kernel.block_count() < kernel.launch().grid.count();
 }
@@ -129,10 +109,6 @@ std::string sample_note(const SamplePlan& plan, const Kernel& kernel) {
       plan.windows > 0 && blocks < kernel.launch().grid.count() ? " The input lacks the grid's other blocks." : "");
 }
 
-std::uint64_t written_sectors(const KernelResult& result) {
-  return result.total.l2_write_sectors + result.total.l2_atomic_sectors;
-}
-
 // Lines that a part took in L2, as a share of its size. Unlike DRAM's reads, they count both partitions' copies.
 double share_of_l2_taken(const KernelResult& result) {
   const Counters& total = result.total;
@@ -154,16 +130,14 @@ class SampleRun {
   KernelResult some_blocks(const Kernel& kernel, bool open_ended) {
     const std::uint64_t all = kernel.block_count();
     std::optional<KernelResult> warm_up;
-    if (plan_.warm_up > 0) {
-      warm_up = run_warm_up(kernel, plan_, open_ended && !plan_.loops.shortens(), launch_cycles_,
-                            [this](const KernelPtr& part) { return run_part(part); });
-    }
+    if (plan_.warm_up > 0) warm_up = run_warm_up(kernel, open_ended && !plan_.loops.shortens());
     // The loops' first runs are still in L2 only because their later ones were left out.
     const bool overflowed = warm_up && plan_.loops.shortens() && share_of_l2_taken(*warm_up) > 1;
     if (overflowed) simulator_.empty_l2();
     KernelResult result = run_part(std::make_shared<WindowKernel>(
         kernel, window_starts(plan_, all, kernel.launch().cluster.count()), plan_.window));
-    if (overflowed) result.total.dram_write_sectors += std::min(warm_up->all_dirty_sectors, written_sectors(*warm_up));
+    if (overflowed)
+      result.total.dram_write_sectors += std::min(warm_up->all_dirty_sectors, sectors_written(warm_up->total));
     if (warm_up) share_out_write_backs(result);
     const double factor = static_cast<double>(all - plan_.warm_up) / static_cast<double>(result.blocks);
     scale_counts(result, factor);
@@ -181,6 +155,24 @@ class SampleRun {
   }
 
  private:
+  // Until L2 is full it writes nothing back, so an open-ended warm-up goes on in rounds while they help to fill it.
+  KernelResult run_warm_up(const Kernel& kernel, bool open_ended) {
+    constexpr double kLeastUsefulShare = 1.0 / 16;
+    const std::uint64_t round = plan_.warm_up;
+    const auto run_from = [&](std::uint64_t first) {
+      return run_part(std::make_shared<WindowKernel>(kernel, std::vector{first}, round, first == 0));
+    };
+    KernelResult sum = run_from(0);
+    for (double added = share_of_l2_filled(sum); open_ended && added >= kLeastUsefulShare; plan_.warm_up += round) {
+      if (share_of_l2_filled(sum) >= 1 || plan_.blocks() + round > kernel.block_count()) break;
+      const KernelResult next = run_from(plan_.warm_up);
+      added = share_of_l2_filled(next);
+      add_counts(sum, next);
+      sum.cycles += next.cycles - launch_cycles_;
+    }
+    return sum;
+  }
+
   KernelResult run_part(const KernelPtr& part) const {
     return plan_.loops.shortens() ? run_with_short_loops(*part, plan_.loops, launch_cycles_, run_) : run_(part);
   }
@@ -236,7 +228,7 @@ void sample_kernels(RunOptions& options, const Config& config, std::optional<std
     result.seconds = static_cast<double>(result.cycles) / (config.gpu.clock_mhz * 1e6);
     result.sampled = true;
     // The earlier parts count as earlier kernels, but what they left dirty is this one's.
-    result.dirty_sectors = std::min(result.all_dirty_sectors, written_sectors(result));
+    result.dirty_sectors = std::min(result.all_dirty_sectors, sectors_written(result.total));
     result.notes.insert(result.notes.begin(), sample_note(plan, *kernel));
     return result;
   };

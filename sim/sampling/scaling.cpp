@@ -49,12 +49,12 @@ void scale_counter_by_site(KernelResult& result, CountIn count_in, double factor
 
 template <typename Row>
 void share_out_among(std::vector<Row>& rows, const Counters& total) {
-  const auto writes = [](const Counters& counters) { return counters.l2_write_sectors + counters.l2_atomic_sectors; };
   Counters charged;
   for (const Row& row : rows) charged += row.counters;
-  if (writes(charged) == 0) return;
+  if (sectors_written(charged) == 0) return;
   for (Row& row : rows) {
-    const double share = static_cast<double>(writes(row.counters)) / static_cast<double>(writes(charged));
+    const double share =
+        static_cast<double>(sectors_written(row.counters)) / static_cast<double>(sectors_written(charged));
     for (const auto field : {&Counters::dram_write_sectors, &Counters::dram_read_sectors, &Counters::dram_fill_sectors,
                              &Counters::dram_activations}) {
       row.counters.*field += std::llround(share * static_cast<double>(total.*field - charged.*field));
@@ -80,6 +80,10 @@ void merge_rows(std::vector<Row>& rows, const std::vector<Row>& others, Key key_
 }
 
 }  // namespace
+
+std::uint64_t sectors_written(const Counters& counters) {
+  return counters.l2_write_sectors + counters.l2_atomic_sectors;
+}
 
 void share_out_write_backs(KernelResult& result) {
   share_out_among(result.sites, result.total);

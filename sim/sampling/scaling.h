@@ -8,6 +8,9 @@
 // Sums and multiples of the results of a kernel's parts.
 namespace warpline {
 
+// Sectors of stores and atomics that reach L2.
+std::uint64_t sectors_written(const Counters& counters);
+
 // The simulator charges the write-backs of an earlier part's stores to no row, as it does those of an earlier kernel.
 // This gives them to the rows that write.
 void share_out_write_backs(KernelResult& result);

@@ -21,7 +21,7 @@ double quotient(std::uint64_t all, std::uint64_t part) {
 // What the heads left dirty is written back once, however long loops that only read go on.
 Counters take_write_backs_of_heads(KernelResult& bodies) {
   Counters once;
-  if (bodies.total.l2_write_sectors + bodies.total.l2_atomic_sectors > 0) return once;
+  if (sectors_written(bodies.total) > 0) return once;
   once.dram_write_sectors = std::exchange(bodies.total.dram_write_sectors, 0);
   return once;
 }
