@@ -1,30 +1,14 @@
 #pragma once
 
-#include <cstdint>
 #include <functional>
-#include <memory>
-#include <string>
-#include <string_view>
 #include <vector>
 
-#include "sim/stream/source.h"
+#include "sim/filter/marks.h"
 
 namespace warpline {
 
-// Cache hints put on an array or an instruction, with no change to the input.
-enum class Treatment : std::uint8_t {
-  None,       // as the input has it
-  Uncached,   // skips L1, and is the first to leave L2
-  Streaming,  // the first to leave both caches, as __ldcs and __stcs
-  ReadOnly,   // loads take the read-only path, as __ldg
-};
-
-std::string_view name_of(Treatment treatment);  // "read_only"
-
-// Throws with the valid names.
-Treatment parse_treatment(std::string_view name);
-
-// Applies to the accesses that pass both tests. A request belongs where its first active lane points.
+// A mark in the terms of one kernel. It applies to the accesses that pass both tests. A request belongs where its first
+// active lane points.
 struct Override {
   Treatment treatment = Treatment::None;
   std::function<bool(const Site&)> selects;  // empty selects every instruction
@@ -32,21 +16,10 @@ struct Override {
   Bytes size = 0;  // 0 is all addresses
 };
 
+bool applies_to(const Override& change, const Site& site);
+
 // Later overrides win. An instruction whose accesses are treated in two ways has two rows in the result: site `index`
 // of the new kernel is site `index % kernel->sites().size()` of the old.
 KernelPtr with_overrides(KernelPtr kernel, const std::vector<Override>& overrides);
-
-// An override as a user names it. The target is an array, a source line ("kernel.cu:12" or "12"), "pc:0x40", or a range
-// of addresses ("0x7f0000+4MiB").
-struct Mark {
-  std::string target;
-  Treatment treatment = Treatment::None;
-};
-
-// What the source's notes say of it.
-std::string note_of(const Mark& mark);
-
-// Later marks win. Throws at the end of the input if a mark has met no access that it could apply to.
-std::unique_ptr<Source> with_marks(std::unique_ptr<Source> source, const std::vector<Mark>& marks);
 
 }  // namespace warpline

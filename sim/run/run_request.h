@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/filter/overrides.h"
+#include "sim/filter/marks.h"
 #include "sim/model/simulator.h"
 #include "sim/pattern/pattern.h"
 

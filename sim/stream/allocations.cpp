@@ -2,7 +2,17 @@
 
 #include <algorithm>
 
+#include "sim/base/text.h"
+
 namespace warpline {
+
+std::optional<Allocation> parse_address_range(std::string_view text) {
+  const std::vector<std::string_view> parts = split(text, '+');
+  if (parts.size() != 2) return std::nullopt;
+  const std::optional<Bytes> base = parse_size(trim(parts[0])), size = parse_size(trim(parts[1]));
+  if (!base || !size) return std::nullopt;
+  return Allocation{std::string(text), *base, *size};
+}
 
 const Allocation* allocation_holding(const AllocationMap& allocations, Address address) {
   const auto next = allocations.upper_bound(address);
@@ -27,7 +37,7 @@ std::vector<PointedPart> pointed_parts(const AllocationMap& allocations, std::sp
     }
     if (follows_another) parts.back().last = pointer.address - 1;
     parts.push_back({pointer.name, pointer.address, follows_another ? pointer.address : allocation->base,
-                     allocation->base + std::min(allocation->size - 1, ~allocation->base), allocation});
+                     last_address(allocation->base, allocation->size), allocation});
   }
   return parts;
 }

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -10,6 +12,12 @@
 namespace warpline {
 
 using AllocationMap = std::map<Address, Allocation>;  // by base
+
+// Of a range that is not empty. One that would run past the highest address ends there.
+constexpr Address last_address(Address base, Bytes size) { return base + std::min(size - 1, ~base); }
+
+// "0x7f0000+4MiB", under that name. Empty for any other text.
+std::optional<Allocation> parse_address_range(std::string_view text);
 
 // Null if none does.
 const Allocation* allocation_holding(const AllocationMap& allocations, Address address);

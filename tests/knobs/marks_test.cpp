@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "sim/filter/overrides.h"
+#include "sim/filter/marks.h"
 #include "sim/pattern/pattern.h"
 #include "sim/stream/memory_kernel.h"
 #include "tests/support/simulation.h"

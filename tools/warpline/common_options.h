@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "sim/filter/kernel_choice.h"
-#include "sim/filter/overrides.h"
+#include "sim/filter/marks.h"
 #include "sim/input/open_request.h"
 #include "tools/warpline/command.h"
 #include "tools/warpline/program_options.h"
