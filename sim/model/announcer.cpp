@@ -29,8 +29,10 @@ void Announcer::announce(std::span<const SliceEvent> events) const {
     for (Observer* observer : observers_) {
       if (lookup == nullptr) {
         observer->dram(std::get<DramEvent>(event));
+      } else if (lookup->level < 0) {
+        observer->l2_lookup(lookup->event);
       } else {
-        lookup->level < 0 ? observer->l2_lookup(lookup->event) : observer->level_lookup(lookup->level, lookup->event);
+        observer->level_lookup(lookup->level, lookup->event);
       }
     }
   }

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
+#include "sim/model/cache_plan.h"
 #include "sim/model/indexer.h"
-#include "sim/model/layout.h"
 #include "sim/model/sectors.h"
+#include "sim/model/slicing.h"
 
 namespace warpline {
 

@@ -50,7 +50,9 @@ class Coalescer::Gatherer {
         footprint_(footprint),
         line_shift_(coalescer.line_shift_),
         bank_shift_(coalescer.bank_shift_),
-        bank_bytes_(coalescer.bank_bytes_) {
+        bank_bytes_(coalescer.bank_bytes_),
+        bank_depth_(coalescer.bank_depth_) {
+    bank_depth_ = {};
     const std::uint32_t lanes = std::popcount(mask);
     const std::size_t most_lines = lines_of_lane * lanes;
     if (footprint.lines.size() < most_lines) footprint.lines.resize(most_lines);
@@ -145,6 +147,7 @@ class Coalescer::Gatherer {
   const unsigned line_shift_;
   const unsigned bank_shift_;
   const std::uint32_t bank_bytes_;
+  std::array<std::int16_t, 32>& bank_depth_;
   LineAccess* lines_;
   Seen* seen_;
   std::size_t last_place_;
@@ -152,7 +155,6 @@ class Coalescer::Gatherer {
   std::uint32_t count_ = 0;
   std::uint32_t sectors_ = 0;
   std::uint32_t bytes_used_ = 0;
-  std::array<std::int16_t, 32>& bank_depth_ = coalescer_.bank_depth_ = {};
 };
 
 template <typename AddressOf>

@@ -14,6 +14,13 @@ constexpr std::uint64_t kRecordsBetweenProgress = 1U << 15U;
 // With fewer records or requests than this, a step is done before other threads could have joined in.
 constexpr std::uint64_t kLeastSharedWork = 48;
 
+// In cycles: no longer than the shortest round trip beyond an SM, or the time to refill a block's place.
+std::uint32_t window_length(const Config& config) {
+  double shortest = std::min(config.sm.block_latency, near_dram_latency(config) - config.dram.latency_spread);
+  for (const CachePlan& plan : cache_plans(config)) shortest = std::min(shortest, plan.keys.latency);
+  return static_cast<std::uint32_t>(std::clamp<double>(shortest, 1, Window::kLongest));
+}
+
 }  // namespace
 
 Engine::Engine(const Config& config, Ledger& ledger, const Observers& observers)
@@ -251,14 +258,14 @@ void Engine::summarize(const Dispatcher& dispatcher, Ticks active, KernelResult&
   }
   if (all.endless_waits > 0) {
     result.notes.push_back(fmt::format(
-        "{} waits on a barrier object or for a cluster could never end, and were cut short, so the time is not to be "
-        "trusted; the trace may lack some arrivals.",
+        "Some waits on a barrier object or for a cluster could never end, and were cut short ({} in all), so the time "
+        "is not to be trusted; the trace may lack some arrivals.",
         format_count(all.endless_waits)));
   }
   if (all.deadlocks > 0) {
     result.notes.push_back(fmt::format(
-        "{} times all the warps of a block waited at barriers that none could complete, and were let through; the "
-        "trace may lack some arrivals.",
+        "Some barriers could never complete, because every warp of their block was waiting, and were opened ({} in "
+        "all); the trace may lack some arrivals.",
         format_count(all.deadlocks)));
   }
 }

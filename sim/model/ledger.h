@@ -55,8 +55,11 @@ class Ledger {
   friend class Tally;
   using Key = std::pair<std::uint32_t, Address>;  // a site, and where its account's addresses begin
 
+  static bool has_global_addresses(const Site& site);
   Account blank_account(std::uint32_t site, Address address) const;
   std::uint32_t id_of(const Account& blank);
+
+  // In ledger_closing.cpp.
   void join_views();
   std::map<const PointedPart*, ArrayResult> pointed_arrays() const;
   std::vector<std::size_t> group_into_arrays(std::vector<ArrayResult>& arrays) const;

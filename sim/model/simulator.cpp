@@ -8,7 +8,6 @@
 #include "sim/base/text.h"
 #include "sim/model/engine.h"
 #include "sim/model/occupancy.h"
-#include "sim/stream/memory_kernel.h"
 
 namespace warpline {
 namespace {
@@ -21,24 +20,24 @@ const Config& validated(const Config& config) {
   return config;
 }
 
-// "0x7f0000+4MiB". Any other window is an array's name.
-std::optional<Allocation> window_range(const std::string& window) {
-  const auto parts = split(window, '+');
-  const auto base = parts.size() == 2 ? parse_size(trim(parts[0])) : std::nullopt;
-  const auto size = parts.size() == 2 ? parse_size(trim(parts[1])) : std::nullopt;
-  return base && size ? std::optional(Allocation{window, *base, *size}) : std::nullopt;
-}
-
 // An array may be allocated after the first kernels, and until then nothing persists.
 Allocation persisting_range(const std::string& window, const Ledger& ledger, const Launch& launch) {
   if (window.empty()) return {};
   if (const Allocation* array = ledger.find(window)) return *array;
-  return window_range(window).value_or(part_named(ledger.allocations(), launch.pointers, window));
+  return parse_address_range(window).value_or(part_named(ledger.allocations(), launch.pointers, window));
 }
 
-// Pointers that are equal share a name, as "in/out".
-bool names_a_pointer(const std::string& window, const Launch& launch) {
-  return std::ranges::count(launch.pointers, window.substr(0, window.find('/')), &Pointer::name) > 0;
+std::string unmodelled_opcodes(const KernelResult& result) {
+  constexpr std::size_t kMostNamed = 8;
+  std::vector<std::string> opcodes;
+  for (const SiteResult& site : result.sites) {
+    if (site.counters.unmodelled_requests == 0) continue;
+    std::string opcode = site.site.opcode.empty() ? location_of(site.site) : site.site.opcode;
+    if (std::ranges::count(opcodes, opcode) > 0) continue;
+    if (opcodes.size() == kMostNamed) return join(opcodes, ", ") + " and others";
+    opcodes.push_back(std::move(opcode));
+  }
+  return join(opcodes, ", ");
 }
 
 void note_what_is_not_modelled(KernelResult& result, const Config& config) {
@@ -59,16 +58,9 @@ void note_what_is_not_modelled(KernelResult& result, const Config& config) {
         "A GPU before compute capability 9.0 has no copy engine. The bulk and tensor copies run as if it had the one "
         "that the copy.* keys describe.");
   }
-  std::vector<std::string> opcodes;
-  for (const SiteResult& site : result.sites) {
-    const std::string opcode = site.site.opcode.empty() ? location_of(site.site) : site.site.opcode;
-    if (site.counters.unmodelled_requests > 0 && opcodes.size() < 8 && std::ranges::count(opcodes, opcode) == 0) {
-      opcodes.push_back(opcode);
-    }
-  }
-  if (!opcodes.empty()) {
-    result.notes.push_back(fmt::format("{} memory instructions are counted, but not modelled: {}.",
-                                       format_count(result.total.unmodelled_requests), join(opcodes, ", ")));
+  if (result.total.unmodelled_requests > 0) {
+    result.notes.push_back(fmt::format("Some memory instructions are counted, but not modelled ({} in all): {}.",
+                                       format_count(result.total.unmodelled_requests), unmodelled_opcodes(result)));
   }
 }
 
@@ -222,67 +214,6 @@ void Simulator::for_each_l2_line(const std::function<void(Address, SectorMask)>&
 
 void Simulator::for_each_l2_line_in(std::uint32_t set, const std::function<void(Address, SectorMask)>& visit) const {
   state_->engine.memory().for_each_l2_line_in(set, visit);
-}
-
-namespace {
-
-std::vector<KernelResult> replay_events(Source& source, Simulator& simulator, const Config& config,
-                                        const RunOptions& options) {
-  std::vector<KernelResult> kernels;
-  const std::string& window = config.l2.persist_window;
-  bool window_exists = window.empty() || window_range(window);
-  while (const std::optional<Event> event = source.next()) {
-    if (const auto* array = std::get_if<Allocation>(&*event)) window_exists |= name_of(*array) == window;
-    std::visit(
-        [&]<typename Type>(const Type& happening) {
-          if constexpr (std::is_same_v<Type, KernelPtr>) {
-            window_exists = window_exists || names_a_pointer(window, happening->launch());
-            if (options.select && !options.select(happening->launch())) return;
-            if (options.cold) simulator.empty_l2();
-            kernels.push_back(options.run_kernel ? options.run_kernel(simulator, happening)
-                                                 : simulator.run(*happening));
-          } else if (!options.cold || std::is_same_v<Type, Allocation> || std::is_same_v<Type, Free>) {
-            simulator.apply(happening);
-          } else if constexpr (std::is_same_v<Type, MemorySet>) {
-            simulator.forget_producers(happening.base, happening.size);
-          } else if constexpr (std::is_same_v<Type, MemoryCopy>) {
-            if (happening.direction != Direction::DeviceToHost)
-              simulator.forget_producers(happening.destination, happening.size);
-          }
-        },
-        *event);
-  }
-  if (!window_exists) {
-    fail("l2.persist_window: no array is named '{}'; give the name that the report shows, or a range as 0x7f0000+4MiB",
-         shorten(window, 60));
-  }
-  return kernels;
-}
-
-}  // namespace
-
-RunResult simulate(Source& source, const Config& config, const RunOptions& options) {
-  Simulator simulator(config);
-  for (Observer* observer : options.observers) simulator.watch(*observer);
-  simulator.on_progress(options.progress);
-  simulator.use_threads(options.jobs);
-  if (options.follows_flows) simulator.follow_flows();
-  RunResult result = {.config = config, .conditions = {.cold = options.cold}};
-  if (options.cold || keys_needing_future(config).empty()) {
-    result.kernels = replay_events(source, simulator, config, options);
-  } else {
-    // A source can be read only once.
-    std::vector<Event> events;
-    while (std::optional<Event> event = source.next()) events.push_back(std::move(*event));
-    simulator.look_ahead([&](Simulator& rehearsal) {
-      MemorySource again(events);
-      replay_events(again, rehearsal, config, {.select = options.select});
-    });
-    MemorySource again(std::move(events));
-    result.kernels = replay_events(again, simulator, config, options);
-  }
-  result.source = source.info();
-  return result;
 }
 
 }  // namespace warpline

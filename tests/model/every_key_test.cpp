@@ -8,7 +8,7 @@
 
 #include "sim/base/error.h"
 #include "sim/config/keys.h"
-#include "sim/model/layout.h"
+#include "sim/model/cache_plan.h"
 #include "tests/model/script.h"
 #include "tests/support/simulation.h"
 #include "tests/support/tables.h"

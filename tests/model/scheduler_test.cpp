@@ -145,6 +145,13 @@ TEST(Warps, WhatIsNotModelledIsCountedAndNoted) {
   EXPECT_THAT(script.run().notes, testing::ElementsAre(HasSubstr("SULD")));
 }
 
+TEST(Warps, TheNoteOnWhatIsNotModelledSaysThatItsListIsCut) {
+  Script script;
+  for (int number = 1; number <= 9; ++number)
+    script.add({.kind = Kind::Unmodelled, .opcode = std::to_string(number)}, {});
+  EXPECT_THAT(script.run().notes, testing::ElementsAre(HasSubstr("(9 in all): 1, 2, 3, 4, 5, 6, 7, 8 and others.")));
+}
+
 TEST(Warps, AHitLongAfterItsFillDoesNotWaitForIt) {
   Script script;
   script.loads({0});

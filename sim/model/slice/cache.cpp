@@ -81,7 +81,7 @@ void Cache::clear() {
 
 void Cache::persist(Address base, Bytes size) {
   window_first_ = base >> line_shift_;
-  window_lines_ = size == 0 ? 0 : ((base + size - 1) >> line_shift_) - window_first_ + 1;
+  window_lines_ = size == 0 ? 0 : (last_address(base, size) >> line_shift_) - window_first_ + 1;
   note_extras();
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "sim/model/cache_plan.h"
+
 namespace warpline {
 
 Dram::Dram(const Config& config, std::uint32_t slice, Books& books)

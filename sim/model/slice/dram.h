@@ -3,9 +3,9 @@
 #include <vector>
 
 #include "sim/model/indexer.h"
-#include "sim/model/layout.h"
 #include "sim/model/sectors.h"
 #include "sim/model/slice/memory_level.h"
+#include "sim/model/slicing.h"
 
 namespace warpline {
 

@@ -240,7 +240,7 @@ void MemorySide::clear() {
 
 void MemorySide::place(Address base, Bytes size, Placing placing, Ticks now) {
   const unsigned line_shift = log2_of(config_.l2.line_size);
-  const std::uint64_t last = (base + std::min(size - 1, ~base)) >> line_shift;
+  const std::uint64_t last = last_address(base, size) >> line_shift;
   for (std::size_t level = 0; level < plans_.size() && size > 0; ++level) {
     const CachePlan& plan = plans_[level];
     if (plan.is_private() || plan.keys.perfect) continue;

@@ -65,7 +65,7 @@ class MemorySide {
   template <typename Visit>
   void for_each_cache(Visit visit) const;
   void make_prefetchers();
-  void serve_turns(std::uint32_t queue, std::span<Mailbox* const> mailboxes, Window window, std::size_t first);
+  void serve_turns(std::uint32_t number, std::span<Mailbox* const> mailboxes, Window window, std::size_t first);
 
   const Config& config_;
   const Slicing slicing_;

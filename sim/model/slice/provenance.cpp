@@ -64,7 +64,7 @@ void Provenance::finish_kernel(Ledger& ledger, KernelResult& result) const {
 void Provenance::forget(Address base, Bytes size) {
   if (size == 0 || pages_.empty()) return;
   const std::uint64_t first = base >> line_shift_;
-  const std::uint64_t last = (base + std::min(size - 1, ~base)) >> line_shift_;
+  const std::uint64_t last = last_address(base, size) >> line_shift_;
   // A stripe is the shortest run of lines that is made of whole pages.
   const unsigned spare_bits = std::max(slicing_.unit_shift(), kPageShift) - kPageShift;
   const unsigned stripe_shift = kPageShift + spare_bits + slicing_.bits();

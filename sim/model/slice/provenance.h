@@ -6,9 +6,9 @@
 #include <unordered_map>
 
 #include "sim/base/hash.h"
-#include "sim/model/layout.h"
 #include "sim/model/ledger.h"
 #include "sim/model/request.h"
+#include "sim/model/slicing.h"
 
 namespace warpline {
 

@@ -60,7 +60,7 @@ struct AsyncUnits {
   std::vector<LateArrival> late_arrivals;
   std::uint64_t signals_sent = 0;
   std::uint64_t alarm = kNever;  // the first cycle for which the window's wheel holds a call
-  std::uint64_t deadlocks = 0;
+  std::uint64_t endless_waits = 0;
 };
 
 }  // namespace warpline

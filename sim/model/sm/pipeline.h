@@ -6,21 +6,10 @@
 
 #include "sim/model/sm/constant_cache.h"
 #include "sim/model/sm/copy_engine.h"
+#include "sim/model/sm/kernel_plan.h"
 #include "sim/model/sm/l1_cache.h"
 
 namespace warpline {
-
-// What the engine needs of a Site, small enough to stay in the host's cache.
-struct Operation {
-  Kind kind;
-  Space space;
-  CacheLevel level;
-  Priority priority;
-  std::uint16_t width;
-  std::uint16_t l2_fetch;
-  Kind at_banks;
-  bool swaps;  // it compares and swaps, so that each pass is made twice
-};
 
 // What all SMs' pipelines have in common, for one size of L1.
 struct PipelinePlan {
@@ -74,7 +63,7 @@ class Pipeline {
   void shuffle(Ticks time, Ticks now) { stage_.book(now, time); }
 
   // For the sectors of a multicast that another SM asked for.
-  void receive(std::uint32_t sectors, Ticks now) { port_.book_for_copy(sectors, now); }
+  void receive_multicast(std::uint32_t sectors, Ticks now) { port_.book_for_copy(sectors, now); }
 
   void invalidate_l1(Ticks now);
   void flush(Ticks now);

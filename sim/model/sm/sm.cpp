@@ -4,33 +4,7 @@
 
 #include <algorithm>
 
-#include "sim/base/error.h"
-
 namespace warpline {
-
-KernelPlan::KernelPlan(const Kernel& its_kernel, const Config& its_config, const Occupancy& occupancy, bool observed)
-    : kernel(its_kernel),
-      config(its_config),
-      keys(config.sm),
-      warps_per_block(kernel.launch().warps_per_block()),
-      warps_per_sm(occupancy.warps_per_sm),
-      is_observed(observed),
-      instruction_time(ticks(keys.instruction_latency)),
-      paces{Pace(keys)},
-      first_paces{1} {
-  for (const Site& site : kernel.sites()) {
-    for (const InstructionMix& mix : site.mixes) paces.emplace_back(mix, config);
-    first_paces.push_back(paces.size());
-    operations.push_back({site.kind, site.space, site.level, site.priority, std::max<std::uint16_t>(site.width, 1),
-                          site.l2_fetch, kind_at_banks(site, config.shared.counts_lanes),
-                          site.opcode.starts_with("ATOMS.CAS")});
-    is_async |= uses_copy_engine(site.kind) || site.kind >= Kind::ObjectInit;
-    has_cluster_barrier |= site.kind == Kind::ClusterArrive || site.kind == Kind::ClusterWait;
-    if (!has_box(site.kind)) continue;
-    const std::string fault = site.tensor ? site.tensor->fault() : "it has no tensor";
-    if (!fault.empty()) fail("the {} at {} cannot be: {}", name_of(site.kind), location_of(site), fault);
-  }
-}
 
 Sm::Sm(const PipelinePlan& plan, std::uint32_t number, Arena& arena)
     : number_(number), pipeline_(plan, number, arena) {}
@@ -171,7 +145,7 @@ void Sm::start_block(const BlockStart& start) {
   for (std::uint32_t index = 0; index < plan_->warps_per_block; ++index) {
     const std::uint32_t id = start.place * plan_->warps_per_block + index;
     Warp& warp = warps_[id];
-    warp.port = static_cast<std::uint8_t>((id + rotation) % schedulers);
+    warp.scheduler = static_cast<std::uint8_t>((id + rotation) % schedulers);
     warp.record = warp.end = nullptr;
     warp.writes_done = warp.copies_done = 0;
     warp.loads.clear();
@@ -288,7 +262,7 @@ void Sm::add_to(Statistics& all) const {
   all.sectors_copied_twice += pipeline_.sectors_copied_twice();
   for (const Place& place : places_) all.deadlocks += place.barriers.deadlocks();
   if (!async_) return;
-  all.endless_waits += async_->deadlocks;
+  all.endless_waits += async_->endless_waits;
   all.copy_engine = std::max(all.copy_engine, async_->engine.busy());
   for (const Resource& core : async_->tensor_cores) all.tensor_core = std::max(all.tensor_core, core.busy);
 }

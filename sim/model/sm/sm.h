@@ -15,30 +15,6 @@
 
 namespace warpline {
 
-// What all SMs need of the kernel that runs.
-struct KernelPlan {
-  KernelPlan(const Kernel& kernel, const Config& config, const Occupancy& occupancy, bool is_observed);
-
-  const Kernel& kernel;
-  const Config& config;
-  const SmConfig& keys;
-  std::vector<Operation> operations;
-  std::uint32_t warps_per_block;
-  std::uint32_t warps_per_sm;
-  bool is_observed;
-  bool is_async = false;  // it needs AsyncUnits
-  bool has_cluster_barrier = false;
-  Ticks instruction_time;
-  std::vector<Pace> paces;                 // that of records with no mix, and then those of each site's mixes
-  std::vector<std::uint32_t> first_paces;  // for each site and one more
-
-  const Pace& pace_of(const Record& record) const {
-    if (record.mix == 0) return paces[0];
-    const std::uint32_t index = first_paces[record.site] + record.mix - 1;
-    return paces[index < first_paces[record.site + 1] ? index : 0];
-  }
-};
-
 struct BlockStart {
   std::uint64_t block = 0;
   std::uint64_t cycle = 0;
@@ -110,7 +86,7 @@ class Sm {
     const Address* listed = nullptr;  // the record's addresses, if it lists them
     Ticks after_data = 0;             // from the arrival of what the record waits for to its issue
     std::uint16_t place = 0;
-    std::uint8_t port = 0;
+    std::uint8_t scheduler = 0;
     std::uint8_t wait_memory = 0;  // the record's
     bool is_access = false;        // whether the record needs the pipeline
     bool is_global = false;
@@ -203,8 +179,8 @@ class Sm {
   void arrive_at_object(std::uint32_t id, Kind kind, const Record& record);
   void arrive_at_cluster(std::uint32_t id, bool has_ended);
   void send_late_arrivals();
-  void send(Signal signal, std::uint32_t place, std::uint32_t receivers, Ticks crossing);
-  void receive(const Signal& signal);
+  void send_signal(Signal signal, std::uint32_t place, std::uint32_t receivers, Ticks crossing);
+  void receive_signal(const Signal& signal);
   void unblock();
   void set_async_alarm();
   void wake_async();

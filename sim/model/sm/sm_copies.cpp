@@ -69,8 +69,8 @@ void Sm::send_burst() {
   if (burst.is_last && pipeline_.log().is_on) log_copy(copy, burst.start, left);
   // A warp waits for a store only until shared memory has been read.
   if (burst.is_last && !copy.loads() && is_awaited_by_its_warp(copy))
-    send({.at = left, .type = Signal::Type::CopyDone, .target = copy.warp, .cluster = copy.cluster},
-         warps_[copy.warp].place, 0, 0);
+    send_signal({.at = left, .type = Signal::Type::CopyDone, .target = copy.warp, .cluster = copy.cluster},
+                warps_[copy.warp].place, 0, 0);
   if (pipeline_.awaited().size() == first_ticket) return land_burst(burst.number, left);
   open_accesses_.add() = {.done = left,
                           .number = burst.number,
@@ -95,14 +95,15 @@ void Sm::land_burst(std::uint64_t burst, Ticks done) {
   const Ticks landed = copy->done + ticks(plan_->config.copy.landing_latency);
   if (object) {
     // A multicast comes to all its receivers at once, and the data of any other copy must cross from this SM.
-    send({.at = landed,
-          .target = *object,
-          .bytes = -static_cast<std::int32_t>(copy->bytes()),
-          .sectors = copy->loads() ? copy->sectors : 0,
-          .cluster = copy->cluster},
-         place, copy->record.receivers, copy->loads() ? 0 : ticks(plan_->config.shared.remote_latency / 2));
+    send_signal({.at = landed,
+                 .target = *object,
+                 .bytes = -static_cast<std::int32_t>(copy->bytes()),
+                 .sectors = copy->loads() ? copy->sectors : 0,
+                 .cluster = copy->cluster},
+                place, copy->record.receivers, copy->loads() ? 0 : ticks(plan_->config.shared.remote_latency / 2));
   } else if (copy->loads()) {
-    send({.at = landed, .type = Signal::Type::CopyDone, .target = copy->warp, .cluster = copy->cluster}, place, 0, 0);
+    send_signal({.at = landed, .type = Signal::Type::CopyDone, .target = copy->warp, .cluster = copy->cluster}, place,
+                0, 0);
   }
 }
 

@@ -80,7 +80,7 @@ void Sm::prepare(std::uint32_t id, Ticks earliest, bool is_queued) {
   const Pace& pace = plan_->pace_of(record);
   const Ticks after = record.after * pace.after;
   if (pace.l1_turns != 0) pipeline_.shuffle(instructions * pace.l1_turns, now_);
-  const Ticks scheduled = schedulers_[warp.port].book(now_, instructions, pace);
+  const Ticks scheduled = schedulers_[warp.scheduler].book(now_, instructions, pace);
   warp.ready = earliest + pace.first + record.before * pace.before + after;
   if (!is_queued || warp.ready >= now_ + kCycle) warp.ready = std::max(warp.ready, scheduled);
   if ((record.wait_memory | record.wait_shared | record.after) == 0) return;
@@ -104,7 +104,7 @@ inline void Sm::await_loads(Warp& warp, Ticks after_data) {
   Warp& warp = warps_[id];
   const Record& record = *warp.record;
   const Pace& pace = plan_->pace_of(record);
-  Scheduler& scheduler = schedulers_[warp.port];
+  Scheduler& scheduler = schedulers_[warp.scheduler];
   const std::uint64_t precedence = precedence_of(id);
   const std::uint64_t at_wait = record.before + std::uint64_t{1};
   const std::uint64_t all = at_wait + record.after;
@@ -174,7 +174,7 @@ void Sm::wake(std::uint32_t id) {
     return offer_to_picker(id);
   if (!warps_[id].is_access || (waiting_.empty() && can_take_access())) return issue(id);
   if (waiting_.empty() && !pipeline_.is_stalled()) sleep(pipeline_sleeper(), pipeline_.free_at());
-  waiting_.push(id, warps_[id].port, places_[warps_[id].place].block, accesses_in_burst(id));
+  waiting_.push(id, warps_[id].scheduler, places_[warps_[id].place].block, accesses_in_burst(id));
 }
 
 void Sm::serve_queue() {

@@ -19,7 +19,7 @@ std::uint64_t Sm::precedence_of(std::uint32_t id) const {
 void Sm::offer_to_picker(std::uint32_t id) {
   if (picker_->empty() && !pipeline_.is_stalled())
     sleep(pipeline_sleeper(), can_take_access() ? now_ : pipeline_.free_at());
-  picker_->push(id, warps_[id].port, birth_of(id));
+  picker_->push(id, warps_[id].scheduler, birth_of(id));
 }
 
 void Sm::serve_picker() {
@@ -30,7 +30,7 @@ void Sm::serve_picker() {
     if (!send_access(id, is_greedy)) {
       sleep_until_ready(id);
     } else if (!limit_ || !limit_->holds_back(birth_of(id))) {
-      picker_->push(id, warps_[id].port, birth_of(id));
+      picker_->push(id, warps_[id].scheduler, birth_of(id));
     }
   }
   if (!picker_->empty() && !pipeline_.is_stalled()) sleep(pipeline_sleeper(), pipeline_.free_at());

@@ -64,7 +64,7 @@ std::optional<Ticks> Sm::multiply(std::uint32_t id, const Record& record, Counte
   ++counters.product_requests;
   counters.product_shared_bytes += factors;
   const Ticks time = ticks(record.operand / keys.multiply_adds);
-  const Ticks start = async_->tensor_cores[warps_[id].port].book(now_, time);
+  const Ticks start = async_->tensor_cores[warps_[id].scheduler].book(now_, time);
   AsyncUnits::OfWarp& warp = async_->warps[id];
   warp.products_done =
       std::max(warp.products_done, std::max(start + time, pipeline_.occupy_banks(factors, now_)) + ticks(keys.latency));
@@ -96,7 +96,7 @@ void Sm::arrive_at_object(std::uint32_t id, Kind kind, const Record& record) {
     async_->late_arrivals.push_back({id, signal});
     send_late_arrivals();
   } else {
-    send(signal, warp.place, record.receivers, ticks(plan_->config.shared.remote_latency / 2));
+    send_signal(signal, warp.place, record.receivers, ticks(plan_->config.shared.remote_latency / 2));
   }
   set_async_alarm();
 }
@@ -106,7 +106,7 @@ void Sm::send_late_arrivals() {
     const Warp& warp = warps_[arrival.warp];
     if (warp.has_open_copies || warp.copy_groups.is_open(1)) return false;
     arrival.signal.at = std::max({arrival.signal.at, warp.copies_done, warp.copy_groups.arrival(1)});
-    send(arrival.signal, warp.place, 0, 0);
+    send_signal(arrival.signal, warp.place, 0, 0);
     return true;
   });
 }
@@ -115,17 +115,17 @@ void Sm::arrive_at_cluster(std::uint32_t id, bool has_ended) {
   const std::uint32_t place = warps_[id].place;
   AsyncUnits::OfBlock& block = async_->blocks[place];
   if (!block.cluster_barrier.arrive(id % plan_->warps_per_block, has_ended)) return;
-  send({.at = now_,
-        .type = Signal::Type::Progress,
-        .target = block.member.rank,
-        .count = block.cluster_barrier.progress(),
-        .cluster = block.member.cluster},
-       place, block.member.present, ticks(plan_->config.shared.remote_latency / 2));
+  send_signal({.at = now_,
+               .type = Signal::Type::Progress,
+               .target = block.member.rank,
+               .count = block.cluster_barrier.progress(),
+               .cluster = block.member.cluster},
+              place, block.member.present, ticks(plan_->config.shared.remote_latency / 2));
   set_async_alarm();
 }
 
 // From the block in `place` to those of its cluster that `receivers` names, or with 0 to itself.
-void Sm::send(Signal signal, std::uint32_t place, std::uint32_t receivers, Ticks crossing) {
+void Sm::send_signal(Signal signal, std::uint32_t place, std::uint32_t receivers, Ticks crossing) {
   const Membership& member = async_->blocks[place].member;
   signal.sender = number_;
   for_each_lane(receivers == 0 ? 1U << member.rank : receivers & member.present, [&](unsigned rank) {
@@ -143,11 +143,11 @@ void Sm::send(Signal signal, std::uint32_t place, std::uint32_t receivers, Ticks
   });
 }
 
-void Sm::receive(const Signal& signal) {
+void Sm::receive_signal(const Signal& signal) {
   if (signal.type == Signal::Type::Unblock) return unblock();
   AsyncUnits::OfBlock& block = async_->blocks[signal.place];
   if (block.member.cluster != signal.cluster) return;
-  if (signal.sectors != 0) pipeline_.receive(signal.sectors, now_);
+  if (signal.sectors != 0) pipeline_.receive_multicast(signal.sectors, now_);
   if (signal.type == Signal::Type::CopyDone) {
     ++async_->warps[signal.target].copies_done;
   } else if (signal.type == Signal::Type::Progress) {
@@ -170,7 +170,7 @@ void Sm::unblock() {
     block.cluster_barrier.waiters.release(kAllPhases, worker_->released_warps);
     for (auto& [offset, object] : block.objects) object.waiters.release(kAllPhases, worker_->released_warps);
   }
-  async_->deadlocks += worker_->released_warps.size() - before;
+  async_->endless_waits += worker_->released_warps.size() - before;
 }
 
 // The wheel cannot take a call back, so one that comes too soon just finds nothing to do.
@@ -192,7 +192,7 @@ void Sm::wake_async() {
   async_->alarm = kNever;
   while (async_->engine.ready_at().value_or(~Ticks{0}) < now_ + kCycle) send_burst();
   for (; !async_->signals.empty() && async_->signals.top().at < now_ + kCycle; async_->signals.pop())
-    receive(async_->signals.top());
+    receive_signal(async_->signals.top());
   release_warps();
   set_async_alarm();
 }
