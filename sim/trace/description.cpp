@@ -8,6 +8,7 @@
 #include "sim/base/json.h"
 #include "sim/base/text.h"
 #include "sim/base/text_table.h"
+#include "sim/report/summary.h"
 
 namespace warpline {
 namespace {
@@ -18,11 +19,6 @@ std::string size_text(Bytes bytes) { return format_bytes(static_cast<double>(byt
 
 std::string counted(std::uint64_t count, const char* one, const char* many) {
   return fmt::format("{} {}", format_count(count), count == 1 ? one : many);
-}
-
-std::string shape_text(const Dim3& size) {
-  if (size.z > 1) return fmt::format("{}x{}x{}", size.x, size.y, size.z);
-  return size.y > 1 ? fmt::format("{}x{}", size.x, size.y) : std::to_string(size.x);
 }
 
 std::string operation_name(Kind kind, Space space) {
@@ -63,8 +59,8 @@ std::string instruction_mix(const KernelSummary& kernel) {
 std::string kernel_description(std::uint64_t number, const KernelSummary& kernel) {
   const Launch& launch = kernel.launch;
   std::string text = fmt::format("\n{}\n", shorten(fmt::format("Kernel {}: {}", number, launch.name), 80));
-  text += wrap(fmt::format("grid {}, block {}, {} registers, {} shared, stream {}", shape_text(launch.grid),
-                           shape_text(launch.block), launch.registers,
+  text += wrap(fmt::format("grid {}, block {}, {} registers, {} shared, stream {}", format_dim(launch.grid),
+                           format_dim(launch.block), launch.registers,
                            size_text(launch.static_shared + launch.dynamic_shared), launch.stream),
                "  ");
   text += wrap(fmt::format("{} of {} lanes, {}, global footprint {}{}", counted(kernel.warps, "warp", "warps"),
