@@ -61,19 +61,25 @@ Verdict check_prediction(const Exercise& exercise, const Baseline& baseline, con
 Verdict judge_goals(const Exercise& exercise, const exercises::Totals& starter, const exercises::Totals& answer) {
   Verdict verdict;
   std::vector<std::string> gains;
+  bool is_wide = false;
   for (const exercises::Goal& goal : exercise.bounds) {
     const exercises::Judgement now = judge(goal, starter, answer);
     verdict.goals.push_back({goal.words(), now.value, now.objection.empty()});
     if (verdict.reason.empty()) verdict.reason = now.objection;
+    is_wide |= now.is_met_by_width;
     const exercises::Judgement before = judge(goal, starter, starter);
     if (before.objection.empty() || !goal.measure->of(starter)) continue;
     gains.push_back(fmt::format("from {} to {}", before.value, goal.measure->phrase(now.value)));
   }
   verdict.passed = verdict.reason.empty();
   if (!verdict.passed) return verdict;
-  verdict.reason = with_explanation(
-      exercise, gains.empty() ? "The code does the same work, and meets the goal."
-                              : fmt::format("The code does the same work, and has gone {}.", join(gains, ", and ")));
+  std::string reason = gains.empty()
+                           ? "The code does the same work, and meets the goal."
+                           : fmt::format("The code does the same work, and has gone {}.", join(gains, ", and "));
+  if (is_wide)
+    reason +=
+        " Its wide accesses are each above the goal, but they are fewer and waste nothing, so they meet it in total.";
+  verdict.reason = with_explanation(exercise, reason);
   return verdict;
 }
 

@@ -41,23 +41,50 @@ constexpr double kNewAccessesForEach = 4;
 // Further accesses that waste nothing, as of a tile's border, are forgiven up to this share of what the goal allows.
 constexpr double kForgivenShare = 0.5;
 
+// So is this share of it, whatever the accesses are, so that one more for an element at the edge does not fail.
+constexpr double kSlack = 0.01;
+
+// How many of what the figure divides by an answer may have.
+double allowed_count(const Measure& measure, const Totals& starter) {
+  const double before = measure.divisor(starter);
+  return before > 0 ? before : kNewAccessesForEach * static_cast<double>(starter.counters.requests());
+}
+
+bool is_rate(const Measure& measure) { return measure.name == "bandwidth" || measure.name == "l2_rate"; }
+
+// A float4 has four times the sectors or passes of a float, but a quarter as many such accesses do the same work.
+bool is_met_by_wider_accesses(const Goal& goal, const Totals& starter, const Totals& answer) {
+  const Measure& measure = *goal.measure;
+  if (!goal.is_upper_bound || measure.unwasted == nullptr) return false;
+  const double amount = measure.amount(answer);
+  return amount <= measure.unwasted(answer) && goal.admits(amount / allowed_count(measure, starter));
+}
+
 // The figure as it would be if the answer made no more of what it divides by than the starting code does.
 double undiluted(const Goal& goal, const Totals& starter, const Totals& answer) {
   const Measure& measure = *goal.measure;
   const double amount = measure.amount(answer);
   if (measure.divisor == nullptr) return amount;
   const double divisor = measure.divisor(answer);
-  const double before = measure.divisor(starter);
-  const double allowed =
-      std::min(divisor, before > 0 ? before : kNewAccessesForEach * static_cast<double>(starter.counters.requests()));
+  const double allowed = std::min(divisor, allowed_count(measure, starter));
   if (goal.is_upper_bound) {
-    const bool forgives = measure.unwasted != nullptr && before > 0;
+    const bool forgives = measure.unwasted != nullptr && measure.divisor(starter) > 0;
     const double added = forgives ? measure.unwasted(answer) - measure.unwasted(starter) : 0;
-    return (amount - std::clamp(added, 0.0, kForgivenShare * goal.bound * allowed)) / allowed;
+    const double total = goal.bound * allowed;
+    return (amount - std::min(std::max(added, kSlack * total), kForgivenShare * total)) / allowed;
   }
   if (measure.unit == Unit::Share) return 1 - (divisor - amount) / allowed;
-  const bool is_rate = measure.name == "bandwidth" || measure.name == "l2_rate";
-  return (is_rate ? std::min(amount, measure.amount(starter)) : amount) / divisor;
+  return (is_rate(measure) ? std::min(amount, measure.amount(starter)) : amount) / divisor;
+}
+
+// A sentence on why a figure that looks good does not count.
+std::string dilution(const Measure& measure, const Totals& starter, const Totals& answer) {
+  if (is_rate(measure)) return "But it moves more data than the starting code, and that does not count.";
+  return fmt::format(
+      "But it has {} {}, where the starting code has {}, and the goal must hold for their total too. Accesses that are "
+      "repeated, not needed or made by only a few lanes all add to that.",
+      quantity_text(measure.divisor(answer), Unit::Count), measure.counted,
+      quantity_text(measure.divisor(starter), Unit::Count));
 }
 
 // Accesses that the figure does not count, but that can do the work of those that it does.
@@ -112,22 +139,21 @@ Judgement judge(const Goal& goal, const Totals& starter, const Totals& answer) {
   const std::optional<double> value = measure.of(answer);
   if (!value) return {"none", fmt::format("The goal is {}, but the code has no {}.", words, measure.counted)};
   std::string text = quantity_text(*value, measure.unit);
-  if (!goal.admits(*value)) {
+  const bool is_wide = !goal.admits(*value) && is_met_by_wider_accesses(goal, starter, answer);
+  if (!goal.admits(*value) && !is_wide) {
     if (*value != goal.bound && text == quantity_text(goal.bound, measure.unit))
       text = (goal.is_upper_bound ? "just over " : "just under ") + text;
     return {text, fmt::format("The goal is {}, and this code has {}.", words, text)};
   }
-  if (!goal.admits(undiluted(goal, starter, answer))) {
+  if (!is_wide && !goal.admits(undiluted(goal, starter, answer))) {
     return {text,
-            fmt::format("The figure reads {} only because the code makes more accesses than the starting code, moves "
-                        "data that it does not need, or splits its accesses among fewer lanes. Reach {} without that.",
-                        text, words)};
+            fmt::format("The goal is {}, and this code has {}. {}", words, text, dilution(measure, starter, answer))};
   }
   if (const std::string hidden = hidden_work(goal, starter.counters, answer.counters); !hidden.empty())
     return {text,
             fmt::format("The figure reads {}, but it does not count the {} that the code adds. Reach {} without them.",
                         text, hidden, words)};
-  return {text, ""};
+  return {text, "", is_wide};
 }
 
 }  // namespace warpline::exercises

@@ -27,10 +27,12 @@ Goal parse_goal(std::string_view text);
 
 struct Judgement {
   std::string value;
-  std::string objection;  // in sentences; empty if the goal is met
+  std::string objection;         // in sentences; empty if the goal is met
+  bool is_met_by_width = false;  // the value is beyond the bound only because the accesses are wide
 };
 
-// An answer cannot meet a goal by diluting its mean with more accesses than the starting code makes.
+// An answer cannot meet a goal by diluting its mean with more accesses than the starting code makes. In turn, it may
+// meet one with fewer and wider accesses that waste nothing.
 Judgement judge(const Goal& goal, const Totals& starter, const Totals& answer);
 
 }  // namespace warpline::exercises

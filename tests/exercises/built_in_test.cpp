@@ -28,18 +28,27 @@ const std::map<std::string, std::pair<std::string, std::string>> kPredictions = 
 struct Solution {
   Edits right;
   std::vector<std::pair<Edits, std::string>> slips;  // further edits, and words of the reason
+  std::vector<Edits> others;                         // further edits that pass too
 };
 
 const std::map<std::string, Solution> kSolutions = {
     {"stride_change",
      {{{"threadIdx.x * 32 + blockIdx.x", "blockIdx.x * blockDim.x + threadIdx.x"}},
-      {{{{"blockDim.x", "32"}}, "out[1248] is never written"}, {{{"2 * ", ""}}, "out[0] does not get"}}}},
-    {"offset_change", {{{"t + 1", "t"}, {"i < N", "i > 0"}}, {{{{"i > 0", "i < N"}}, "changes out[0]"}}}},
+      {{{{"blockDim.x", "32"}}, "out[1248] is never written"},
+       {{{"2 * ", ""}}, "out[0] does not get"},
+       {{{"out[i] = 2 * in[i];",
+          "__shared__ float s[256]; int t = threadIdx.x, j = t % 32 * 8 + t / 32; "
+          "s[t] = in[i]; __syncthreads(); out[i - t + j] = 2 * s[j];"}},
+        "for each store"}}}},
+    {"offset_change",
+     {{{"t + 1", "t"}, {"i < N", "i > 0"}},
+      {{{{"i > 0", "i < N"}}, "changes out[0]"}},
+      {{{"if (i > 0) out[i] = in[i] / 2", "out[i] = i > 0 ? in[i] / 2 : out[i]"}}}}},
     {"structures_change",
      {{{"particles[t].speed", "speeds[t]"}, {"particles[t].mass", "masses[t]"}},
       {{{{"speeds[t]", "xs[t]"}}, "depends on particles[0].x"},
        {{{"float speed = speeds[t]", "float4 p = ((float4*)particles)[t]; float speed = p.z"}, {"masses[t]", "p.w"}},
-        "only because"}}}},
+        "where the starting code has"}}}},
     {"banks_change",
      {{{"[32][32]", "[32][33]"}},
       {{{{"[33]", "[34]"}}, "this code has 2"},
@@ -72,7 +81,9 @@ const std::map<std::string, Solution> kSolutions = {
         "__shared__ float s[ENTRIES]; for (int k = threadIdx.x; k < ENTRIES; k += 256) s[k] = table[k]; "
         "__syncthreads(); float sum"},
        {"table[hash", "s[hash"}},
-      {{{{"k = threadIdx.x", "k = t"}}, "nothing has written"}}}},
+      {{{{"k = threadIdx.x", "k = t"}}, "nothing has written"}},
+      {{{"for (int k = threadIdx.x; k < ENTRIES; k += 256) s[k] = table[k];",
+         "((float4*)s)[threadIdx.x] = ((float4*)table)[threadIdx.x];"}}}}},
     {"uncached_change",
      {{{"stream[k]", "__ldcg(&stream[k])"}, {"stream[k + 4 * ENTRIES]", "__ldcg(&stream[k + 4 * ENTRIES])"}},
       {{{{"table[k % ENTRIES]", "__ldcg(&table[k % ENTRIES])"}}, "The goal is"}}}},
@@ -87,7 +98,11 @@ const std::map<std::string, Solution> kSolutions = {
     {"latency_change",
      {{{"1, 32", "N / 256, 256"},
        {"for (int i = threadIdx.x; i < N; i += 32)", "int i = blockIdx.x * 256 + threadIdx.x;"}},
-      {{{{"N / 256", "1"}}, "out[256] is never written"}}}},
+      {{{{"N / 256", "1"}}, "out[256] is never written"}},
+      {{{"N / 256, 256", "1, 32"},
+        {"out[i] = in[i];",
+         "for (; i < N; i += 512) { float v[16];\n#pragma unroll\nfor (int j = 0; j < 16; j++) v[j] = in[i + 32 * "
+         "j];\n#pragma unroll\nfor (int j = 0; j < 16; j++) out[i + 32 * j] = v[j]; }"}}}}},
     {"broadcast_change",
      {{{"coefficients[k]", "__ldg(&coefficients[k])"}},
       {{{{"float coefficients", "__constant__ float coefficients"}, {"__ldg(&", "("}}, "global memory"}}}},
@@ -125,6 +140,7 @@ TEST(BuiltInExercises, PassTheRightAnswerAndFailLikelyMistakes) {
     const Solution& solution = kSolutions.at(exercise.name);
     const std::string right = edited(exercise.code, solution.right);
     EXPECT_THAT(verdict_of(right), Passes());
+    for (const Edits& edits : solution.others) EXPECT_THAT(verdict_of(edited(right, edits)), Passes());
     EXPECT_THAT(verdict_of(exercise.code), FailsWith("The goal is"));
     for (const auto& [edits, reason] : solution.slips) EXPECT_THAT(verdict_of(edited(right, edits)), FailsWith(reason));
   }

@@ -69,7 +69,7 @@ TEST_F(CheckCommand, GradesAFileForEachStudentWhateverTheyHold) {
   EXPECT_THAT(read("flat/grades.csv"),
               AllOf(HasSubstr("\n'=1+1,stride_change,fail,0,The answer is empty."),
                     HasSubstr("\nstudent1,stride_change,pass,1,"),
-                    HasSubstr("student2 - stride_change.cu,,At most 4 sectors for each load,32\n"),
+                    HasSubstr("student2 - stride_change.cu,,At most 4 sectors for each load,32,"),
                     HasSubstr("not plain text"), HasSubstr("larger than 64"), HasSubstr("a link or a device")));
 }
 

@@ -21,15 +21,16 @@ TEST(Goals, AMeanCannotBeDilutedWithCheapLoads) {
   const Edits padded = {{"in[t * 2];", "in[t * 2]; for (int k = 0; k < 9; k++) out[t * 8] += 0 * cheap[0];"}};
   const Edits extra_kernel = {{"kernel k", "kernel pad<<<64, 32>>> { float v = cheap[0]; }\nkernel k"}};
   const Edits split_up = {{"1, 128", "32, 4"}, {"= threadIdx.x", "= blockIdx.x * 4 + threadIdx.x"}};
-  EXPECT_THAT(verdict_under("sectors <= 4", extra_kernel), FailsWith("only because the code makes more accesses"));
-  EXPECT_THAT(verdict_under("sectors <= 4", split_up), FailsWith("only because"));
-  EXPECT_THAT(verdict_under("l1_hit >= 60%", padded), FailsWith("only because"));
+  EXPECT_THAT(verdict_under("sectors <= 4", extra_kernel),
+              FailsWith("68 loads from global memory, where the starting code has 4"));
+  EXPECT_THAT(verdict_under("sectors <= 4", split_up), FailsWith("where the starting code has"));
+  EXPECT_THAT(verdict_under("l1_hit >= 60%", padded), FailsWith("where the starting code has"));
   EXPECT_THAT(verdict_under("overfetch <= 1.5",
                             {{"kernel k", "kernel pad<<<64, 32>>> { float v = cheap[threadIdx.x]; }\nkernel k"}}),
-              FailsWith("only because"));
+              FailsWith("where the starting code has"));
   EXPECT_THAT(verdict_under("bandwidth >= 2",
                             {{"kernel k", "kernel pad<<<256, 256>>> { float v = in[threadIdx.x]; }\nkernel k"}}),
-              FailsWith("only because"));
+              FailsWith("moves more data than the starting code"));
 }
 
 TEST(Goals, AFewMoreAccessesThatWasteNothingAreForgiven) {
@@ -42,7 +43,26 @@ kernel k<<<4, 32>>> { int i = threadIdx.x * 4 + blockIdx.x; out[i] = in[i]; })",
   EXPECT_THAT(check_answer(exercise, edited(coalesced, {{"= in[i]", "= i < 32 ? (in[i] + in[i]) / 2 : in[i]"}}), "a"),
               Passes());
   EXPECT_THAT(check_answer(exercise, edited(coalesced, {{"= in[i]", "= (in[i] + in[i]) / 2"}}), "a"),
-              FailsWith("only because"));
+              FailsWith("where the starting code has"));
+}
+
+TEST(Goals, WiderAccessesThatWasteNothingMeetThem) {
+  const Exercise exercise = parse_exercise(R"(// Goal: sectors <= 4 and store_sectors <= 4
+float in[256], out[256];
+kernel k<<<8, 32>>> { int i = threadIdx.x * 8 + blockIdx.x; out[i] = in[i]; })",
+                                           "goal.pattern");
+  const std::string wide = edited(exercise.code, {{"8, 32", "2, 32"},
+                                                  {"threadIdx.x * 8 + blockIdx.x", "blockIdx.x * 32 + threadIdx.x"},
+                                                  {"out[i] = in[i]", "((float4*)out)[i] = ((float4*)in)[i]"}});
+  const Verdict verdict = check_answer(exercise, wide, "a");
+  EXPECT_THAT(verdict, Passes());
+  EXPECT_THAT(verdict.reason, AllOf(HasSubstr("from 32 to 16 sectors"), HasSubstr("meet it in total")));
+  EXPECT_THAT(
+      check_answer(exercise, edited(wide, {{"blockIdx.x * 32 + threadIdx.x", "threadIdx.x * 2 + blockIdx.x"}}), "a"),
+      FailsWith("this code has 32"));
+  EXPECT_THAT(
+      check_answer(exercise, edited(wide, {{"= ((float4*)in)[i]", "= 2 * ((float4*)in)[i] - ((float4*)in)[i]"}}), "a"),
+      FailsWith("this code has 16"));
 }
 
 TEST(Goals, WorkCannotHideInAccessesThatAreNotCounted) {
