@@ -31,6 +31,17 @@ std::string text_of_answer(std::string_view bytes) {
   return text;
 }
 
+// Blanks a student's name and the fences of Markdown, so that the other lines keep their numbers.
+std::string code_within(std::string_view answer) {
+  std::string code;
+  for (const std::string_view line : split_lines(answer)) {
+    const bool is_name = to_lower(line).starts_with("name: ") && trim(code).empty();
+    if (!is_name && !trim(line).starts_with("```")) code += line;
+    code += '\n';
+  }
+  return code;
+}
+
 Verdict verdict_of_error(const Exercise& exercise, std::string_view message, const std::string& file) {
   const auto [line, text] = exercises::parts_of_error(message, file);
   return failed_verdict(exercise,
@@ -85,7 +96,7 @@ Verdict judge_goals(const Exercise& exercise, const exercises::Totals& starter, 
 
 Verdict check_change(const Exercise& exercise, const Baseline& baseline, const std::string& answer,
                      const std::string& file, const ProgressCallback& progress) {
-  const auto module = exercises::compile_alone(answer, file, exercise.config);
+  const auto module = exercises::compile_alone(code_within(answer), file, exercise.config);
   check_same_problem(*baseline.module, *module, *baseline.inputs, baseline.outcome);
   exercises::Budget budget(std::min(kStepsForAnyAnswer + kStepsForEachOfStarter * baseline.steps, kMostAnswerSteps),
                            "The code does far more work than the starting code, so it was stopped. Check that every "

@@ -84,6 +84,8 @@ Question parse_question(std::string_view text) {
 }
 
 Prediction read_prediction(std::string_view text, Unit unit) {
+  if (text.find("<<<") != std::string_view::npos)
+    fault(0, "The answer is code, but this exercise asks for a prediction. Write {}.", form_of(unit));
   std::vector<Candidate> candidates;
   std::uint32_t number = 0;
   for (const std::string_view line : split_lines(text)) {

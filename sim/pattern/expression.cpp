@@ -130,6 +130,13 @@ std::unique_ptr<Source> open_expression(std::string_view expression, const Expre
   if (std::none_of(sites.begin(), sites.end(), [](const Site& site) { return has_lanes(site.kind); })) {
     source.fail_at(0, "this makes no access; index an array, as in a[threadIdx.x * 2]");
   }
+  for (const Site& site : sites) {
+    if (site.space != Space::Local) continue;
+    module->kernels.front().note(fmt::format(
+        "As it is declared, each thread has its own '{}', in local memory. For one array in global memory, put "
+        "__device__ before its declaration.",
+        site.array));
+  }
   return pattern::source_of(module);
 }
 

@@ -106,6 +106,7 @@ TEST(Predictions, AreReadAsStudentsTypeThem) {
     EXPECT_THAT(check_answer(sectors, answer, "a.txt"), Passes()) << answer;
   }
   EXPECT_THAT(check_answer(sectors, as_utf16("8\r\n"), "a.txt"), Passes());
+  EXPECT_THAT(check_answer(sectors, kGappedCode, "a.txt"), FailsWith("asks for a prediction"));
   EXPECT_THAT(check_answer(sectors, "eight", "a.txt"), FailsWith("has no number"));
   EXPECT_THAT(check_answer(sectors, "4 or 8", "a.txt"), FailsWith("more than one number"));
   EXPECT_THAT(check_answer(sectors, "4\n8\n16", "a.txt"), FailsWith("Lines 1 and 2 both hold a number"));
@@ -153,6 +154,9 @@ TEST(Answers, ThatAreNoPatternFailWithTheReason) {
   const Verdict typo = verdict_of(edited(kGappedCode, {{"in[thread", "inn[thread"}}));
   EXPECT_THAT(typo, FailsWith("Line 4 has an error: unknown name 'inn'"));
   EXPECT_EQ(typo.line, 4);
+  EXPECT_THAT(verdict_of(edited(kGappedCode, {{"threadIdx", "threadidx"}})),
+              FailsWith("(did you mean 'threadIdx'?); check its spelling."));
+  EXPECT_THAT(verdict_of(std::string("Name: Kim\n```cuda\n") + kGappedCode + "```\n"), FailsWith("this code has 8"));
   EXPECT_EQ(typo.goals.size(), 1);
   EXPECT_THAT(verdict_of(as_utf16(kGappedCode)), FailsWith("this code has 8"));
 }

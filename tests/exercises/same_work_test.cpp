@@ -185,6 +185,8 @@ TEST(Races, NameBothThreadsAndBothLines) {
               FailsWith("thread 0 of block 1 reads s[32], which nothing has written"));
   EXPECT_THAT(work.of(edited(staged, {{"__syncthreads", "if (t % 2) __syncthreads"}})),
               FailsWith("skips this barrier"));
+  EXPECT_THAT(work.of(edited(staged, {{"__syncthreads", "if (t < 32) __syncthreads"}})),
+              FailsWith("The one on line 4 is in a branch"));
 }
 
 TEST(Races, AWarpNeedsABarrierToo) {

@@ -36,6 +36,12 @@ TEST(Expression, MayBeInSharedMemory) {
               ElementsAre(0, 132));
 }
 
+TEST(Expression, SaysThatAPlainDeclarationIsEachThreadsOwn) {
+  EXPECT_THAT(run_expression("float a[4096]; a[i * 2]").launches.at(0).notes,
+              testing::Contains(HasSubstr("each thread has its own 'a'")));
+  EXPECT_THAT(run_expression("__device__ float a[4096]; a[i * 2]").launches.at(0).notes, testing::IsEmpty());
+}
+
 TEST(Expression, RemediesWork) {
   for (const char* text : {"a[threadIdx.y][threadIdx.x]", "a[b[i]]"}) {
     const std::string error = error_of([&] { run_expression(text); });

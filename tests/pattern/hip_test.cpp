@@ -41,6 +41,16 @@ TEST(Hip, ALaunchMayHaveItsKernelInBrackets) {
   EXPECT_THAT(run.accesses.at(0).offsets, ElementsAre(0, 12));
 }
 
+TEST(Hip, HasAmdsStreamingAccessesAndIsNotSentToNvidiasTools) {
+  const Streams run = run_pattern(R"(#include <hip/hip_runtime.h>
+    __global__ void k(float* a) { __builtin_nontemporal_store(__builtin_nontemporal_load(a + 1), a); }
+    k<<<1, 1>>>(a);)");
+  ASSERT_EQ(run.accesses.size(), 2U);
+  EXPECT_THAT(run.accesses[1].offsets, ElementsAre(0));
+  for (const Step& step : run.accesses) EXPECT_EQ(step.site.priority, Priority::EvictFirst);
+  EXPECT_THAT(run.launches.at(0).notes, Not(Contains(testing::ContainsRegex("resource-usage|warpline capture"))));
+}
+
 TEST(Hip, AFileForBothIsCudaUnlessItsNameSaysHip) {
   const std::string text = R"(#ifdef __HIPCC__
     #include <hip/hip_runtime.h>
@@ -61,7 +71,8 @@ TEST(Hip, AProgramIsNotSentToNvccButAskedForALaunch) {
   const Workspace work;
   work.write("app.cpp", "#include <hip/hip_runtime.h>\n__global__ void k() {}\nint main() { k<<<1, 1>>>(); }\n");
   EXPECT_THAT(work.shell("warpline run app.cpp").err,
-              AllOf(HasSubstr("app.cpp:2:17: 'k' is never launched"), Not(HasSubstr("a main"))));
+              AllOf(HasSubstr("app.cpp:2:17: 'k' is never launched"), HasSubstr("host code is not run"),
+                    Not(HasSubstr("a main"))));
 }
 
 }  // namespace

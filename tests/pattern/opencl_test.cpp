@@ -70,7 +70,8 @@ TEST(OpenCl, ALocalParameterTakesItsSizeInBytes) {
   const std::string kernel =
       "kernel void k(local int* first, local float4* second, global float4* out) { size_t t = get_local_id(0);"
       "first[t] = 1; second[t] = out[t]; barrier(CLK_LOCAL_MEM_FENCE); out[t] = second[1 - t] * first[1 - t]; }";
-  const Streams run = run_pattern(kernel + "enqueue k(12, 2 * sizeof(float4), out) global(2) local(2);");
+  const Streams run =
+      run_pattern(kernel + "enqueue k(3 * sizeof(cl_int), 2 * sizeof(cl_float4), out) global(2) local(2);");
   EXPECT_EQ(run.launches.at(0).static_shared, 48U);
   EXPECT_EQ(run.arrays.size(), 1U);
   const auto second = std::ranges::find(run.accesses, "second[t]", [](const Step& step) { return step.site.text; });

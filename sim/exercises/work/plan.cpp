@@ -1,5 +1,6 @@
 #include "sim/exercises/work/plan.h"
 
+#include <algorithm>
 #include <map>
 #include <set>
 #include <utility>
@@ -192,6 +193,10 @@ class Planner {
   void sync(const Step& step) {
     const Kind kind = kernel_.sites[step.op.detail].kind;
     plan_.has_barrier |= kind == Kind::Barrier;
+    const auto is_branch = [&](std::size_t open) {
+      return plan_.steps[open].op.code == Code::If || plan_.steps[open].op.code == Code::Else;
+    };
+    if (kind == Kind::Barrier && std::ranges::any_of(open_, is_branch)) plan_.barriers_in_branches.push_back(step.line);
     if (has_box(kind))
       fault(step.line, "The check cannot follow the tensor copy on line {}. Use loads and stores.", step.line);
   }

@@ -44,6 +44,7 @@ struct Plan {
   std::uint32_t data_rows = 0;
   std::uint32_t integer_rows = 0;
   bool has_barrier = false;
+  std::vector<std::uint32_t> barriers_in_branches;  // their lines
 };
 
 // What a run with values cannot follow is a Fault.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "sim/pattern/interpreter/coordinates.h"
 
@@ -13,7 +14,8 @@ const char* verb_of(Use use) { return use == Use::Read ? "reads" : use == Use::W
 
 }  // namespace
 
-void Races::begin_kernel(const Launch& launch) {
+void Races::begin_kernel(const Launch& launch, std::vector<std::uint32_t> barriers_in_branches) {
+  barriers_in_branches_ = std::move(barriers_in_branches);
   launch_ = &launch;
   block_starts_.clear();
   warp_syncs_.assign(launch.block.count(), 0);
@@ -74,6 +76,14 @@ std::string Races::explain(const Race& earlier, const Race& later, const std::st
   if (is_one_line && earlier.use == later.use) {
     return fmt::format("{} too, with no barrier between them. Leave each element to one thread, or add to it with {}.",
                        both, atomic);
+  }
+  const auto [first_line, last_line] = std::minmax(earlier.stamp.line, later.stamp.line);
+  for (const std::uint32_t line : barriers_in_branches_) {
+    if (line < first_line || line > last_line) continue;
+    return fmt::format(
+        "{}, with no barrier between them that both pass. The one on line {} is in a branch, so move it to where every "
+        "thread of the block reaches it.",
+        both, line);
   }
   // No barrier mends `total[0] += x`.
   const bool may_accumulate = is_one_line && earlier.use == Use::Read && later.use == Use::Write;

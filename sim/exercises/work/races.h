@@ -35,7 +35,7 @@ class Races {
  public:
   explicit Races(pattern::Dialect dialect) : dialect_(dialect) {}
 
-  void begin_kernel(const Launch& launch);
+  void begin_kernel(const Launch& launch, std::vector<std::uint32_t> barriers_in_branches);
   void begin_block();
   void pass_barrier() { barrier_ = ++now_; }
   void sync_lanes(std::uint32_t first_thread, LaneMask lanes);
@@ -58,6 +58,7 @@ class Races {
 
   pattern::Dialect dialect_;
   const Launch* launch_ = nullptr;
+  std::vector<std::uint32_t> barriers_in_branches_;  // their lines
   std::uint32_t now_ = 0;
   std::uint32_t barrier_ = 0;
   std::vector<std::uint32_t> block_starts_;  // of this kernel

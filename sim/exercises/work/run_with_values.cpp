@@ -37,7 +37,7 @@ void run_launch(const ValuedLaunch& valued) {
   valued.budget.spend(bytes / kClearedInAStep);
   std::vector<ValuedWarp> warps(at_once, ValuedWarp(valued));
 
-  valued.races.begin_kernel(launch);
+  valued.races.begin_kernel(launch, valued.plan.barriers_in_branches);
   valued.memory.begin_kernel(valued.kernel.written);
   for (std::uint64_t block = 0; block < launch.grid.count(); ++block) {
     valued.races.begin_block();

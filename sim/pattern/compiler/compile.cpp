@@ -89,9 +89,6 @@ void compile_as_nvcc_does(const Compilation& compilation) {
   const auto reuse = [&](bool removes_stores) {
     repeat([&](const Compilation& whole) { return reuse_values(whole, removes_stores); });
   };
-  compilation.kernel.note(
-      "The accesses follow nvcc's usual rules for unrolling, merging and removing them. `warpline capture` records "
-      "what it really made of the kernel.");
   tidy_after(true);
   repeat(unroll_wholly);
   tidy_after(select_from_small_arrays(compilation));

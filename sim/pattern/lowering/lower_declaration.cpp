@@ -59,6 +59,9 @@ void Lowering::unknown(std::string_view what, const std::string& name, Position 
     if (name.starts_with("image") || name == "sampler_t") source_.unsupported(at, "images");
     if (name == "event_t") source_.unsupported(at, "asynchronous copies");
   }
+  const auto differs_in_case = [&](const std::string& known) { return to_lower(shown) == to_lower(known); };
+  if (std::ranges::any_of(builtin, differs_in_case))
+    source_.fail_at(at, "unknown {} '{}'{}; check its spelling", what, shown, suggestion(shown, candidates));
   const bool may_be_array = !is_type && kernel_ == nullptr && scopes_.size() == 1;
   source_.fail_at(at, "unknown {} '{}'{}; {}", what, shown, suggestion(shown, candidates),
                   is_type ? "define it, or add --compile to send it through nvcc"

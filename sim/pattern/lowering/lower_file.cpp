@@ -73,7 +73,8 @@ std::vector<PatternConstant> Lowering::lower_file() {
     source_.fail_at(first.at,
                     "'{0}' is never launched; add a line such as `{0}<<<blocks, threads>>>(arguments);` outside any "
                     "function{1}",
-                    first.name, source_.can_go_to_nvcc() ? ", or a main that launches it" : "");
+                    first.name,
+                    source_.can_go_to_nvcc() ? ", or a main that launches it" : ", since host code is not run");
   }
   if (module_.kernels.empty() && source_.dialect() == Dialect::OpenCl)
     source_.fail_at(0,

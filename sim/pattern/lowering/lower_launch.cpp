@@ -132,13 +132,13 @@ void Lowering::launch(const Stmt& item) {
 void Lowering::run_passes(CompiledKernel& kernel) {
   check_variables_are_set(kernel, builder_);
   if (kernel.is_pasted) {
-    if (const std::string note = dialect_note(source_.dialect()); !note.empty()) kernel.note(note);
     if (!has_registers_) {
       kernel.note(fmt::format(
-          "A thread is taken to use {} registers. `nvcc --resource-usage` gives the real count; set it with `#pragma "
+          "A thread is taken to use {} registers. {} gives the real count; set it with `#pragma "
           "warpline registers N` before the launch.",
-          registers_));
+          registers_, source_.dialect() == Dialect::Cuda ? "`nvcc --resource-usage`" : "Your compiler or profiler"));
     }
+    kernel.note(dialect_note(source_.dialect()));
     compile_as_nvcc_does({module_, kernel, builder_});
   }
   kernel.sites.push_back({.pc = 16 * kernel.sites.size(), .kind = Kind::Exit});

@@ -85,7 +85,9 @@ void fail_opaque(const Module& module, Position at, std::string_view use, std::s
                                               : " before the launch",
                          module.keeps_written ? "" : ", or contents with --data");
   } else if (module.keeps_written && use == "condition") {
-    remedy = "choose between values with fminf or fmaxf, or write the kernel as a __global__ function and use ?:";
+    remedy =
+        "make each access in any case, and choose between values with fminf or fmaxf, or with ?: in a __global__ "
+        "function";
   } else if (module.is_expression) {
     remedy =
         "index with integers, and give any array that is read for one a formula first, as in `int b[1024] = hash(i) % "

@@ -76,8 +76,12 @@ void TypeTable::add_opencl_vectors() {
   for (const char* stem :
        {"char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float", "double"}) {
     const Type* element = builtin_.at(stem);
-    for (const unsigned count : {2, 3, 4, 8, 16})
-      add_vector(fmt::format("{}{}", stem, count), element, count, element->size * std::bit_ceil(count));
+    builtin_[fmt::format("cl_{}", stem)] = element;  // as host code names it
+    for (const unsigned count : {2, 3, 4, 8, 16}) {
+      const std::string name = fmt::format("{}{}", stem, count);
+      add_vector(name, element, count, element->size * std::bit_ceil(count));
+      builtin_["cl_" + name] = builtin_.at(name);
+    }
   }
 }
 

@@ -54,6 +54,8 @@ std::vector<std::string> hip_macros(std::uint32_t warp_size) {
       "hipDeviceSynchronize cudaDeviceSynchronize",
       "unsafeAtomicAdd atomicAdd",
       "_Float16 half",
+      "__builtin_nontemporal_load(address) __ldcs(address)",
+      "__builtin_nontemporal_store(value, address) __stcs(address, value)",
       "__lane_id() (((threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x) % warpSize)"};
   for (const char axis : {'x', 'y', 'z'}) {
     macros.push_back(fmt::format("hipThreadIdx_{0} threadIdx.{0}", axis));
@@ -121,7 +123,11 @@ std::vector<std::string> predefined_macros(Dialect dialect, std::uint32_t comput
 }
 
 std::string dialect_note(Dialect dialect) {
-  if (dialect == Dialect::Cuda) return "";
+  if (dialect == Dialect::Cuda) {
+    return "The accesses follow nvcc's usual rules for unrolling, merging and removing them. `warpline capture` "
+           "records "
+           "what it really made of the kernel.";
+  }
   return fmt::format(
       "This kernel is {}, but nvcc's rules are assumed for it. Another compiler may join, drop or move other accesses.",
       dialect == Dialect::Hip ? "HIP" : "OpenCL");

@@ -13,7 +13,7 @@ Dialect dialect_of(const std::string& file, const Tokens& tokens);
 // What the dialect's compiler and headers define, each as the text after "#define".
 std::vector<std::string> predefined_macros(Dialect dialect, std::uint32_t compute_capability, std::uint32_t warp_size);
 
-// What a report says of a kernel in the dialect; empty for CUDA.
+// What a report says of how a pasted kernel in the dialect is compiled.
 std::string dialect_note(Dialect dialect);
 
 }  // namespace warpline::pattern
