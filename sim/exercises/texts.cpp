@@ -45,9 +45,9 @@ std::string exercise_text(const Exercise& exercise, const std::string& argument)
     for (const exercises::Goal& goal : exercise.bounds)
       goals += paragraph_of(fmt::format("{} (now {}).", goal.words(), judge(goal, totals, totals).value), "Goal:     ");
     steps = fmt::format(
-        "To answer, save the code, change it and check it:\n  warpline check {0} --code > answer.pattern\n"
-        "  warpline check {0} answer.pattern\n",
-        argument);
+        "To answer, save the code, change it and check it:\n  warpline check {0} --code > {1}_answer.pattern\n"
+        "  warpline check {0} {1}_answer.pattern\n",
+        argument, printable(exercise.name));
   }
   if (!exercise.hints.empty()) steps += fmt::format("For help:\n  warpline check {} --hints\n", argument);
   parts.insert(parts.end(), {goals, steps});

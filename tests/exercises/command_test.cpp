@@ -50,6 +50,8 @@ TEST_F(CheckCommand, ExitsWithTheVerdict) {
   EXPECT_EQ(warpline({"check", "placement_predict", "96", "KiB"}).status, 0);
   EXPECT_EQ(warpline({"check", "stride_predict", "4"}).status, 1);
   EXPECT_EQ(warpline({"check", "stride_change", "absent.pattern"}).status, 2);
+  EXPECT_THAT(warpline({"check", "stride_predict", "sixteen"}).err, HasSubstr("a number in digits"));
+  EXPECT_THAT(warpline({"check", "stride_change", "4"}).err, HasSubstr("a file of changed code"));
   EXPECT_THAT(warpline({"check", "stride_chnage"}).err, HasSubstr("the nearest is 'stride_change'"));
   EXPECT_THAT(warpline({"check", "solved.pattern", "stride_change"}).err, HasSubstr("sets no task"));
 }
@@ -88,6 +90,26 @@ TEST_F(CheckCommand, GradesSeveralExercisesWithAFolderForEachStudent) {
               ElementsAre("student1 lab1 pass", "student1 stride_change pass", "student2 lab1 fail",
                           "student2 stride_change missing", "student3 lab1 missing", "student3 stride_change missing",
                           "student4 lab1 fail", "student4 stride_change missing"));
+}
+
+TEST_F(CheckCommand, KnowsAStudentUnderTheNamesThatFilesAreGiven) {
+  const std::string exercise = warpline({"check", "offset_predict", "--source"}).out;
+  write("lab1.pattern", exercise);
+  write("flat/lab1.pattern", exercise);
+  EXPECT_THAT(warpline({"check", "stride_change"}).out, HasSubstr("--code > stride_change_answer.pattern"));
+  for (const char* name : {"Joe_stride_change_answer", "smith_123_789_stride_change", "2027_stride_change_ann"})
+    write(std::string("flat/") + name + ".pattern", solved_);
+  for (const char* name : {"joe-lab1 (1)", "smith_LATE_123_456_lab1-1", "2027_lab1_bob"})
+    write(std::string("flat/") + name + ".txt", "9");
+  ASSERT_EQ(shell("mkdir flat/kim").status, 0);
+  write("flat/kim/answer.pattern", solved_);
+  warpline({"check", "lab1.pattern", "stride_change", "flat", "--csv", "grades.csv"});
+  EXPECT_THAT(
+      results_in("grades.csv"),
+      ElementsAre("2027__ann lab1 missing", "2027__ann stride_change pass", "2027__bob lab1 pass",
+                  "2027__bob stride_change missing", "Joe lab1 pass", "Joe stride_change pass", "kim lab1 missing",
+                  "kim stride_change missing", "smith_123 lab1 pass", "smith_123 stride_change pass"));
+  EXPECT_THAT(read("grades.csv"), HasSubstr("If the answer is in answer.pattern, rename that."));
 }
 
 TEST_F(CheckCommand, NeverWritesGradesOverAnInput) {

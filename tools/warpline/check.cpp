@@ -84,6 +84,16 @@ Verdict check_handed_in(const Exercise& exercise, const std::filesystem::path& f
   }
 }
 
+std::string why_missing(const Submission& submission) {
+  std::vector<std::string> others;
+  others.reserve(submission.others.size());
+  for (const std::filesystem::path& file : submission.others) others.push_back(file.filename().string());
+  const std::string reason = fmt::format("There is no file named {}.", submission.exercise->answer_file());
+  return others.empty()
+             ? reason
+             : fmt::format("{} If the answer is in {}, rename that.", reason, shorten(join(others, " or "), 200));
+}
+
 Grade grade_of(const Submission& submission, const std::filesystem::path& folder) {
   const Exercise& exercise = *submission.exercise;
   std::vector<std::string> names;
@@ -95,7 +105,7 @@ Grade grade_of(const Submission& submission, const std::filesystem::path& folder
   } else {
     grade.verdict = failed_verdict(
         exercise, names.empty()
-                      ? fmt::format("There is no file named {}.", exercise.answer_file())
+                      ? why_missing(submission)
                       : fmt::format("There are {} files for this exercise: {}. Keep only the one that counts.",
                                     names.size(), join(names, ", ")));
   }
@@ -135,6 +145,11 @@ int grade_class(const Arguments& arguments, const std::vector<Exercise>& exercis
 int check_one_answer(const Exercise& exercise, const std::string& answer) {
   const bool is_typed = exercise.kind == Exercise::Kind::Predict && !is_there(answer) &&
                         exercises::starts_with_number(trim(answer)) && !to_lower(answer).ends_with(".txt");
+  if (!is_typed && answer != "-" && !is_there(answer)) {
+    fail("{}: there is no such file; answer {} with {}", shorten(answer, 200), exercise.name,
+         exercise.kind == Exercise::Kind::Predict ? "a number in digits, or a file that holds one"
+                                                  : "a file of changed code, which --code gives you to start from");
+  }
   const Verdict verdict =
       check_answer(exercise, is_typed ? answer : read_file(answer == "-" ? "/dev/stdin" : answer, 16 * kMiB), answer);
   print(verdict_text(verdict));

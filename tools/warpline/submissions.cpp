@@ -4,6 +4,7 @@
 #include <cctype>
 #include <iterator>
 #include <map>
+#include <regex>
 
 #include "sim/base/error.h"
 #include "sim/base/files.h"
@@ -52,6 +53,28 @@ std::vector<fs::path> likeliest(const std::vector<fs::path>& files, const Exerci
   return fitting.empty() ? files : fitting;
 }
 
+// A file's name without the exercise's, and without what a student or a course's web site adds to tell files apart.
+std::string student_in(const fs::path& file, const Exercise* exercise) {
+  static const std::regex kCanvas(R"(([^_]+)(?:_late)?(_\d{3,})_\d{3,}_.*)", std::regex::icase);
+  static const std::regex kVersion(R"(([-_ ]+(answer|final|copy|v?\d{1,2})| ?\(\d+\))*)", std::regex::icase);
+  std::string student = file.stem().string();
+  if (std::smatch parts; std::regex_match(student, parts, kCanvas)) return parts.str(1) + parts.str(2);
+  const std::size_t at = exercise != nullptr ? find_word(folded(student), folded(exercise->name)) : std::string::npos;
+  if (at == std::string::npos) return student;
+  student.erase(at, exercise->name.size());
+  if (at > 0 && std::regex_match(student.substr(at), kVersion)) student.erase(at);
+  student.erase(0, student.find_first_not_of("_- ."));
+  student.erase(student.find_last_not_of("_- .") + 1);
+  return student.empty() ? file.stem().string() : student;
+}
+
+bool is_copy_of(const Exercise& exercise, const fs::path& file) {
+  std::error_code ignored;
+  return file.stem() == exercise.name && is_regular_file(symlink_status(file, ignored)) &&
+         file_size(file, ignored) == exercise.source.size() &&
+         read_file(file, exercise.source.size()) == exercise.source;
+}
+
 class SubmissionFinder {
  public:
   SubmissionFinder(std::span<const Exercise> exercises, std::span<const fs::path> left_out)
@@ -62,14 +85,25 @@ class SubmissionFinder {
     if (fs::directory_iterator(folder, error); error)
       fail("{}: cannot read this folder ({}); check its permissions", folder.string(), error.message());
     for (const fs::path& entry : entries_of(folder)) is_folder(entry) ? add_student(entry) : add_loose_file(entry);
-    for (auto& [student, files] : students_) {
+    for (auto& entry : students_) {
+      Student& student = entry.second;
       for (const Exercise& exercise : exercises_)
-        found_.submissions.push_back({student, &exercise, likeliest(files[&exercise], exercise)});
+        found_.submissions.push_back(
+            {student.name, &exercise, likeliest(student.files[&exercise], exercise), student.files[nullptr]});
     }
     return std::move(found_);
   }
 
  private:
+  struct Student {
+    std::string name;                                        // as it was first spelt
+    std::map<const Exercise*, std::vector<fs::path>> files;  // under null, those for no exercise
+  };
+
+  Student& student_named(const std::string& name) {
+    return students_.try_emplace(to_lower(name), Student{name}).first->second;
+  }
+
   // A link is not followed, since it could lead anywhere on the teacher's disk.
   static bool is_folder(const fs::path& path) {
     std::error_code ignored;
@@ -113,31 +147,25 @@ class SubmissionFinder {
   void add_student(const fs::path& folder) {
     std::vector<fs::path> files;
     add_files_within(folder, 1, files);
-    auto& answers = students_[folder.filename().string()];
+    Student& student = student_named(folder.filename().string());
     for (const fs::path& file : files) {
       const Exercise* exercise = exercises_.size() == 1 && files.size() == 1 ? &exercises_.front() : exercise_of(file);
-      (exercise != nullptr ? answers[exercise] : found_.ignored).push_back(file);
+      student.files[exercise].push_back(file);
+      if (exercise == nullptr) found_.ignored.push_back(file);
     }
   }
 
   void add_loose_file(const fs::path& file) {
     const Exercise* exercise = exercise_of(file);
-    std::string student = file.stem().string();
-    if (const std::size_t at =
-            exercise != nullptr ? find_word(folded(student), folded(exercise->name)) : std::string::npos;
-        at != std::string::npos) {
-      student.erase(at, exercise->name.size());
-      student.erase(0, student.find_first_not_of("_- ."));
-      student.erase(student.find_last_not_of("_- .") + 1);
-    }
-    if (student.empty()) student = file.stem().string();
+    if (exercise != nullptr && is_copy_of(*exercise, file)) return;
+    const std::string student = student_in(file, exercise);
     if (exercises_.size() == 1) exercise = &exercises_.front();
-    (exercise != nullptr ? students_[student][exercise] : found_.ignored).push_back(file);
+    (exercise != nullptr ? student_named(student).files[exercise] : found_.ignored).push_back(file);
   }
 
   std::span<const Exercise> exercises_;
   std::span<const fs::path> left_out_;
-  std::map<std::string, std::map<const Exercise*, std::vector<fs::path>>> students_;
+  std::map<std::string, Student> students_;  // by their names in lower case
   ClassFolder found_;
 };
 

@@ -13,7 +13,8 @@ namespace warpline::cli {
 struct Submission {
   std::string student;
   const Exercise* exercise = nullptr;
-  std::vector<std::filesystem::path> files;  // none if it is missing, and several if it is unclear which counts
+  std::vector<std::filesystem::path> files;   // none if it is missing, and several if it is unclear which counts
+  std::vector<std::filesystem::path> others;  // in the student's folder, and named after no exercise
 };
 
 struct ClassFolder {
