@@ -74,7 +74,8 @@ std::string lesson_text(const Lesson& lesson, const LessonOptions& options) {
   paragraphs.push_back("In the tables:\n" + meanings.render());
   for (const std::string& note : key.notes) paragraphs.push_back(wrap(note));
   paragraphs.push_back(fmt::format(
-      "To experiment:\n  warpline lesson {0} --source > {0}.pattern\n  warpline explain {0}.pattern\n", lesson.name));
+      "To experiment:\n  warpline lesson {0} --source > {0}.pattern\n  warpline explain {0}.pattern{1}\n", lesson.name,
+      options.config_argument.empty() ? "" : " --config " + printable(options.config_argument)));
   return join(paragraphs, "\n");
 }
 

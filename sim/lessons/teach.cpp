@@ -117,8 +117,11 @@ class Teacher {
   }
 
   const LessonRun& shown_run(const std::string& kernel, const Config& config) {
-    if (config.gpu.validation.empty() || (!config.changes.empty() && !measured(kernel, config)))
+    if (config.gpu.validation.empty()) {
+      unvalidated_.insert(printable(config.name));
+    } else if (!config.changes.empty() && !measured(kernel, config)) {
       unvalidated_.insert(printable(config_label(config)));
+    }
     return runs_.of(kernel, config);
   }
 

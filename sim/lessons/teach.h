@@ -20,7 +20,8 @@ struct LessonOptions {
   std::map<std::string, std::string> defines;
   bool tables_only = false;
   bool colour = false;
-  ProgressCallback progress;  // of every run
+  ProgressCallback progress;    // of every run
+  std::string config_argument;  // what the user called `config`
 };
 
 // A part of a lesson, with its figures worked out and no layout.

@@ -103,6 +103,20 @@ TEST(Teach, TheWordsFollowTheGpu) {
   EXPECT_THAT(prose_of("uncached", "t4"), HasSubstr("too little for the table"));
 }
 
+TEST(Teach, TheWordsAgreeWithTheTablesOfOlderGpus) {
+  EXPECT_THAT(prose_of("offset", "fermi"), HasSubstr("one more piece of 128 bytes"));
+  EXPECT_THAT(prose_of("offset", "h100"), HasSubstr("one more sector, most"));
+  EXPECT_THAT(prose_of("uncached", "t4", {{"ENTRIES", "1024"}, {"BLOCKS", "66"}}),
+              HasSubstr("a block can hit by itself"));
+  EXPECT_THAT(prose_of("fetch_size", "fermi"), AllOf(HasSubstr("are the same"), Not(HasSubstr("So a small fetch"))));
+}
+
+TEST(Teach, AChosenGpuIsNamedOnceAtTheEndAndKeptForExperiments) {
+  EXPECT_THAT(lesson_text(find_lesson("fetch_size"),
+                          {.config = load_config("t4"), .defines = small("fetch_size"), .config_argument = "t4"}),
+              AllOf(HasSubstr("hardware counters: t4.\n"), HasSubstr("explain fetch_size.pattern --config t4\n")));
+}
+
 TEST(Teach, TheWordsFollowTheConstants) {
   EXPECT_THAT(prose_of("l2_size", "fermi"), HasSubstr("Both arrays fit"));
   EXPECT_THAT(prose_of("l2_size", "h100", {{"MIB", "65536"}}), HasSubstr("the larger one does not"));

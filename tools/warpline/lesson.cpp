@@ -23,7 +23,8 @@ int lesson_main(const Arguments& arguments) {
   LessonOptions options = {.adjust = [&](Config config) { return with_settings(std::move(config), arguments); },
                            .defines = chosen_defines(arguments),
                            .tables_only = arguments.has("tables"),
-                           .colour = wants_colour()};
+                           .colour = wants_colour(),
+                           .config_argument = arguments.text("config").value_or("")};
   if (const auto name = arguments.text("config")) options.config = load_config(*name);
   print(lesson_text(lesson, options));
   if (!options.tables_only) print(exercises_of_lesson(lesson.name));
