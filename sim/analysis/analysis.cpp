@@ -14,11 +14,21 @@ std::string_view name_of(MissClass miss_class) {
   return kNames.at(static_cast<std::size_t>(miss_class));
 }
 
+MissCounts& MissCounts::operator+=(const MissCounts& more) {
+  for (std::size_t kind = 0; kind < kMissClasses; ++kind) sectors[kind] += more.sectors[kind];
+  return *this;
+}
+
 std::uint64_t MissCounts::total() const { return std::accumulate(sectors.begin(), sectors.end(), std::uint64_t{0}); }
 
 const CurvePoint& MissCurve::at(Bytes size) const {
   const auto above = std::ranges::upper_bound(points, size, {}, &CurvePoint::size);
   return points.at(std::max<std::ptrdiff_t>(above - points.begin(), 1) - 1);
+}
+
+MissCounts LevelAnalysis::misses_of(std::uint32_t site) const {
+  const auto found = misses_by_site.find(site);
+  return found == misses_by_site.end() ? MissCounts{} : found->second;
 }
 
 Analyzer::Analyzer(const Config& config, AnalysisChoice choice, RunOptions& options) : choice_(choice) {

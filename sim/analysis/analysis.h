@@ -25,6 +25,7 @@ struct MissCounts {
 
   std::uint64_t& operator[](MissClass miss_class) { return sectors[static_cast<std::size_t>(miss_class)]; }
   std::uint64_t operator[](MissClass miss_class) const { return sectors[static_cast<std::size_t>(miss_class)]; }
+  MissCounts& operator+=(const MissCounts& more);
   std::uint64_t total() const;
 };
 
@@ -50,6 +51,8 @@ struct LevelAnalysis {
   MissCounts misses;
   std::map<std::uint32_t, MissCounts> misses_by_site;  // by SiteResult::index
   MissCurve curve;
+
+  MissCounts misses_of(std::uint32_t site) const;
 };
 
 // In bytes of whole sectors.

@@ -10,16 +10,11 @@
 namespace warpline {
 namespace {
 
-MissCounts misses_of_site(const LevelAnalysis& level, const SiteResult& site) {
-  const auto found = level.misses_by_site.find(site.index);
-  return found == level.misses_by_site.end() ? MissCounts{} : found->second;
-}
-
 // Of one instruction, or with null of the kernel.
 Json classes_json(const KernelAnalysis& analysis, const SiteResult* site) {
   Json json;
   for (const LevelAnalysis& its : analysis.levels) {
-    const MissCounts counts = site != nullptr ? misses_of_site(its, *site) : its.misses;
+    const MissCounts counts = site != nullptr ? its.misses_of(site->index) : its.misses;
     for (std::size_t kind = 0; kind < kMissClasses; ++kind) {
       json[its.name][std::string(name_of(static_cast<MissClass>(kind)))] = counts.sectors[kind];
     }

@@ -7,7 +7,8 @@
 #include "sim/analysis/analysis_report.h"
 #include "sim/base/text.h"
 #include "sim/base/text_table.h"
-#include "sim/report/summary.h"
+#include "sim/report/labelled_table.h"
+#include "sim/report/source_accesses.h"
 #include "sim/report/words.h"
 
 namespace warpline {
@@ -43,26 +44,27 @@ std::string classes_table(const KernelAnalysis& analysis) {
   return "\n" + table.render();
 }
 
-std::string site_classes_table(const KernelAnalysis& analysis, const KernelResult& kernel, std::size_t top) {
-  const auto chief_cause = [](const LevelAnalysis& level, const SiteResult& site) -> std::string {
-    const auto found = level.misses_by_site.find(site.index);
-    if (found == level.misses_by_site.end()) return "-";
-    const auto& sectors = found->second.sectors;
-    const auto most = std::ranges::max_element(sectors);
-    return fmt::format("{:.0f}% {}", percent_of(*most, found->second.total()),
-                       name_of(static_cast<MissClass>(most - sectors.begin())));
-  };
-  TextTable table("l" + std::string(analysis.levels.size(), 'r'));
-  std::vector<std::string> heading = {"Chief cause"};
-  for (const LevelAnalysis& level : analysis.levels) heading.push_back("in " + level_label(level.name));
-  table.add_row(heading);
-  std::size_t rows = 0;
-  for (const SiteResult& site : kernel.sites) {
-    std::vector<std::string> row = {location_of(site.site) + " " + site_label(site.site)};
-    for (const LevelAnalysis& level : analysis.levels) row.push_back(chief_cause(level, site));
-    if (std::ranges::count(row, "-") < std::ssize(analysis.levels) && ++rows <= top) table.add_row(row);
+std::string chief_cause(const LevelAnalysis& level, const SourceAccess& access) {
+  MissCounts counts;
+  for (const std::uint32_t site : access.sites) counts += level.misses_of(site);
+  if (counts.total() == 0) return "-";
+  const auto most = std::ranges::max_element(counts.sectors);
+  return fmt::format("{:.0f}% {}", percent_of(*most, counts.total()),
+                     name_of(static_cast<MissClass>(most - counts.sectors.begin())));
+}
+
+std::string causes_table(const KernelAnalysis& analysis, const KernelResult& kernel, std::size_t top) {
+  std::vector<std::vector<std::string>> rows = {{"Chief cause"}};
+  for (const LevelAnalysis& level : analysis.levels) rows.front().push_back("in " + level_label(level.name));
+  std::size_t missing = 0;
+  for (const SourceAccess& access : source_accesses(kernel)) {
+    std::vector<std::string> row(1);
+    for (const LevelAnalysis& level : analysis.levels) row.push_back(chief_cause(level, access));
+    if (std::ranges::count(row, "-") == std::ssize(analysis.levels) || ++missing > top) continue;
+    row.front() = location_of(access.costliest->site) + " " + distinct_label(*access.costliest, kernel);
+    rows.push_back(std::move(row));
   }
-  return rows > 1 && top > 0 ? "\n" + table.render() : "";
+  return missing > 1 && top > 0 ? "\n" + labelled_table("l" + std::string(analysis.levels.size(), 'r'), rows) : "";
 }
 
 std::string working_sets_table(const KernelAnalysis& analysis, std::size_t top) {
@@ -141,14 +143,15 @@ std::function<std::string(std::size_t)> analysis_text(const Analyzer& analyzer, 
     const AnalysisChoice& choice = analyzer.choice();
     const KernelAnalysis& analysis = analyzer.kernels().at(launch);
     std::string text;
-    if (choice.miss_classes)
-      text += classes_table(analysis) + site_classes_table(analysis, result.kernels[launch], top);
+    if (choice.miss_classes) text += classes_table(analysis) + causes_table(analysis, result.kernels[launch], top);
     if (choice.working_sets) text += working_sets_table(analysis, top);
     if (choice.miss_curves) {
       const std::vector<std::string> names = level_names(result.kernels[launch]);
       for (std::size_t place = 0; place + 1 < names.size(); ++place) {
         const LevelAnalysis& level = *std::ranges::find(analysis.levels, names[place], &LevelAnalysis::name);
         text += curve_table(level.curve, level_label(level.name), "from " + level_label(names[place + 1]));
+        if (level.name == "l2" && result.kernels[launch].total.fabric_read_hits > 0)
+          text += "  A miss that the other half of L2 serves reads nothing from beyond L2.\n";
       }
     }
     return text;

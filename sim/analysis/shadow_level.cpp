@@ -71,9 +71,7 @@ void ShadowLevel::invalidate(std::size_t cache, Address line, SectorMask sectors
 
 LevelAnalysis ShadowLevel::finish(Bytes line_bytes, Bytes simulated_size, std::uint64_t simulated_fetches) {
   LevelAnalysis level = {.misses_by_site = std::exchange(misses_by_site_, {})};
-  for (const auto& site : level.misses_by_site) {
-    for (std::size_t kind = 0; kind < kMissClasses; ++kind) level.misses.sectors[kind] += site.second.sectors[kind];
-  }
+  for (const auto& site : level.misses_by_site) level.misses += site.second;
   const auto reads = std::exchange(reads_by_lack_, {});
   const auto fetches = std::exchange(fetches_by_lack_, {});
   MissCurve& curve = level.curve;

@@ -72,7 +72,8 @@ void call_it(Access& access, AccessType type, std::string name, const std::strin
 void name_strided(Access& access, const Spread& spread, const Site& site, const AccessContext& context) {
   const Bytes stride = std::abs(spread.stride);
   const Bytes offset = (spread.lowest - context.array_base) % stride;
-  const bool is_field = names_a_member(site) || context.beside_other_fields || (offset != 0 && stride <= 64);
+  const bool is_placed_as_field = context.beside_other_fields || (offset != 0 && stride <= 64);
+  const bool is_field = names_a_member(site) || (is_placed_as_field && !context.changes_its_offset);
   if (is_field && stride <= kLargestStructure) {
     access.offset = offset;
     return call_it(access, AccessType::Field, "a field of a structure",

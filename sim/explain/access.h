@@ -46,6 +46,7 @@ struct Access {
 struct AccessContext {
   Address array_base = 0;
   bool beside_other_fields = false;  // other instructions use the bytes between its lanes
+  bool changes_its_offset = false;   // within the stride, as in a loop over each thread's own piece
 };
 
 Access name_access(const Request& request, const Site& site, const Config& config, const AccessContext& context = {});

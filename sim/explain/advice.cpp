@@ -6,7 +6,6 @@
 #include <cmath>
 #include <set>
 
-#include "sim/base/text.h"
 #include "sim/explain/fixes/proposal.h"
 #include "sim/explain/trial_bench.h"
 #include "sim/report/words.h"
@@ -86,10 +85,38 @@ void add_unless_outdone(const Tried& tried, std::vector<Tried>& worthy) {
   if (time_saved(rival->after, tried.after) >= kClearlyFaster) *rival = tried;
 }
 
+using Failure = std::pair<const Proposal*, std::optional<Trial>>;
+
+// Changes may have one title: two sizes of the same fix, or the same fix for two arrays that have no names. Each place
+// gets one row, for its best trial, and none if that was advised.
+std::vector<Rejection> rejections_of(const std::vector<Failure>& failures, const Proposals& proposals,
+                                     const std::vector<Tried>& worthy, const Kernel& kernel) {
+  const auto title_of = [&](const Proposal& proposal) {
+    const auto place = [&](const Proposal& one) { return place_of(kernel.sites()[one.sites.front()]); };
+    const auto is_elsewhere = [&](const Proposal& other) {
+      return other.title == proposal.title && place(other) != place(proposal);
+    };
+    return std::ranges::any_of(proposals, is_elsewhere) ? proposal.title + ", at " + place(proposal) : proposal.title;
+  };
+  std::vector<Rejection> rejected;
+  for (const auto& [proposal, after] : failures) {
+    const std::string title = title_of(*proposal);
+    if (std::ranges::any_of(worthy, [&](const Tried& one) { return title_of(*one.proposal) == title; })) continue;
+    const auto same = std::ranges::find(rejected, title, &Rejection::title);
+    if (same == rejected.end()) {
+      rejected.push_back({proposal->kind, title, after});
+    } else if (after && after->seconds < same->after.value_or(Trial{.seconds = HUGE_VAL}).seconds) {
+      same->after = after;
+    }
+  }
+  return rejected;
+}
+
 // The fixes that are worth it, best first.
 std::vector<Tried> try_each(const Proposals& proposals, const TrialBench& bench, Advice& advice) {
   const Judge judge(advice);
   std::vector<Tried> worthy;
+  std::vector<Failure> failures;
   std::size_t trials = 0;
   std::size_t untried = 0;
   for (const Proposal& proposal : proposals) {
@@ -106,9 +133,10 @@ std::vector<Tried> try_each(const Proposals& proposals, const TrialBench& bench,
     if (after && judge.is_worth_it({&proposal, *after})) {
       add_unless_outdone({&proposal, *after}, worthy);
     } else {
-      advice.rejected.push_back({proposal.kind, proposal.title, after});
+      failures.emplace_back(&proposal, after);
     }
   }
+  advice.rejected = rejections_of(failures, proposals, worthy, *bench.kernel());
   if (untried > 0) {
     advice.notes.push_back(
         fmt::format("Only the first {} of {} possible changes were tried, the costliest arrays' first.", kMostTrials,
@@ -137,7 +165,7 @@ void try_together(const std::vector<Tried>& ranked, const TrialBench& bench, Adv
   }
   const std::optional<Trial> after = chosen.size() > 1 ? run_if_it_fits(bench, chosen) : std::nullopt;
   if (!after) return;
-  all.title = fmt::format("Fixes {} together", join(numbers, " and "));
+  all.title = fmt::format("Fixes {} together", listed(numbers));
   all.how = "They change different arrays.";
   all.after = *after;
   advice.fixes.push_back(std::move(all));

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "sim/config/config.h"
 #include "sim/explain/box_picture.h"
@@ -81,7 +82,7 @@ ExplainedCopy explain_copy(const SiteResult& result, const CopySample& sample) {
   copy.sentence += cost_sentence(site.kind, rows, site.tensor ? site.tensor->box_bytes() : sample.record.operand);
   if (const int receivers = std::popcount(sample.record.receivers); receivers > 1)
     copy.sentence += fmt::format(" It is read once for {} blocks of the cluster.", receivers);
-  copy.sentence += fmt::format(" It takes {:.0f} cycles.", sample.cycles);
+  copy.sentence += fmt::format(" It takes {}.", counted(std::llround(sample.cycles), "cycle"));
   copy.totals = totals_of(result.counters);
   return copy;
 }

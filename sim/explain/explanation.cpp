@@ -10,7 +10,8 @@
 namespace warpline {
 
 ExplainedKernel explain_recording(Recording recording, const Config& config, const ExplainOptions& options) {
-  ExplainedKernel kernel = {.launch = recording.launch, .instructions = instructions_of(recording, config)};
+  ExplainedKernel kernel = {.launch = recording.launch,
+                            .instructions = instructions_of(recording, config, options.input)};
   if (options.advises)
     kernel.advice = advise(recording, kernel.instructions, config,
                            {options.wanted, options.progress, options.input, options.work_of_trial, options.jobs});

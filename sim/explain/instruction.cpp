@@ -5,17 +5,16 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <set>
 
 #include "sim/base/text.h"
+#include "sim/explain/fields.h"
 #include "sim/model/shared_banks.h"
+#include "sim/report/source_accesses.h"
 #include "sim/report/summary.h"
 #include "sim/report/words.h"
 
 namespace warpline {
 namespace {
-
-Address first_address(const Request& request) { return request.addresses[std::countr_zero(request.mask)]; }
 
 // Of the samples that cost nearest the mean, the one of median latency; in a grid of one block, the first.
 std::size_t typical_sample(const Instruction& instruction, const KernelResult& kernel, SharedBanks& banks) {
@@ -42,7 +41,7 @@ std::size_t typical_sample(const Instruction& instruction, const KernelResult& k
 
 ArrayResult array_of(const Instruction& instruction, const KernelResult& kernel) {
   const Space space = instruction.site().space;
-  const Address address = first_address(instruction.request());
+  const Address address = instruction.request().first_address();
   const auto found = std::ranges::find_if(kernel.arrays, [&](const ArrayResult& array) {
     if (array.space != space) return false;
     return space == Space::Global ? address - array.base < array.size
@@ -51,29 +50,10 @@ ArrayResult array_of(const Instruction& instruction, const KernelResult& kernel)
   return found != kernel.arrays.end() ? *found : ArrayResult{.space = space};
 }
 
-// Instructions with one stride over one array, but at different offsets, use the fields of a structure.
-void find_fields(std::vector<Instruction>& instructions, const Config& config) {
-  std::map<std::pair<Address, std::int64_t>, std::set<Bytes>> offsets;
-  const auto offsets_beside = [&](const Instruction& one) -> auto& {
-    return offsets[{one.array.base, one.access.stride}];
-  };
-  const auto is_strided = [](const Instruction& one) {
-    return one.access.type == AccessType::Strided || one.access.type == AccessType::Field;
-  };
-  for (const Instruction& one : instructions) {
-    if (is_strided(one))
-      offsets_beside(one).insert((first_address(one.request()) - one.array.base) % std::abs(one.access.stride));
-  }
-  for (Instruction& one : instructions) {
-    if (!is_strided(one) || offsets_beside(one).size() < 2) continue;
-    one.context.beside_other_fields = true;
-    one.access = name_access(one.request(), one.site(), config, one.context);
-  }
-}
-
 }  // namespace
 
-std::vector<Instruction> instructions_of(const Recording& recording, const Config& config) {
+std::vector<Instruction> instructions_of(const Recording& recording, const Config& config,
+                                         const std::filesystem::path& input) {
   std::vector<Instruction> instructions;
   SharedBanks banks(config.shared);
   for (const SiteResult& site : recording.result.sites) {
@@ -86,12 +66,12 @@ std::vector<Instruction> instructions_of(const Recording& recording, const Confi
     instruction.access = name_access(instruction.request(), site.site, config, instruction.context);
     instructions.push_back(std::move(instruction));
   }
-  find_fields(instructions, config);
+  tell_fields_from_strides(instructions, *recording.kernel, config, input);
   return instructions;
 }
 
-std::string instruction_label(const Instruction& instruction) {
-  return location_of(instruction.site()) + " " + site_label(instruction.site());
+std::string instruction_label(const Instruction& instruction, const KernelResult& kernel) {
+  return location_of(instruction.site()) + " " + distinct_label(instruction.result, kernel);
 }
 
 std::string line_label(const Instruction& instruction, Address line) {
@@ -108,12 +88,11 @@ std::string instruction_totals(const Instruction& instruction) {
     return fmt::format("In all: {} and {}, {} of them for conflicts.", counted(counters.shared_requests(), "request"),
                        counted(counters.shared_passes(), "pass"), format_count(counters.shared_conflicts()));
   }
-  const bool fetches_more =
-      counters.l2_overfetch_sectors > 0 && 4 * counters.dram_read_sectors > 5 * counters.l2_read_sectors;
+  const bool keeps_writes = counters.l2_write_sectors > 0 && counters.dram_sectors() == 0;
+  const std::string why = keeps_writes ? "What it writes is still in L2." : why_dram_moves_more(counters);
   return fmt::format("In all: {}, {} used; {} moved at L1, {} at L2, {} at DRAM.{}",
                      counted(counters.requests(), "request"), bytes("bytes_used"), bytes("l1_bytes"), bytes("l2_bytes"),
-                     sector_bytes(counters.dram_sectors()),
-                     fetches_more ? " DRAM moves more because a miss in L2 fetches neighbouring sectors too." : "");
+                     sector_bytes(counters.dram_sectors()), why.empty() ? "" : " " + why);
 }
 
 }  // namespace warpline

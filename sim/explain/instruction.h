@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -22,11 +23,13 @@ struct Instruction {
   const Request& request() const { return samples[typical]; }
 };
 
-// Those that access global, local or shared memory by lanes, costliest first.
-std::vector<Instruction> instructions_of(const Recording& recording, const Config& config);
+// Those that access global, local or shared memory by lanes, costliest first. Source files are also looked for beside
+// `input`.
+std::vector<Instruction> instructions_of(const Recording& recording, const Config& config,
+                                         const std::filesystem::path& input = {});
 
 // "copy.cu:12 load in[t]".
-std::string instruction_label(const Instruction& instruction);
+std::string instruction_label(const Instruction& instruction, const KernelResult& kernel);
 
 // "in+256": where a line starts in the instruction's array.
 std::string line_label(const Instruction& instruction, Address line);

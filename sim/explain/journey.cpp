@@ -42,7 +42,7 @@ Journey follow(const Request& request, const Site& site, const Config& config) {
   for (const TransactionEvent& event : request.transactions) {
     journey.legs.push_back(leg_of(event, request, config));
     if (journey.legs.back().total > journey.legs[journey.slowest].total) journey.slowest = journey.legs.size() - 1;
-    journey.one_by_one += event.done - event.start;
+    journey.one_by_one += event.done - (journey.legs.size() == 1 ? request.ready : event.start);
     const auto overlaps = [&](const TransactionEvent& other) {
       return other.start <= event.start && event.start < other.done;
     };
@@ -57,6 +57,10 @@ Journey follow(const Request& request, const Site& site, const Config& config) {
         journey.legs.size(),
         journey.most_in_flight == journey.legs.size() ? "all" : std::to_string(journey.most_in_flight),
         whole_cycles(journey.one_by_one));
+  }
+  if (!journey.legs.empty() && journey.cycles >= journey.legs[journey.slowest].total + 1) {
+    journey.sentence += fmt::format(" Its slowest line is there after {}, but L1 needs longer to pass all the data.",
+                                    whole_cycles(journey.legs[journey.slowest].total));
   }
   return journey;
 }

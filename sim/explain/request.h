@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <vector>
 
@@ -21,6 +22,8 @@ struct Request {
   bool cached = false;        // it is a load that L1 keeps
   bool in_read_only_cache = false;
   std::vector<TransactionEvent> transactions;
+
+  Address first_address() const { return addresses[std::countr_zero(mask)]; }
 };
 
 // Gathers the lookups and transactions that an observer hears of before their request.

@@ -141,22 +141,25 @@ std::string lanes_text(const Instruction& instruction, const Config& config, boo
 }
 
 std::string journey_text(const Instruction& instruction, const Config& config, bool colour) {
-  constexpr std::size_t kBarWidth = 54;
+  constexpr std::size_t kWidestBar = 54;
+  constexpr std::size_t kRoomForBarAndLabel = 69;
   constexpr std::size_t kBars = 4;
   const Journey journey = follow(instruction.request(), instruction.site(), config);
   std::string text = wrap(journey.sentence, "  ");
   if (journey.legs.empty()) return text;
   const Leg& slowest = journey.legs[journey.slowest];
   const std::size_t last = journey.legs.size() - 1;
+  const auto label_of = [](const Leg& leg) { return fmt::format(" {:.0f} {}", leg.total, describe(leg.served_by)); };
+  std::size_t width = kWidestBar;
+  for (const Leg& leg : journey.legs) width = std::min(width, kRoomForBarAndLabel - label_of(leg).size());
   text += '\n';
   for (std::size_t index = 0; index <= last; ++index) {
     // A few, evenly spread, and the slowest.
     if (index % divide_rounding_up(last + 1, kBars) != 0 && index != journey.slowest) continue;
     const Leg& leg = journey.legs[index];
-    const std::string bar = bar_of(leg, std::max(slowest.total, 1.0) / kBarWidth);
-    text += picture_row(
-        fmt::format("{} of {}", index + 1, last + 1), 10,
-        fmt::format("{} {:.0f} {}", painted(bar, "LxfD", ".w", colour), leg.total, describe(leg.served_by)));
+    const std::string bar = bar_of(leg, std::max(slowest.total, 1.0) / static_cast<double>(width));
+    text += picture_row(fmt::format("{} of {}", index + 1, last + 1), 10,
+                        painted(bar, "LxfD", ".w", colour) + label_of(leg));
   }
   TextTable stages("llr");
   stages.add_row({"", last > 0 ? "The slowest" : "Where", "cycles"});

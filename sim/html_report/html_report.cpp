@@ -147,14 +147,14 @@ std::string sample_html(const Instruction& instruction, std::size_t index, std::
 }
 
 // The typical request comes first.
-std::string instruction_html(const Instruction& instruction, const std::string& id, bool is_open, std::size_t samples,
-                             const Config& config) {
+std::string instruction_html(const Instruction& instruction, const KernelResult& kernel, const std::string& id,
+                             bool is_open, std::size_t samples, const Config& config) {
   // One line of a trace can have many instructions.
   const Site& site = instruction.site();
   const std::string pc = site.opcode.empty() || site.line == 0 ? "" : fmt::format(" (pc {:#x})", site.pc);
   std::string text =
       fmt::format("<details id=\"{}\"{}><summary>{} {}</summary>{}", id, is_open ? " open" : "",
-                  html::element("code", shorten(instruction_label(instruction), 160) + pc),
+                  html::element("code", shorten(instruction_label(instruction, kernel), 240) + pc),
                   html::element("b", instruction.access.name), html::element("p", instruction_totals(instruction)));
   if (samples > 1) text += R"(<button value="-1">Previous request</button> <button value="1">Next request</button>)";
   for (std::size_t place = 0; place < samples; ++place) {
@@ -174,7 +174,7 @@ std::string kernel_opening(const KernelResult& result, const std::string& short_
   std::string text = kernel_heading(result.launch, short_name);
   text += html::element(
       "p",
-      fmt::format("{} ({} cycles), limited by {}. Grid {}, block {}; an SM holds {} of the blocks at once.",
+      fmt::format("{} ({} cycles), limited by {}. Grid {}, block {}; an SM can hold {} of the blocks at once.",
                   format_seconds(result.seconds), format_count(result.cycles), describe_limit(result),
                   format_dim(result.launch.grid), format_dim(result.launch.block), result.occupancy.blocks_per_sm));
   for (const Finding& finding : findings_of(result, config)) text += html::element("p", finding.sentence);
@@ -196,7 +196,7 @@ std::string kernel_html(const ExplainedKernel& kernel, const std::string& short_
   for (const Instruction& one : kernel.instructions) {
     if (pictures.size() > budget) break;
     const std::size_t samples = pictures.size() < budget / 3 ? one.samples.size() : 1;
-    pictures += instruction_html(one, id_of(one.result.index), drawn.empty(), samples, config);
+    pictures += instruction_html(one, result, id_of(one.result.index), drawn.empty(), samples, config);
     drawn.insert(one.result.index);
   }
   if (const std::size_t all = kernel.copies.size() + kernel.instructions.size(); drawn.size() < all) {

@@ -13,6 +13,7 @@ namespace {
 constexpr std::size_t kMostArraysOfAFlow = 3;
 // Of the lighter launch's traffic at L2. Below it, fusing gains no more than it would for any two launches.
 constexpr double kLeastShareToFuse = 0.1;
+constexpr double kNoticeableShare = 0.01;  // of the run's time
 
 struct GrowingFlow {
   Flow flow;
@@ -130,10 +131,16 @@ void add_flows(const RunResult& result, Overview& overview) {
         flow.arrays.push_back(inflow.array);
     }
   }
+  double passed_over = 0;  // the most of any flow's bound that its change lacks
   for (auto& entry : flows) {
-    overview.add(fusion_of(entry.second));
-    overview.flows.push_back(std::move(entry.second.flow));
+    GrowingFlow& growing = entry.second;
+    passed_over = std::max(passed_over, growing.flow.fusion.value_or(FusionBound{}).seconds - growing.likely_seconds);
+    overview.add(fusion_of(growing));
+    overview.flows.push_back(std::move(growing.flow));
   }
+  if (overview.has_many_launches() && overview.share_of_time(passed_over) >= kNoticeableShare)
+    overview.notes.emplace_back(
+        "A fusion bound is among the changes only where the two kernels look as if they could be fused.");
   // What is read back has been moved at DRAM too.
   std::ranges::stable_sort(overview.flows, std::greater(),
                            [](const Flow& flow) { return flow.bytes() + flow.read_back; });

@@ -138,9 +138,9 @@ Overview overview_of(const RunResult& result) {
   overview.limits = group_launches(result, [](const KernelResult& launch) { return std::array{brief_limit(launch)}; });
   overview.lines = worst_lines(result, overview);
   add_flows(result, overview);
-  if (overview.has_many_launches() && overview.total.l2_bytes > 0 && overview.total.dram_bytes() == 0 &&
-      !result.conditions.cold)
-    overview.notes.emplace_back("The data stays in L2 once it is copied in; --cold reads it from DRAM.");
+  const auto reads_l2 = [](const KernelResult& launch) { return launch.total.l2_read_sectors > 0; };
+  if (overview.total.dram_bytes() == 0 && !result.conditions.cold && std::ranges::any_of(result.kernels, reads_l2))
+    overview.notes.emplace_back("The data stays in L2 once it is copied in or written; --cold reads it from DRAM.");
   return overview;
 }
 

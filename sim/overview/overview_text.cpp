@@ -139,6 +139,11 @@ std::string changes_text(const Overview& overview, std::size_t most) {
   return text;
 }
 
+std::string heading_name(const Overview& overview, std::size_t launch) {
+  const std::size_t room = 80 - fmt::formatted_size("Kernel {}: ", launch + 1);
+  return name_within(overview.kernels[overview.kernel_of[launch]].short_name, room, overview);
+}
+
 // What the launches that are not shown have to say, each thing once.
 std::vector<std::string> notes_of_others(const RunResult& result, const std::vector<std::size_t>& shown) {
   constexpr std::size_t kMostNotes = 3;
@@ -188,14 +193,14 @@ std::string program_text(const RunResult& result, const Overview& overview, cons
                        shown.size() == 1 ? "the kernel" : fmt::format("each of the top {} kernels", shown.size())));
   }
   for (const std::size_t launch : shown) {
-    text += launch_heading(result, launch, overview.kernels[overview.kernel_of[launch]].short_name);
+    text += launch_heading(result, launch, heading_name(overview, launch));
     text += kernel_text(result.kernels[launch], rows, &result.config);
     if (addition) text += addition(launch);
   }
   text += all_kernels_text(result);
-  if (!overview.has_many_launches() && !overview.flows.empty())
-    text += flows_table(overview, rows) + notes_text(overview.notes, "  Note: ");
+  if (!overview.has_many_launches()) text += flows_table(overview, rows);
   std::vector<std::string> notes = shows_all ? std::vector<std::string>() : notes_of_others(result, shown);
+  if (!overview.has_many_launches()) notes = overview.notes;
   for (std::string& note : run_notes(result)) notes.push_back(std::move(note));
   return text + notes_text(notes);
 }

@@ -146,7 +146,7 @@ std::string why_latency(const KernelResult& kernel, const Config& config) {
   const double in_flight = as_real(total.load_bytes_used + total.local_load_bytes_used) * latency / cycles;
   const double needed =
       config.dram.channels * config.dram.channel_bandwidth * 1000 / config.gpu.clock_mhz * config.dram.latency;
-  const std::string shortfall = in_flight < needed
+  const std::string shortfall = total.dram_read_sectors > 0 && in_flight < needed
                                     ? fmt::format(" That keeps {} on the way, and DRAM needs about {} to be busy.",
                                                   format_bytes(in_flight), format_bytes(needed))
                                     : "";

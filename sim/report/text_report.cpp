@@ -7,7 +7,9 @@
 #include "sim/base/text.h"
 #include "sim/base/text_table.h"
 #include "sim/report/findings.h"
+#include "sim/report/labelled_table.h"
 #include "sim/report/level_figures.h"
+#include "sim/report/source_accesses.h"
 #include "sim/report/summary.h"
 #include "sim/report/words.h"
 
@@ -53,7 +55,7 @@ std::string launch_lines(const KernelResult& kernel) {
          wrap(fmt::format("{} ({} cycles), limited by {}", format_seconds(kernel.seconds), format_count(kernel.cycles),
                           limit),
               "  Time     ") +
-         wrap(fmt::format("grid {}, block {}{}; an SM holds {} (limit: {})", format_dim(kernel.launch.grid),
+         wrap(fmt::format("grid {}, block {}{}; an SM can hold {} (limit: {})", format_dim(kernel.launch.grid),
                           format_dim(kernel.launch.block), registers, counted(occupancy.blocks_per_sm, "block"),
                           occupancy.limited_by),
               "  Launch   ") +
@@ -113,12 +115,41 @@ std::string levels_table(const Counters& total, const std::vector<LevelResult>& 
   return table.render();
 }
 
+// Why what one level passes on is not what the next one gets.
+std::string reasons_between_levels(const KernelResult& kernel) {
+  const Counters& total = kernel.total;
+  const std::uint64_t l1_misses =
+      total.load_sectors + total.local_load_sectors - total.load_hits - total.local_load_hits;
+  std::vector<std::string> sentences;
+  if (total.bulk_requests > 0) sentences.emplace_back("Bulk copies pass L1 by.");
+  if (4 * l1_misses > 5 * total.l2_read_sectors && std::ranges::none_of(kernel.levels, &LevelResult::is_before_l2) &&
+      kernel.l2_size > 0) {
+    sentences.push_back(fmt::format("L1 misses {}, but misses of one sector that come together share a read of L2.",
+                                    sector_bytes(l1_misses)));
+  }
+  if (std::string why = why_dram_moves_more(total); !why.empty()) sentences.push_back(std::move(why));
+  if (4 * total.dram_fill_sectors > total.dram_read_sectors) {
+    sentences.push_back(fmt::format("{} of DRAM's reads complete sectors that were only partly written.",
+                                    sector_bytes(total.dram_fill_sectors)));
+  }
+  return sentences.empty() ? "" : wrap(join(sentences, " "), "  ");
+}
+
+// It uses as little of its sectors as a wasteful load does, and yet is not ranked as one.
+bool is_broadcast(const Counters& counters) {
+  return counters.load_bytes_asked > counters.load_bytes_used &&
+         2 * counters.bytes_used() <= counters.sectors() * kSectorBytes &&
+         counters.load_bytes_asked >= counters.sectors() * kSectorBytes;
+}
+
 std::string remarks(const Counters& total) {
   std::string text;
   if (total.shared_requests() > 0) {
-    text += wrap(fmt::format("{} requests take {} passes over the banks, {} of them for conflicts",
-                             format_count(total.shared_requests()), format_count(total.shared_passes()),
-                             format_count(total.shared_conflicts())),
+    const bool has_wide_requests = total.shared_passes() - total.shared_conflicts() > total.shared_requests();
+    text += wrap(fmt::format("{} take{} {} over the banks, {} of them for conflicts{}",
+                             counted(total.shared_requests(), "request"), total.shared_requests() == 1 ? "s" : "",
+                             counted(total.shared_passes(), "pass"), format_count(total.shared_conflicts()),
+                             has_wide_requests ? "; even with none, a wide access takes several" : ""),
                  "  Shared   ");
   }
   if (const std::uint64_t written = total.bulk_store_sectors + total.bulk_reduction_sectors;
@@ -153,38 +184,49 @@ std::string remarks(const Counters& total) {
   return text;
 }
 
+// A row has one hit rate for each level: that of its reads, or if it has none, of its writes.
+std::vector<std::string> memory_row(std::string label, const Counters& counters) {
+  const bool reads = counters.load_requests + counters.local_load_requests > 0 ||
+                     (counters.l2_read_sectors > 0 && counters.l2_read_sectors == counters.l2_sectors());
+  return {std::move(label),
+          format_count(counters.requests() + counters.prefetch_requests),
+          quotient_cell(counters.sectors(), counters.requests()),
+          percent_cell(figure("efficiency", counters), 0),
+          percent_cell(figure(reads ? "l1_read_hit_rate" : "l1_write_hit_rate", counters), 0),
+          percent_cell(figure(reads ? "l2_read_hit_rate" : "l2_write_hit_rate", counters), 0),
+          sector_bytes(counters.dram_sectors())};
+}
+
+std::vector<std::string> shared_row(std::string label, const Counters& counters) {
+  return {std::move(label), format_count(counters.shared_requests()),
+          quotient_cell(counters.shared_passes(), counters.shared_requests()),
+          format_count(counters.shared_conflicts())};
+}
+
 // The costliest rows of global and local memory, then those of shared memory.
 template <typename Row, typename Label>
-std::string ranking(const char* title, const std::vector<Row>& rows, std::size_t top, std::uint64_t write_backs,
+std::string ranking(const std::string& title, const std::vector<Row>& rows, std::size_t top, std::uint64_t write_backs,
                     Label label) {
-  TextTable memory("lrrrrrr");
-  memory.add_row({title, "requests", "sectors", "used", "L1 hit", "L2 hit", "DRAM"});
-  TextTable shared("lrrr");
-  shared.add_row({fmt::format("{}, shared memory", title), "requests", "passes each", "conflicts"});
+  using Cells = std::vector<std::vector<std::string>>;
+  Cells memory = {{title, "requests", "sectors each", "used", "L1 hit", "L2 hit", "DRAM"}};
+  Cells shared = {{title + ", shared memory", "requests", "passes each", "conflicts"}};
   std::size_t memory_rows = 0;
   std::size_t shared_rows = 0;
   for (const Row& row : rows) {
     const Counters& counters = row.counters;
     if (counters.requests() + counters.dram_sectors() > 0 && ++memory_rows <= top) {
-      const bool reads = counters.load_requests + counters.local_load_requests > 0;
-      memory.add_row({label(row), format_count(counters.requests() + counters.prefetch_requests),
-                      quotient_cell(counters.sectors(), counters.requests()),
-                      percent_cell(figure("efficiency", counters), 0),
-                      percent_cell(figure(reads ? "l1_read_hit_rate" : "l1_write_hit_rate", counters), 0),
-                      percent_cell(figure(reads ? "l2_read_hit_rate" : "l2_write_hit_rate", counters), 0),
-                      sector_bytes(counters.dram_sectors())});
+      memory.push_back(memory_row(label(row), counters));
     } else if (counters.shared_requests() > 0 && ++shared_rows <= top) {
-      shared.add_row({label(row), format_count(counters.shared_requests()),
-                      quotient_cell(counters.shared_passes(), counters.shared_requests()),
-                      format_count(counters.shared_conflicts())});
+      shared.push_back(shared_row(label(row), counters));
     }
   }
-  if (write_backs > 0) memory.add_row({"earlier write-backs", "", "", "", "", "", sector_bytes(write_backs)});
-  const auto render = [top](const TextTable& table, std::size_t count) -> std::string {
+  if (write_backs > 0) memory.push_back({"earlier write-backs", "", "", "", "", "", sector_bytes(write_backs)});
+  const auto render = [top](std::string_view alignment, const Cells& cells, std::size_t count) -> std::string {
     if (count == 0 || top == 0) return "";
-    return "\n" + table.render() + (count > top ? fmt::format("  and {} more (--top {})\n", count - top, count) : "");
+    return "\n" + labelled_table(alignment, cells) +
+           (count > top ? fmt::format("  and {} more (--top {})\n", count - top, count) : "");
   };
-  return render(memory, memory_rows) + render(shared, shared_rows);
+  return render("lrrrrrr", memory, memory_rows) + render("lrrr", shared, shared_rows);
 }
 
 // Where all sites come from one file, its name is said once.
@@ -210,13 +252,17 @@ std::string kernel_text(const KernelResult& kernel, std::size_t top, const Confi
   if (!kernel.launch.ranges.empty())
     text += wrap(shorten_words(shorten(join(kernel.launch.ranges, " / "), 4 * kWidth), kWidth - 11), "  Ranges   ");
   text += remarks(kernel.total);
-  if (kernel.total.requests() > 0)
-    text +=
-        "\n" + requests_table(kernel.total) + "\n" + levels_table(kernel.total, kernel.levels, kernel.dirty_sectors);
+  if (kernel.total.requests() > 0) {
+    text += "\n" + requests_table(kernel.total) + "\n" +
+            levels_table(kernel.total, kernel.levels, kernel.dirty_sectors) + reasons_between_levels(kernel);
+  }
   const std::uint64_t write_backs = earlier_write_back_sectors(kernel);
+  const std::vector<SourceAccess> accesses = source_accesses(kernel);
   text += ranking(
-      file.empty() ? "Worst first" : "Line, worst first", kernel.sites, top, write_backs, [&](const SiteResult& site) {
-        return (file.empty() ? location_of(site.site) : std::to_string(site.site.line)) + " " + site_label(site.site);
+      file.empty() ? "Worst first" : "Line, worst first", accesses, top, write_backs, [&](const SourceAccess& access) {
+        const Site& site = access.costliest->site;
+        return (file.empty() ? location_of(site) : std::to_string(site.line)) + " " +
+               distinct_label(*access.costliest, kernel) + (is_broadcast(access.counters) ? " (a broadcast)" : "");
       });
   text += ranking("Array", kernel.arrays, top, write_backs, [](const ArrayResult& array) { return array.name; });
   return text + notes_text(kernel.notes, "  Note: ");

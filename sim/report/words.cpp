@@ -18,6 +18,12 @@ std::string listed(std::span<const std::string> items) {
 
 std::string sector_bytes(std::uint64_t sectors) { return format_bytes(sectors * kSectorBytes); }
 
+std::string why_dram_moves_more(const Counters& counters) {
+  const bool fetches_more =
+      counters.l2_overfetch_sectors > 0 && 4 * counters.dram_read_sectors > 5 * counters.l2_read_sectors;
+  return fetches_more ? "DRAM moves more because a miss in L2 fetches neighbouring sectors too." : "";
+}
+
 std::string brief_limit(const KernelResult& kernel) {
   const std::string limit = describe_limit(kernel);
   return limit.substr(0, limit.find(':'));

@@ -138,5 +138,13 @@ TEST(Journey, ScatteredTransactionsOverlapAndTheirStagesAddUp) {
   EXPECT_GT(far, 0);
 }
 
+TEST(Journey, SaysWhyARequestOutlastsItsSlowestLineAndNeverGainsByWaiting) {
+  Request request = {.ready = 0, .done = 1050};
+  request.transactions = {{.start = 1000, .done = 1030}, {.start = 1001, .done = 1031}};
+  const Journey journey = follow(request, {}, plain_gpu());
+  EXPECT_THAT(journey.sentence, HasSubstr("slowest line is there after 1,031 cycles"));
+  EXPECT_EQ(journey.one_by_one, 1060);
+}
+
 }  // namespace
 }  // namespace warpline::test

@@ -166,5 +166,12 @@ TEST_F(WholeProgram, NamesFromATraceStayText) {
   EXPECT_THAT(out("run t.wlt --csv"), Not(ContainsRegex(",\"?=1")));
 }
 
+TEST_F(WholeProgram, SaysWhyDramIsIdleAndWhyALargeBoundIsNoChange) {
+  const std::string spmv = fmt::format("run '{}'", source_path("traces/captured/spmv.wlt").string());
+  EXPECT_THAT(out(spmv), HasSubstr("The data stays in L2"));
+  EXPECT_THAT(out(spmv + " --cold"), Not(HasSubstr("The data stays in L2")));
+  EXPECT_THAT(out("run --no-fixes " + layer_), HasSubstr("A fusion bound is among the changes only"));
+}
+
 }  // namespace
 }  // namespace warpline::test

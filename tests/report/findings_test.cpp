@@ -53,5 +53,17 @@ TEST(Findings, SayWhyLatencyLimits) {
               HasSubstr("each of 4 warps has only"));
 }
 
+TEST(Findings, SpeakOfDramOnlyIfItIsRead) {
+  const Config config = plain_gpu("sm.count=4 l2.banks=32 dram.channels=32");
+  KernelResult kernel = run_pattern(
+                            "float a[8192]; kernel k<<<1, 32>>> { for (int i = threadIdx.x; i < 8192; i += 32) "
+                            "a[i] += 1; }",
+                            config)
+                            .kernels.at(0);
+  EXPECT_THAT(findings_of(kernel, config).at(0).sentence, HasSubstr("DRAM needs"));
+  kernel.total.dram_read_sectors = 0;
+  EXPECT_THAT(findings_of(kernel, config).at(0).sentence, testing::Not(HasSubstr("DRAM")));
+}
+
 }  // namespace
 }  // namespace warpline::test

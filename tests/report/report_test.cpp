@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <set>
 
 #include "sim/base/csv.h"
@@ -7,6 +8,7 @@
 #include "sim/report/csv_report.h"
 #include "sim/report/json_report.h"
 #include "sim/report/text_report.h"
+#include "sim/report/words.h"
 #include "tests/support/simulation.h"
 
 namespace warpline::test {
@@ -120,6 +122,64 @@ TEST(CsvReport, EachScopeAddsUpToTheKernel) {
   }
   EXPECT_EQ(sectors, (std::map<std::string, int>{{"kernel", 1152}, {"instruction", 1152}, {"array", 1152}}));
   EXPECT_EQ(std::set(header.begin(), header.end()).size(), header.size());
+}
+
+// One line with a load of each array, each unrolled into two instructions.
+KernelResult kernel_of_one_line(const std::string& code) {
+  KernelResult kernel;
+  for (const char* array : {"values", "columns", "values", "columns"}) {
+    kernel.sites.push_back({.index = static_cast<std::uint32_t>(kernel.sites.size()),
+                            .site = {.space = Space::Global, .file = "k.cu", .line = 7, .text = code},
+                            .arrays = {array},
+                            .counters = {.load_requests = 100, .load_sectors = 400}});
+  }
+  return kernel;
+}
+
+TEST(TextReport, ALineKeepsItsCodeAndHasOneRowForEachArray) {
+  const std::string code = "sum += values[i] * vector[columns[i]];";
+  const std::string text = kernel_text(kernel_of_one_line(code));
+  for (const char* array : {"values", "columns"})
+    EXPECT_THAT(text, HasSubstr("\n  7 load " + code + " (" + array + ")\n   "));
+  EXPECT_THAT(text, ContainsRegex("\\(values\\)\n +200 +4.0 [^\n]*\n[^\n]*\\(columns\\)\n +200 +4.0 [^\n]*\n$"));
+}
+
+TEST(TextReport, ACopyThatOnlyReadsHasItsHitRateInL2) {
+  KernelResult kernel;
+  kernel.sites.push_back(
+      {.counters = {.bulk_requests = 1, .bulk_sectors = 8, .l2_read_sectors = 8, .l2_read_hits = 6}});
+  EXPECT_THAT(kernel_text(kernel), HasSubstr("75%"));
+}
+
+TEST(TextReport, SaysWhyNeighbouringFiguresDiffer) {
+  const auto text_of = [](const Counters& total) {
+    std::string text = kernel_text({.l2_size = kMiB, .total = total});
+    std::ranges::replace(text, '\n', ' ');
+    return text;
+  };
+  const Counters plain = {.load_requests = 1, .load_sectors = 8, .l2_read_sectors = 8, .dram_read_sectors = 8};
+  const std::pair<const char*, Counters> reasons[] = {
+      {"L1 misses", {.load_sectors = 8}},
+      {"neighbouring sectors", {.l2_overfetch_sectors = 8, .dram_read_sectors = 8}},
+      {"partly written", {.dram_read_sectors = 8, .dram_fill_sectors = 8}},
+      {"pass L1 by", {.bulk_requests = 1}},
+      {"wide", {.shared_load_requests = 1, .shared_load_passes = 4}}};
+  for (auto [words, counters] : reasons) {
+    EXPECT_THAT(text_of(plain), Not(HasSubstr(words)));
+    EXPECT_THAT(text_of(counters += plain), HasSubstr(words));
+  }
+}
+
+TEST(TextReport, NamesABroadcastThatIsNotRankedAsWaste) {
+  EXPECT_THAT(run_text(run_pattern("float a[64]; kernel k<<<1, 32>>> { a[threadIdx.x] = a[32]; }", plain_gpu())),
+              HasSubstr("load a[32] (a broadcast)"));
+  EXPECT_THAT(run_text(strided_run()), Not(HasSubstr("broadcast")));
+}
+
+TEST(Words, AgreeWithTheirNumber) {
+  EXPECT_EQ(counted(1, "pass") + ", " + counted(2, "pass") + ", " + counted(1000, "launch"),
+            "1 pass, 2 passes, 1,000 launches");
+  EXPECT_EQ(listed(std::vector<std::string>{"1", "2", "3"}), "1, 2 and 3");
 }
 
 }  // namespace

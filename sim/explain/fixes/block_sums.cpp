@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "sim/base/text.h"
 #include "sim/explain/fixes/operation.h"
 #include "sim/explain/fixes/proposal.h"
 #include "sim/explain/fixes/trees.h"
@@ -116,7 +117,12 @@ void propose_for_trees(const Subject& subject, const std::vector<Tree>& trees, P
   const Operation operation = operation_at(subject.source, tree.load->site());
   const bool shuffles = !tree.is_spread && !tree.has_conflicts;
   const std::string place = place_of(tree.load->site());
-  const std::string name = array->name_in_code();
+  // One line may reduce several arrays, and machine code does not say which instruction has which.
+  std::vector<std::string> names = subject.source.arrays_at(tree.load->site());
+  if (!array->array.name.empty() && (names.size() < 2 || tree.values == 1)) names.clear();
+  const std::string name = names.empty() ? array->name_in_code() : shorten(names.front(), 24);
+  for (std::string& each : names) each = shorten(each, 40) + "[]";
+  const std::string label = names.empty() ? array->name() : listed(names);
   Proposal proposal = {.needs =
                            "The order of the operands must not matter, as in a sum or a maximum, and only the final "
                            "result may be used afterwards. A sum of floats is rounded in another order.",
@@ -126,7 +132,7 @@ void propose_for_trees(const Subject& subject, const std::vector<Tree>& trees, P
                        .replaces = {"pad"}};
   if (shuffles) {
     proposal.kind = "combine";
-    proposal.title = fmt::format("Replace the tree over {} by shuffles", array->name());
+    proposal.title = fmt::format("Replace the tree over {} by shuffles", label);
     proposal.how = fmt::format(
         "The tree at {} has {} levels, each with a barrier and a trip through shared memory. The "
         "lanes of a warp can sum in their registers. Below, t is the thread's number in its block.",
@@ -136,7 +142,7 @@ void propose_for_trees(const Subject& subject, const std::vector<Tree>& trees, P
       proposal.sketch.push_back(fmt::format("if (t == 0) {}[0] = sum;  __syncthreads();  // for the others", name));
   } else {
     proposal.kind = "remap";
-    proposal.title = fmt::format("Let the first threads fold the second half of {} into the first", array->name());
+    proposal.title = fmt::format("Let the first threads fold the second half of {} into the first", label);
     proposal.how = fmt::format(
         "In the tree at {}, {}. Halve the array in each level, as below, so that the threads that "
         "work are neighbours and so are their elements. t is the thread's number in its block.",
@@ -148,9 +154,13 @@ void propose_for_trees(const Subject& subject, const std::vector<Tree>& trees, P
                        "  __syncthreads();", "}"};
   }
   proposal.how += operation.legend();
+  if (names.empty() && array->array.name.empty() && (!shuffles || tree.is_read_by_all))
+    proposal.how += " The sketch calls the shared array `array`, as its name is not known.";
   if (tree.values > 1) {
-    proposal.how += " Do the same for each other value that the tree carries along.";
-    proposal.needs += " If it carries the place of a maximum, a tie may now go to another place.";
+    proposal.how += names.size() > 1 ? fmt::format(" Do the same for {}.", listed(std::span(names).subspan(1)))
+                                     : " Do the same for each other value that the tree carries along.";
+    if (!operation.is_sum)
+      proposal.needs += " If it carries the place of a maximum, a tie may now go to another place.";
   }
   proposal.rebuild = [&subject, trees, shuffles] {
     Blueprint blueprint(subject.kernel);
@@ -170,8 +180,7 @@ void propose_for_atomic(const Subject& subject, const Statement& atomic, Proposa
     Blueprint blueprint(subject.kernel);
     const SumSites sites(blueprint, atomic);
     const Address start = blueprint.add_shared_memory(subject.warp_size() * atomic.width());
-    const Request& request = atomic.instruction->request();
-    const Address total = request.addresses[std::countr_zero(request.mask)];
+    const Address total = atomic.instruction->request().first_address();
     return rebuilt_kernel(blueprint, [=, &subject, &atomic](std::uint64_t block, std::span<WarpWriter> warps) {
       const std::shared_ptr<const BlockTrace> old = subject.blocks.read(block);
       for (std::size_t warp = 0; warp < warps.size(); ++warp) {
@@ -216,12 +225,10 @@ void propose_for_atomic(const Subject& subject, const Statement& atomic, Proposa
 // Whether several warps of a block make it, and all requests that were sampled go to one address.
 bool adds_to_one_total(const Subject& subject, const Statement& statement) {
   if (!statement.is(Kind::Reduction, Space::Global) || statement.is_in_loop) return false;
-  const Request& typical = statement.instruction->request();
+  const Address total = statement.instruction->request().first_address();
   bool is_one = true;
   for (const Request& request : statement.instruction->samples) {
-    for_each_lane(request.mask, [&](unsigned lane) {
-      is_one &= request.addresses[lane] == typical.addresses[std::countr_zero(typical.mask)];
-    });
+    for_each_lane(request.mask, [&](unsigned lane) { is_one &= request.addresses[lane] == total; });
   }
   return is_one &&
          (statement.lanes > 1 || statement.instruction->result.counters.requests() > subject.kernel.block_count());

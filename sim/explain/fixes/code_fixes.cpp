@@ -26,6 +26,15 @@ void keep_lanes(OpenRequest& request, Keep keep) {
   });
 }
 
+// Of the array's own elements, if CUDA has one.
+std::string vector_type(const Suspect& suspect, Bytes size) {
+  const Declaration declared = suspect.declaration.value_or(Declaration{});
+  const bool has_vectors =
+      declared.type == "int" || declared.type == "short" || declared.type == "double" || declared.type == "unsigned";
+  if (!has_vectors || size > 4 * declared.element) return size == 16 ? "float4" : "float2";
+  return fmt::format("{}{}", declared.type == "unsigned" ? "uint" : declared.type, size / declared.element);
+}
+
 void propose_wider(const Subject& subject, const Suspect& suspect, const Instruction& strided, Proposals& proposals) {
   const Kind kind = strided.site().kind;
   if (kind != Kind::Load && kind != Kind::Store) return;
@@ -38,7 +47,7 @@ void propose_wider(const Subject& subject, const Suspect& suspect, const Instruc
        .how = fmt::format("At {}, each thread uses {} that lie side by side, {} at a time. Move them at once, as a "
                           "vector type such as {} or as a structure with __align__({}).",
                           place_of(strided.site()), suspect.length(piece), counted(strided.site().width, "byte"),
-                          piece == 16 ? "float4" : "float2", piece),
+                          vector_type(suspect, piece), piece),
        .needs = fmt::format("{} must start on a multiple of {} bytes, as it does here, and any last elements that fill "
                             "no vector need code of their own.",
                             suspect.name(), piece),

@@ -97,8 +97,17 @@ void propose_for_strides(const Subject& subject, const Suspect& suspect, const I
   if (subject.outline.statements().size() == 2 && std::ranges::any_of(proposals, turns_it)) return;
   const std::string place = place_of(strided.site());
   // Neighbouring elements lie at constant offsets from one address. Those of a column each need their own.
-  const std::uint32_t added = subject.outline.statement_at(strided.result.index)->is_in_loop ? 2 : 0;
-  if (stride <= kLargestStructure) {
+  const Statement& statement = *subject.outline.statement_at(strided.result.index);
+  const std::uint32_t added = statement.is_in_loop ? 2 : 0;
+  const bool walks_a_piece =
+      strided.access.type != AccessType::Field && statement.is_in_loop && statement.step == statement.width();
+  if (stride <= kLargestStructure && walks_a_piece) {
+    proposals.push_back(moving(suspect, "split", fmt::format("Interleave the threads' pieces of {}", suspect.name()),
+                               fmt::format("At {}, each thread goes through its own {}. Store the first element of "
+                                           "every piece side by side, then the second, and so on.",
+                                           place, suspect.length(stride)),
+                               transposition(subject, suspect, stride), added));
+  } else if (stride <= kLargestStructure) {
     proposals.push_back(
         moving(suspect, "split", fmt::format("Split {} into an array for each field", suspect.name()),
                fmt::format("At {}, a request uses {} of every {}. Store what neighbouring lanes use side by "

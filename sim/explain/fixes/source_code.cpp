@@ -89,6 +89,12 @@ std::optional<std::uint64_t> value_of(std::span<const std::string> words, std::s
   return sum;
 }
 
+// As in `(const Particle* all,`. Its type may be unknown, and it still hides the same name further up.
+bool is_pointer_parameter(const Words& line, std::size_t at) {
+  if (at < 2 || at + 1 == line.size() || (line[at + 1] != "," && line[at + 1] != ")")) return false;
+  return line[at - 1].starts_with("__restrict") || (line[at - 1] == "*" && is_in_word(line[at - 2].front()));
+}
+
 // The declaration of the name at place `at` of the last line, if it is one.
 std::optional<Declaration> declaration_at(std::span<const Words> lines, std::size_t at) {
   const Words& line = lines.back();
@@ -219,6 +225,7 @@ std::optional<Declaration> SourceCode::declaration_of(std::string_view array, co
     const auto name = std::ranges::find(lines.back(), array);
     if (name == lines.back().end()) continue;
     std::optional<Declaration> found = declaration_at(lines, name - lines.back().begin());
+    if (!found && is_pointer_parameter(lines.back(), name - lines.back().begin())) return std::nullopt;
     if (!found) continue;
     found->location = location_of({.file = site.file, .line = static_cast<std::uint32_t>(lines.size())});
     return found;
