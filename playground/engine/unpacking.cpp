@@ -3,10 +3,10 @@
 #include <cstdlib>
 #include <memory>
 
+#include "sim/base/parse_error.h"
 #include "sim/base/units.h"
 #include "sim/trace/io/checksum.h"
 #include "sim/trace/io/compression.h"
-#include "sim/trace/io/parse_error.h"
 
 // In imports.js. The result comes from malloc, and is null if the frame is broken.
 extern "C" char* unpack_zstd(const char* frame, std::size_t size, std::size_t* size_of_content);

@@ -1,4 +1,4 @@
-#include "sim/trace/io/binary.h"
+#include "sim/base/binary.h"
 #include "sim/trace/store/section_file.h"
 #include "sim/trace/wlt/writer.h"
 #include "tests/trace/fixtures.h"

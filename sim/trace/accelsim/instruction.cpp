@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "sim/base/parse_error.h"
 #include "sim/machine/sass_opcode.h"
-#include "sim/trace/io/parse_error.h"
 #include "sim/trace/io/words.h"
 
 namespace warpline::accelsim {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sim/trace/io/parse_error.h"
+#include "sim/base/parse_error.h"
 
 namespace warpline::accelsim {
 namespace {

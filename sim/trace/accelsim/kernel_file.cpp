@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "sim/base/parse_error.h"
 #include "sim/base/text.h"
 #include "sim/trace/accelsim/kernel_decoder.h"
 #include "sim/trace/accelsim/packed_body.h"
-#include "sim/trace/io/parse_error.h"
 
 namespace warpline::accelsim {
 namespace {

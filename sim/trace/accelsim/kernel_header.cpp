@@ -1,8 +1,8 @@
 #include "sim/trace/accelsim/kernel_header.h"
 
+#include "sim/base/parse_error.h"
 #include "sim/base/text.h"
 #include "sim/trace/demangle.h"
-#include "sim/trace/io/parse_error.h"
 #include "sim/trace/io/words.h"
 #include "sim/trace/store/frame.h"
 

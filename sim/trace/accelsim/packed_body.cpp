@@ -1,7 +1,7 @@
 #include "sim/trace/accelsim/packed_body.h"
 
+#include "sim/base/binary.h"
 #include "sim/base/text.h"
-#include "sim/trace/io/binary.h"
 #include "sim/trace/io/compression.h"
 
 namespace warpline::accelsim {

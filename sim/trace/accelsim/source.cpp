@@ -7,9 +7,9 @@
 #include <variant>
 
 #include "sim/base/files.h"
+#include "sim/base/parse_error.h"
 #include "sim/base/text.h"
 #include "sim/trace/accelsim/kernel_file.h"
-#include "sim/trace/io/parse_error.h"
 #include "sim/trace/io/words.h"
 
 namespace warpline::accelsim {

@@ -5,8 +5,8 @@
 #include <numeric>
 #include <optional>
 
+#include "sim/base/parse_error.h"
 #include "sim/base/text.h"
-#include "sim/trace/io/parse_error.h"
 #include "sim/trace/io/words.h"
 
 namespace warpline {

@@ -6,8 +6,8 @@
 #include <cmath>
 #include <optional>
 
+#include "sim/base/parse_error.h"
 #include "sim/base/text.h"
-#include "sim/trace/io/parse_error.h"
 
 namespace warpline {
 namespace {

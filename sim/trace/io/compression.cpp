@@ -6,8 +6,8 @@
 
 #include <new>
 
+#include "sim/base/parse_error.h"
 #include "sim/base/units.h"
-#include "sim/trace/io/parse_error.h"
 
 namespace warpline {
 namespace {

@@ -9,7 +9,7 @@
 #include <cstring>
 
 #include "sim/base/files.h"
-#include "sim/trace/io/parse_error.h"
+#include "sim/base/parse_error.h"
 
 namespace warpline {
 

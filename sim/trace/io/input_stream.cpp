@@ -2,8 +2,8 @@
 
 #include <cstring>
 
+#include "sim/base/parse_error.h"
 #include "sim/base/text.h"
-#include "sim/trace/io/parse_error.h"
 
 namespace warpline {
 namespace {

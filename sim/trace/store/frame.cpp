@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "sim/base/binary.h"
 #include "sim/stream/clusters.h"
-#include "sim/trace/io/binary.h"
 #include "sim/trace/store/packed_record.h"
 
 namespace warpline {

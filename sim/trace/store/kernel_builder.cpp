@@ -1,7 +1,7 @@
 #include "sim/trace/store/kernel_builder.h"
 
+#include "sim/base/parse_error.h"
 #include "sim/machine/sass_opcode.h"
-#include "sim/trace/io/parse_error.h"
 
 namespace warpline {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "sim/base/binary.h"
 #include "sim/stream/kernel.h"
-#include "sim/trace/io/binary.h"
 
 namespace warpline {
 

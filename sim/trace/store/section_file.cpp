@@ -1,7 +1,7 @@
 #include "sim/trace/store/section_file.h"
 
+#include "sim/base/binary.h"
 #include "sim/base/text.h"
-#include "sim/trace/io/binary.h"
 #include "sim/trace/io/checksum.h"
 #include "sim/trace/io/compression.h"
 

@@ -7,8 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "sim/base/parse_error.h"
 #include "sim/base/text.h"
-#include "sim/trace/io/parse_error.h"
 #include "sim/trace/io/words.h"
 
 // Cells of a table that hold several numbers. Everything here throws ParseError.

@@ -4,8 +4,8 @@
 #include <array>
 #include <map>
 
+#include "sim/base/parse_error.h"
 #include "sim/base/text.h"
-#include "sim/trace/io/parse_error.h"
 #include "sim/trace/io/words.h"
 #include "sim/trace/text/text_source.h"
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <optional>
 
+#include "sim/base/parse_error.h"
 #include "sim/base/text.h"
-#include "sim/trace/io/parse_error.h"
 #include "sim/trace/io/words.h"
 #include "sim/trace/text/nvbit_launches.h"
 #include "sim/trace/text/text_source.h"

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "sim/base/parse_error.h"
 #include "sim/machine/sass_opcode.h"
-#include "sim/trace/io/parse_error.h"
 #include "sim/trace/text/text_source.h"
 
 namespace warpline {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "sim/base/parse_error.h"
 #include "sim/base/text.h"
 #include "sim/machine/sass_opcode.h"
-#include "sim/trace/io/parse_error.h"
 #include "sim/trace/io/words.h"
 #include "sim/trace/text/mix_cell.h"
 #include "sim/trace/text/tensor_cells.h"

@@ -1,6 +1,6 @@
 #include "sim/base/csv.h"
+#include "sim/base/parse_error.h"
 #include "sim/base/text.h"
-#include "sim/trace/io/parse_error.h"
 #include "sim/trace/text/table.h"
 #include "sim/trace/text/table_kernel.h"
 #include "sim/trace/text/text_source.h"

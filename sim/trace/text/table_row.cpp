@@ -7,9 +7,9 @@
 
 #include "sim/base/csv.h"
 #include "sim/base/local_number.h"
+#include "sim/base/parse_error.h"
 #include "sim/base/text.h"
 #include "sim/base/units.h"
-#include "sim/trace/io/parse_error.h"
 #include "sim/trace/io/words.h"
 
 namespace warpline {

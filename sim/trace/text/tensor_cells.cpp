@@ -4,8 +4,8 @@
 
 #include <span>
 
+#include "sim/base/parse_error.h"
 #include "sim/base/text.h"
-#include "sim/trace/io/parse_error.h"
 #include "sim/trace/io/words.h"
 #include "sim/trace/text/cell_fields.h"
 

@@ -1,6 +1,6 @@
 #include "sim/trace/text/text_source.h"
 
-#include "sim/trace/io/parse_error.h"
+#include "sim/base/parse_error.h"
 
 namespace warpline {
 

@@ -4,7 +4,7 @@
 #include <concepts>
 #include <type_traits>
 
-#include "sim/trace/io/binary.h"
+#include "sim/base/binary.h"
 #include "sim/trace/store/kernel_builder.h"
 
 namespace warpline::wlt {

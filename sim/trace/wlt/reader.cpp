@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <functional>
 
+#include "sim/base/binary.h"
 #include "sim/base/text.h"
-#include "sim/trace/io/binary.h"
 #include "sim/trace/store/stored_kernel.h"
 #include "sim/trace/wlt/format.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "sim/trace/io/binary.h"
+#include "sim/base/binary.h"
 #include "sim/trace/store/section_file.h"
 
 namespace warpline::wlt {

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "sim/trace/io/parse_error.h"
+#include "sim/base/parse_error.h"
 
 namespace warpline {
 
