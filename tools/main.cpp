@@ -37,7 +37,7 @@ bool asks_for_help(const std::string& word) { return word == "--help" || word ==
 int print_answer(const Command& command, const Arguments& arguments) {
   const Answer answer = command.answer(arguments);
   const std::string form = arguments.has("json") ? "json" : arguments.has("csv") ? "csv" : "text";
-  if (!answer.forms.empty()) print(answer.forms.at(arguments.has("means") ? "means " + form : form)());
+  if (!answer.forms.empty()) answer.forms.at(arguments.has("means") ? "means " + form : form).write_to(print);
   if (answer.failure) fail("{}", *answer.failure);
   return answer.status;
 }

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "sim/analysis/analysis_report.h"
+#include "sim/run/packed_rows.h"
 
 namespace warpline {
 namespace {
@@ -118,11 +119,11 @@ void add_analysis(Json& json, const AnalysisChoice& choice, const KernelAnalysis
 
 }  // namespace
 
-Json with_analyses(Json run, const Analyzer& analyzer, const RunResult& result) {
-  for (std::size_t launch = 0; launch < analyzer.kernels().size(); ++launch) {
-    add_analysis(run["kernels"][launch], analyzer.choice(), analyzer.kernels()[launch], result.kernels.at(launch));
-  }
-  return run;
+JsonAddition analysis_json(const Analyzer& analyzer, const RunResult& result) {
+  if (!analyzer.choice().any()) return {};
+  return {[&](std::size_t launch, Json& kernel) {
+    add_analysis(kernel, analyzer.choice(), analyzer.kernels().at(launch), with_rows(result.kernels[launch]));
+  }};
 }
 
 CsvAddition analysis_csv(const Analyzer& analyzer, const RunResult& result) {
@@ -130,7 +131,7 @@ CsvAddition analysis_csv(const Analyzer& analyzer, const RunResult& result) {
   return {analysis_columns(analyzer.choice(), analyzer.kernels().front()),
           [&](std::size_t launch, std::vector<CsvCells>& rows) {
             const KernelAnalysis& analysis = analyzer.kernels().at(launch);
-            const KernelResult& kernel = result.kernels[launch];
+            const KernelResult kernel = with_rows(result.kernels[launch]);
             if (analyzer.choice().miss_classes) {
               add_class_cells(rows.front(), classes_json(analysis, nullptr));
               for (std::size_t site = 0; site < kernel.sites.size(); ++site) {

@@ -3,8 +3,7 @@
 #include <string>
 
 #include "sim/analysis/analysis.h"
-#include "sim/base/json.h"
-#include "sim/report/csv_report.h"
+#include "sim/report/launch_by_launch.h"
 
 namespace warpline {
 
@@ -17,7 +16,7 @@ std::function<std::string(std::size_t launch)> analysis_text(const Analyzer& ana
 // For run_csv().
 CsvAddition analysis_csv(const Analyzer& analyzer, const RunResult& result);
 
-// `run` is what run_json() gave.
-Json with_analyses(Json run, const Analyzer& analyzer, const RunResult& result);
+// For write_run_json().
+JsonAddition analysis_json(const Analyzer& analyzer, const RunResult& result);
 
 }  // namespace warpline

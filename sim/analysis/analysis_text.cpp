@@ -10,6 +10,7 @@
 #include "sim/report/labelled_table.h"
 #include "sim/report/source_accesses.h"
 #include "sim/report/words.h"
+#include "sim/run/packed_rows.h"
 
 namespace warpline {
 namespace {
@@ -143,7 +144,8 @@ std::function<std::string(std::size_t)> analysis_text(const Analyzer& analyzer, 
     const AnalysisChoice& choice = analyzer.choice();
     const KernelAnalysis& analysis = analyzer.kernels().at(launch);
     std::string text;
-    if (choice.miss_classes) text += classes_table(analysis) + causes_table(analysis, result.kernels[launch], top);
+    if (choice.miss_classes)
+      text += classes_table(analysis) + causes_table(analysis, with_rows(result.kernels[launch]), top);
     if (choice.working_sets) text += working_sets_table(analysis, top);
     if (choice.miss_curves) {
       const std::vector<std::string> names = level_names(result.kernels[launch]);

@@ -8,6 +8,7 @@
 #include "sim/base/text.h"
 #include "sim/explain/rewriting/rewrite.h"
 #include "sim/model/occupancy.h"
+#include "sim/run/packed_rows.h"
 #include "sim/stream/memory_kernel.h"
 
 namespace warpline {
@@ -116,7 +117,8 @@ void Shortlist::try_fixes(Overview& overview, const RunResult& result, unsigned 
   std::vector<std::optional<ExplainedKernel>> explained(tried.size());
   parallel_for(tried.size(), jobs, [&](std::size_t place) {
     const auto& [entry, blocks] = tried[place];
-    explained[place] = explain_alone(entry->kernel, blocks, result.kernels[entry->launch], result.config, work);
+    explained[place] =
+        explain_alone(entry->kernel, blocks, with_rows(result.kernels[entry->launch]), result.config, work);
     if (explained[place]) explained[place]->launch = entry->launch;
   });
   for (const std::optional<ExplainedKernel>& kernel : explained) {

@@ -19,6 +19,7 @@
 #include "sim/report/findings.h"
 #include "sim/report/summary.h"
 #include "sim/report/words.h"
+#include "sim/run/packed_rows.h"
 
 namespace warpline {
 namespace {
@@ -275,7 +276,7 @@ std::string brief_html(const RunResult& result, const Overview& overview, const 
   }
   body += notes_html(run_notes(result));
   for (const std::size_t launch : launches) {
-    const KernelResult& kernel = result.kernels[launch];
+    const KernelResult kernel = with_rows(result.kernels[launch]);
     body += kernel_opening(kernel, overview.kernels[overview.kernel_of[launch]].short_name, result.config) +
             "<h3>Cost of each line</h3>" + source_view(kernel, input, no_link);
   }

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -81,6 +82,8 @@ struct LevelResult {
   double utilization = 0;   // of its busiest bank
 };
 
+struct PackedRows;
+
 struct KernelResult {
   Launch launch;
   std::uint64_t blocks = 0;  // simulated; fewer than the grid's if the trace is partial or sampled
@@ -107,6 +110,7 @@ struct KernelResult {
   std::uint64_t serial = 0;                       // counts the runs of its Simulator from 1
   std::vector<Inflow> inflows;                    // after Simulator::follow_flows; by producer
   bool wrote_too_much_to_follow = false;          // so later launches lack some inflows
+  std::shared_ptr<const PackedRows> packed_rows;  // null in every result that simulate() gives on its own
 };
 
 // "l1", "l2", the added levels and "dram", from the SMs on.

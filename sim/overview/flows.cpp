@@ -6,6 +6,7 @@
 #include <map>
 
 #include "sim/overview/fusion.h"
+#include "sim/run/packed_rows.h"
 
 namespace warpline {
 namespace {
@@ -35,7 +36,8 @@ bool looks_fusable(const KernelResult& writer, const KernelResult& reader) {
     return false;
   Bytes read = 0;
   Bytes distinct = 0;
-  for (const ArrayResult& array : reader.arrays) {
+  const std::vector<ArrayResult> arrays = with_rows(reader).arrays;
+  for (const ArrayResult& array : arrays) {
     const auto is_passed = [&](const Inflow& inflow) {
       return inflow.producer == writer.serial && inflow.array == array.name;
     };

@@ -12,6 +12,7 @@
 #include "sim/overview/flows.h"
 #include "sim/report/summary.h"
 #include "sim/report/words.h"
+#include "sim/run/packed_rows.h"
 #include "sim/stream/kernel_names.h"
 
 namespace warpline {
@@ -77,7 +78,8 @@ std::vector<CostlyLine> worst_lines(const RunResult& result, const Overview& ove
   constexpr std::size_t kMostLines = 100;
   std::map<std::tuple<std::size_t, std::string, std::string, Space>, Counters> sums;
   for (std::size_t launch = 0; launch < result.kernels.size(); ++launch) {
-    for (const SiteResult& site : result.kernels[launch].sites) {
+    const std::vector<SiteResult> sites = with_rows(result.kernels[launch]).sites;
+    for (const SiteResult& site : sites) {
       const std::string location = site.site.line != 0 ? location_of(site.site) : "";
       sums[{overview.kernel_of[launch], location, access_label(site), site.site.space}] += site.counters;
     }

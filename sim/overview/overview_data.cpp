@@ -4,6 +4,7 @@
 #include "sim/overview/flows.h"
 #include "sim/overview/fusion.h"
 #include "sim/overview/overview_report.h"
+#include "sim/run/packed_rows.h"
 
 namespace warpline {
 namespace {
@@ -96,7 +97,7 @@ void add_inflow_cells(CsvCells& cells, const KernelResult& reader, const std::st
 
 void add_overview_cells(std::vector<CsvCells>& rows, std::size_t launch, const Overview& overview,
                         const RunResult& result, bool has_flows) {
-  const KernelResult& one = result.kernels[launch];
+  const KernelResult one = with_rows(result.kernels[launch]);
   const std::size_t rank = overview.kernel_of[launch];
   for (std::size_t array = 0; CsvCells & cells : rows) {
     cells["short_name"] = overview.kernels[rank].short_name;
@@ -120,27 +121,29 @@ void add_overview_cells(std::vector<CsvCells>& rows, std::size_t launch, const O
   }
 }
 
+void add_flow_fields(Json& kernel, std::size_t launch, const RunResult& result) {
+  kernel["inflows"] = list_json(result.kernels[launch].inflows, [&](const Inflow& inflow) {
+    const std::optional<std::size_t> writer = producer_of(inflow, result);
+    return Json{{"from_launch", writer ? Json(*writer + 1) : Json()},
+                {"array", inflow.array},
+                {"found_in_l2_bytes", inflow.found_in_l2},
+                {"read_back_bytes", inflow.read_back}};
+  });
+  kernel["fusion_bound"] = bound_json(bound_with_previous(result, launch));
+}
+
 }  // namespace
 
-Json with_overview(Json run, const Overview& overview, const RunResult& result) {
-  const bool has_flows = knows_flows(result);
-  for (std::size_t launch = 0; launch < result.kernels.size(); ++launch) {
-    const KernelResult& one = result.kernels[launch];
-    Json& json = run["kernels"][launch];
-    json["short_name"] = overview.kernels[overview.kernel_of[launch]].short_name;
-    json["operator"] = operator_of(one.launch);
-    if (!has_flows) continue;
-    json["inflows"] = list_json(one.inflows, [&](const Inflow& inflow) {
-      const std::optional<std::size_t> writer = producer_of(inflow, result);
-      return Json{{"from_launch", writer ? Json(*writer + 1) : Json()},
-                  {"array", inflow.array},
-                  {"found_in_l2_bytes", inflow.found_in_l2},
-                  {"read_back_bytes", inflow.read_back}};
-    });
-    json["fusion_bound"] = bound_json(bound_with_previous(result, launch));
-  }
-  run["program"] = program_json(overview);
-  return run;
+JsonAddition with_overview(JsonAddition first, const Overview& overview, const RunResult& result) {
+  first.fill = [&overview, &result, has_flows = knows_flows(result), earlier = std::move(first.fill)](
+                   std::size_t launch, Json& kernel) {
+    if (earlier) earlier(launch, kernel);
+    kernel["short_name"] = overview.kernels[overview.kernel_of[launch]].short_name;
+    kernel["operator"] = operator_of(result.kernels[launch].launch);
+    if (has_flows) add_flow_fields(kernel, launch, result);
+  };
+  first.of_run["program"] = program_json(overview);
+  return first;
 }
 
 CsvAddition with_overview(CsvAddition first, const Overview& overview, const RunResult& result) {

@@ -5,9 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "sim/base/json.h"
 #include "sim/overview/overview.h"
-#include "sim/report/csv_report.h"
+#include "sim/report/launch_by_launch.h"
 
 namespace warpline {
 
@@ -20,13 +19,11 @@ struct ProgramStyle {
 };
 
 // What `run` prints. For a few launches that is run_text() and their flows. `addition` gives more text for a launch.
-std::string program_text(const RunResult& result, const Overview& overview, const ProgramStyle& style = {},
-                         const std::function<std::string(std::size_t launch)>& addition = {});
+void write_program_text(const RunResult& result, const Overview& overview, const ProgramStyle& style,
+                        const std::function<std::string(std::size_t launch)>& addition, const TextSink& write);
 
-// `run` is what run_json() gave.
-Json with_overview(Json run, const Overview& overview, const RunResult& result);
-
-// For run_csv(): the columns of `first`, then those of the overview. It keeps references to the last two arguments.
+// The fields or columns of `first`, then those of the overview. They keep references to the last two arguments.
+JsonAddition with_overview(JsonAddition first, const Overview& overview, const RunResult& result);
 CsvAddition with_overview(CsvAddition first, const Overview& overview, const RunResult& result);
 
 }  // namespace warpline

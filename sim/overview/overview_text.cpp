@@ -10,6 +10,7 @@
 #include "sim/report/summary.h"
 #include "sim/report/text_report.h"
 #include "sim/report/words.h"
+#include "sim/run/packed_rows.h"
 
 namespace warpline {
 namespace {
@@ -176,8 +177,8 @@ std::string overview_text(const Overview& overview, std::optional<std::size_t> r
   return text + notes_text(overview.notes, "  Note: ");
 }
 
-std::string program_text(const RunResult& result, const Overview& overview, const ProgramStyle& style,
-                         const std::function<std::string(std::size_t)>& addition) {
+void write_program_text(const RunResult& result, const Overview& overview, const ProgramStyle& style,
+                        const std::function<std::string(std::size_t)>& addition, const TextSink& write) {
   const bool shows_all = style.shows_all || !overview.has_many_launches();
   const std::size_t rows = style.top.value_or(shows_all ? kRowsOfALaunch : kRowsOfATopKernel);
   std::vector<std::size_t> shown(shows_all ? result.kernels.size() : std::min(kTopKernels, overview.kernels.size()));
@@ -192,17 +193,19 @@ std::string program_text(const RunResult& result, const Overview& overview, cons
                        "the lists longer.",
                        shown.size() == 1 ? "the kernel" : fmt::format("each of the top {} kernels", shown.size())));
   }
+  write(text);
   for (const std::size_t launch : shown) {
-    text += launch_heading(result, launch, heading_name(overview, launch));
-    text += kernel_text(result.kernels[launch], rows, &result.config);
+    text = launch_heading(result, launch, heading_name(overview, launch));
+    text += kernel_text(with_rows(result.kernels[launch]), rows, &result.config);
     if (addition) text += addition(launch);
+    write(text);
   }
-  text += all_kernels_text(result);
+  text = all_kernels_text(result);
   if (!overview.has_many_launches()) text += flows_table(overview, rows);
   std::vector<std::string> notes = shows_all ? std::vector<std::string>() : notes_of_others(result, shown);
   if (!overview.has_many_launches()) notes = overview.notes;
   for (std::string& note : run_notes(result)) notes.push_back(std::move(note));
-  return text + notes_text(notes);
+  write(text + notes_text(notes));
 }
 
 }  // namespace warpline

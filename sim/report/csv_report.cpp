@@ -4,8 +4,10 @@
 
 #include "sim/base/csv.h"
 #include "sim/base/text.h"
+#include "sim/report/launch_by_launch.h"
 #include "sim/report/level_figures.h"
 #include "sim/report/summary.h"
+#include "sim/run/packed_rows.h"
 
 namespace warpline {
 namespace {
@@ -55,15 +57,15 @@ CsvCells kernel_cells(const KernelResult& kernel, const RunResult& result) {
 
 }  // namespace
 
-std::string run_csv(const RunResult& result, const CsvAddition& addition) {
+void write_run_csv(const RunResult& result, const CsvAddition& addition, const TextSink& write) {
   std::vector<std::string> columns = column_names();
   for (const LevelConfig& level : result.config.levels) {
     for (const auto& figure : level_figures({})) columns.push_back(level_column(level.name, figure.first));
   }
   columns.insert(columns.end(), addition.columns.begin(), addition.columns.end());
-  std::string text = csv_row(columns);
+  write(csv_row(columns));
   for (std::size_t launch = 0; launch < result.kernels.size(); ++launch) {
-    const KernelResult& kernel = result.kernels[launch];
+    const KernelResult kernel = with_rows(result.kernels[launch]);
     std::vector<CsvCells> rows;
     const auto add_row = [&](CsvCells cells, const Counters& counters) {
       for (const Figure& figure : summary_figures()) {
@@ -94,6 +96,7 @@ std::string run_csv(const RunResult& result, const CsvAddition& addition) {
       add_row({{"scope", "array"}, {"name", array.name}, {"space", std::string(name_of(array.space))}}, array.counters);
     }
     if (addition.fill) addition.fill(launch, rows);
+    std::string text;
     for (CsvCells& cells : rows) {
       cells["launch"] = std::to_string(launch + 1);
       cells["kernel"] = kernel.launch.name;
@@ -102,7 +105,13 @@ std::string run_csv(const RunResult& result, const CsvAddition& addition) {
       for (std::size_t column = 0; column < columns.size(); ++column) row[column] = cells[columns[column]];
       text += csv_row(row);
     }
+    write(text);
   }
+}
+
+std::string run_csv(const RunResult& result, const CsvAddition& addition) {
+  std::string text;
+  write_run_csv(result, addition, [&](std::string_view piece) { text += piece; });
   return text;
 }
 

@@ -1,15 +1,18 @@
 #include "sim/report/json_report.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 
+#include "sim/base/text.h"
 #include "sim/base/version.h"
 #include "sim/config/config_json.h"
 #include "sim/report/findings.h"
+#include "sim/report/launch_by_launch.h"
 #include "sim/report/level_figures.h"
 #include "sim/report/profiler_metrics.h"
 #include "sim/report/summary.h"
+#include "sim/run/packed_rows.h"
 
 namespace warpline {
 namespace {
@@ -138,17 +141,42 @@ Json conditions_json(const Conditions& conditions) {
   return json;
 }
 
+namespace {
+
+Json json_without_launches(const RunResult& result) {
+  return {{"warpline", version()},
+          {"input", {{"format", result.source.format}, {"gpu", result.source.device.name}}},
+          {"config_name", result.config.name},
+          {"config_changes", result.config.changes},
+          {"config", config_json(result.config)},
+          {"conditions", conditions_json(result.conditions)},
+          {"notes", run_notes(result)},
+          {"kernels", Json::array()}};
+}
+
+}  // namespace
+
 Json run_json(const RunResult& result) {
-  Json json = {{"warpline", version()},
-               {"input", {{"format", result.source.format}, {"gpu", result.source.device.name}}},
-               {"config_name", result.config.name},
-               {"config_changes", result.config.changes},
-               {"config", config_json(result.config)},
-               {"conditions", conditions_json(result.conditions)},
-               {"notes", run_notes(result)},
-               {"kernels", Json::array()}};
-  for (const KernelResult& kernel : result.kernels) json["kernels"].push_back(kernel_json(kernel, result.config));
+  Json json = json_without_launches(result);
+  for (const KernelResult& kernel : result.kernels)
+    json["kernels"].push_back(kernel_json(with_rows(kernel), result.config));
   return json;
+}
+
+void write_run_json(const RunResult& result, const JsonAddition& addition, const TextSink& write) {
+  constexpr std::string_view kListOpening = "\n  \"kernels\": [";
+  Json run = json_without_launches(result);
+  run.update(addition.of_run);
+  const std::string frame = json_text(run);
+  const std::size_t inside_list = frame.find(kListOpening) + kListOpening.size();
+  write(frame.substr(0, inside_list));
+  for (std::size_t launch = 0; launch < result.kernels.size(); ++launch) {
+    Json kernel = kernel_json(with_rows(result.kernels[launch]), result.config);
+    if (addition.fill) addition.fill(launch, kernel);
+    const std::string text = json_text(kernel);
+    write(fmt::format("{}\n    {}", launch > 0 ? "," : "", fmt::join(split(trim(text), '\n'), "\n    ")));
+  }
+  write("\n  " + frame.substr(inside_list));
 }
 
 }  // namespace warpline

@@ -61,10 +61,11 @@ std::vector<std::string> names_of_forms(const cli::Answer& answer) {
 }
 
 py::bytes form_of(const cli::Answer& answer, const std::string& form) {
-  const std::string text = [&] {
+  std::string text;
+  {
     const py::gil_scoped_release unlocked;
-    return answer.forms.at(form)();
-  }();
+    answer.forms.at(form).write_to([&](std::string_view piece) { text += piece; });
+  }
   return {text};
 }
 

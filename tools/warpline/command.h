@@ -2,6 +2,7 @@
 
 #include <boost/program_options/options_description.hpp>
 #include <boost/program_options/variables_map.hpp>
+#include <concepts>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -10,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "sim/report/launch_by_launch.h"
 #include "tools/warpline/caller.h"
 
 namespace warpline::cli {
@@ -51,10 +53,24 @@ class Arguments {
   Caller* caller_;
 };
 
+// One way to write an answer: a function that returns its text, or for a long one, passes it on in pieces.
+class Form {
+ public:
+  template <std::invocable Whole>
+  Form(Whole whole) : write_([whole = std::move(whole)](const TextSink& write) { write(whole()); }) {}
+  template <std::invocable<const TextSink&> InPieces>
+  Form(InPieces in_pieces) : write_(std::move(in_pieces)) {}
+
+  void write_to(const TextSink& write) const { write_(write); }
+
+ private:
+  std::function<void(const TextSink&)> write_;
+};
+
 // What a command found. Each form is written only if it is asked for.
 struct Answer {
-  std::map<std::string, std::function<std::string()>> forms;  // "text", "json", and such others as it has
-  std::optional<std::string> failure;                         // of a part, which the forms leave out
+  std::map<std::string, Form> forms;   // "text", "json", and such others as it has
+  std::optional<std::string> failure;  // of a part, which the forms leave out
   int status = 0;
 };
 

@@ -6,8 +6,7 @@
 #include "sim/html_report/html_report.h"
 #include "sim/output/output_file.h"
 #include "sim/overview/overview_report.h"
-#include "sim/report/csv_report.h"
-#include "sim/report/json_report.h"
+#include "sim/run/packed_rows.h"
 #include "sim/sampling/sample.h"
 #include "tools/warpline/commands.h"
 #include "tools/warpline/common_options.h"
@@ -52,16 +51,17 @@ struct FinishedRun {
 };
 
 Answer answer_of(const std::shared_ptr<FinishedRun>& run, const ProgramStyle& style) {
-  const auto text = [run, style] {
-    return program_text(run->result, run->overview, style,
-                        analysis_text(*run->analyzer, run->result, style.top.value_or(kDefaultTop)));
+  const auto text = [run, style](const TextSink& write) {
+    write_program_text(run->result, run->overview, style,
+                       analysis_text(*run->analyzer, run->result, style.top.value_or(kDefaultTop)), write);
   };
-  const auto json = [run] {
-    return json_text(
-        with_overview(with_analyses(run_json(run->result), *run->analyzer, run->result), run->overview, run->result));
+  const auto json = [run](const TextSink& write) {
+    write_run_json(run->result, with_overview(analysis_json(*run->analyzer, run->result), run->overview, run->result),
+                   write);
   };
-  const auto csv = [run] {
-    return run_csv(run->result, with_overview(analysis_csv(*run->analyzer, run->result), run->overview, run->result));
+  const auto csv = [run](const TextSink& write) {
+    write_run_csv(run->result, with_overview(analysis_csv(*run->analyzer, run->result), run->overview, run->result),
+                  write);
   };
   const auto html = [run] { return brief_html(run->result, run->overview, run->request.input); };
   return {{{"text", text}, {"json", json}, {"csv", csv}, {"html", html}}};
@@ -99,6 +99,7 @@ Answer answer_run(const Arguments& arguments) {
     if (page) recorder.emplace(request.config, options, style.shows_all ? kAllKernelsOfAPage : Recorder::kMostKernels);
     if (!arguments.has("no-fixes")) shortlist.emplace(options);
     run->analyzer.emplace(request.config, chosen_analyses(arguments), options);
+    pack_rows(options);
   };
   const RunResult& result = run->result =
       run_request(request, std::move(input.source), {.progress = progress.callback(), .add_watchers = add_watchers});
