@@ -5,6 +5,7 @@
 
 #include "sim/analysis/shadows.h"
 #include "sim/analysis/working_sets.h"
+#include "sim/model/kernel_runner.h"
 
 namespace warpline {
 
@@ -47,8 +48,8 @@ Analyzer::Analyzer(const Config& config, AnalysisChoice choice, RunOptions& opti
     options.observers.push_back(working_sets_.get());
   }
   if (!choice.any()) return;
-  options.run_kernel = [this, run = options.run_kernel](Simulator& simulator, const KernelPtr& kernel) {
-    KernelResult result = run ? run(simulator, kernel) : simulator.run(*kernel);
+  options.run_kernel = [this, run = kernel_runner_of(options)](Simulator& simulator, const KernelPtr& kernel) {
+    KernelResult result = run(simulator, kernel);
     KernelAnalysis& analysis = kernels_.emplace_back();
     if (l1_) analysis.levels.push_back(l1_->finish(result));
     for (const auto& level : shared_levels_) analysis.levels.push_back(level->finish(result));

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "sim/base/hash.h"
+#include "sim/model/kernel_runner.h"
 #include "sim/model/sectors.h"
 
 namespace warpline {
@@ -23,11 +24,11 @@ Recorder::Recorder(const Config& config, RunOptions& options, std::size_t most_k
       channel_free_(config.dram.channels),
       pending_(config) {
   options.observers.push_back(this);
-  options.run_kernel = [this, run = options.run_kernel, cold = options.cold](Simulator& simulator,
-                                                                             const KernelPtr& kernel) {
+  options.run_kernel = [this, run = kernel_runner_of(options), cold = options.cold](Simulator& simulator,
+                                                                                    const KernelPtr& kernel) {
     begin(kernel);
     current_.is_cold = cold;
-    KernelResult result = run ? run(simulator, kernel) : simulator.run(*kernel);
+    KernelResult result = run(simulator, kernel);
     end(result);
     current_ = {};
     return result;

@@ -7,6 +7,7 @@
 #include "sim/base/parallel.h"
 #include "sim/base/text.h"
 #include "sim/explain/rewriting/rewrite.h"
+#include "sim/model/kernel_runner.h"
 #include "sim/model/occupancy.h"
 #include "sim/run/packed_rows.h"
 #include "sim/stream/memory_kernel.h"
@@ -77,8 +78,8 @@ void add_best_fix(Overview& overview, const ExplainedKernel& kernel, const Confi
 }
 
 Shortlist::Shortlist(RunOptions& options) {
-  options.run_kernel = [this, run = options.run_kernel](Simulator& simulator, const KernelPtr& kernel) {
-    KernelResult result = run ? run(simulator, kernel) : simulator.run(*kernel);
+  options.run_kernel = [this, run = kernel_runner_of(options)](Simulator& simulator, const KernelPtr& kernel) {
+    KernelResult result = run(simulator, kernel);
     keep(kernel, result);
     return result;
   };

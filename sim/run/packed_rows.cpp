@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "sim/base/binary.h"
+#include "sim/model/kernel_runner.h"
 
 namespace warpline {
 namespace {
@@ -103,9 +104,9 @@ struct PackedRows {
 };
 
 void pack_rows(RunOptions& options) {
-  options.run_kernel = [run = options.run_kernel, headings = std::make_shared<Headings>()](Simulator& simulator,
-                                                                                           const KernelPtr& kernel) {
-    KernelResult result = run ? run(simulator, kernel) : simulator.run(*kernel);
+  options.run_kernel = [run = kernel_runner_of(options), headings = std::make_shared<Headings>()](
+                           Simulator& simulator, const KernelPtr& kernel) {
+    KernelResult result = run(simulator, kernel);
     ByteWriter out;
     write_rows(out, std::exchange(result.sites, {}), *headings);
     write_rows(out, std::exchange(result.arrays, {}), *headings);

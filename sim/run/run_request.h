@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "sim/filter/marks.h"
-#include "sim/model/simulator.h"
+#include "sim/model/kernel_runner.h"
 #include "sim/pattern/pattern.h"
 
 namespace warpline {
@@ -52,7 +52,7 @@ struct RunRequest {
 struct RunHooks {
   ProgressCallback progress;
   // Gets each kernel, or each part of its sample, in place of Simulator::run.
-  decltype(RunOptions::run_kernel) in_place_of_model;
+  KernelRunner in_place_of_model;
   // Adds observers, a Recorder or an Analyzer. It is called last, so what it wraps round RunOptions::run_kernel gets
   // whole kernels and their final results.
   std::function<void(RunOptions&)> add_watchers;

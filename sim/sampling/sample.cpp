@@ -8,6 +8,7 @@
 #include "sim/filter/warp_survey.h"
 #include "sim/filter/wrapped_kernel.h"
 #include "sim/model/gangs.h"
+#include "sim/model/kernel_runner.h"
 #include "sim/sampling/scaling.h"
 #include "sim/stream/clusters.h"
 
@@ -214,8 +215,9 @@ SamplePlan plan_sample(const Kernel& kernel, const Config& config, std::optional
 }
 
 void sample_kernels(RunOptions& options, const Config& config, std::optional<std::uint64_t> blocks) {
-  options.run_kernel = [config, blocks, inner = options.run_kernel](Simulator& simulator, const KernelPtr& kernel) {
-    const auto run = [&](const KernelPtr& part) { return inner ? inner(simulator, part) : simulator.run(*part); };
+  options.run_kernel = [config, blocks, inner = kernel_runner_of(options)](Simulator& simulator,
+                                                                           const KernelPtr& kernel) {
+    const auto run = [&](const KernelPtr& part) { return inner(simulator, part); };
     SamplePlan plan = plan_sample(*kernel, config, blocks);
     if (!plan.samples()) {
       KernelResult whole = run(kernel);
