@@ -2,9 +2,9 @@
 include(CMakePackageConfigHelpers)
 
 install(TARGETS warpline)
-install(FILES ${PROJECT_BINARY_DIR}/warpline.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES ${PROJECT_BINARY_DIR}/warpline.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 OPTIONAL)
 install(FILES ${PROJECT_BINARY_DIR}/warpline.bash
-  DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME warpline)
+  DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME warpline OPTIONAL)
 install(DIRECTORY configs traces/captured traces/exercises traces/lessons traces/workloads
   DESTINATION ${CMAKE_INSTALL_DATADIR}/warpline)
 install(FILES traces/harness.cuh DESTINATION ${CMAKE_INSTALL_DATADIR}/warpline)

@@ -13,10 +13,13 @@ add_executable(warpline main.cpp)
 warpline_configure(warpline)
 set_target_properties(warpline PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_link_libraries(warpline PRIVATE warpline_commands spdlog::spdlog)
-add_custom_command(TARGET warpline POST_BUILD
-  COMMAND warpline --man > ${PROJECT_BINARY_DIR}/warpline.1
-  COMMAND warpline --completion > ${PROJECT_BINARY_DIR}/warpline.bash
-  VERBATIM)
+# The program writes its own manual page, so a build for another processor has one only with an emulator.
+if(NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR)
+  add_custom_command(TARGET warpline POST_BUILD
+    COMMAND warpline --man > ${PROJECT_BINARY_DIR}/warpline.1
+    COMMAND warpline --completion > ${PROJECT_BINARY_DIR}/warpline.bash
+    VERBATIM)
+endif()
 
 cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_LIBDIR BASE_DIRECTORY ${CMAKE_INSTALL_FULL_BINDIR} OUTPUT_VARIABLE lib_from_bin)
 target_compile_definitions(warpline_commands PRIVATE WARPLINE_LIB_FROM_BIN="${lib_from_bin}")
