@@ -10,6 +10,7 @@
 #include "sim/programs/toolchain.h"
 #include "tools/bench/bare_loop.h"
 #include "tools/bench/cost.h"
+#include "tools/bench/large_inputs.h"
 #include "tools/bench/sampling_error.h"
 #include "tools/bench/streams.h"
 
@@ -129,6 +130,23 @@ class Benchmark {
              {"-D", "BLOCKS=132", "-D", "THREADS=32", "-D", "READS=100000"});
     one_wave("A trace of 8,448 warps of 2,000 requests",
              {"-D", "BLOCKS=1056", "-D", "THREADS=256", "-D", "READS=2000"});
+  }
+
+  void large() const {
+    const fs::path trace = scratch_ / "large.traceg";
+    write_large_text_trace(trace);
+    const Cost replay = run(trace, 1);
+    print_seconds(fmt::format("A text trace of {:.2f} GB", static_cast<double>(file_size(trace)) / 1e9), replay.cpu);
+    print_memory("  peak memory", replay);
+    remove(trace);
+
+    const fs::path program = scratch_ / "launches.wlt";
+    write_repeated_program(pattern_folder_ / "../../captured/layer.wlt", 10'000, program);
+    for (const CommandLine& options : {CommandLine{}, CommandLine{"--json"}}) {
+      const Cost cost = run(program, 1, options);
+      print_seconds("A program of 10,000 launches " + join(options, " "), cost.cpu);
+      print_memory("  peak memory", cost);
+    }
   }
 
   void jobs() {
@@ -276,7 +294,7 @@ void run_parts(const std::vector<std::string>& words) {
   if (words.size() == 5 && words[2] == "--streams") return print_stream_agreement(words[3], words[4]);
   const std::vector<std::string> usual = {"traces", "start", "growth", "jobs", "machine", "patterns"};
   std::vector<std::string> known = usual;
-  known.insert(known.end(), {"sampling", "loops"});
+  known.insert(known.end(), {"sampling", "loops", "large"});
   std::vector<std::string> parts(words.begin() + 2, words.end());
   std::optional<std::string> other;
   if (const auto option = std::ranges::find(parts, "--beside"); option != parts.end()) {
@@ -298,6 +316,7 @@ void run_parts(const std::vector<std::string>& words) {
   if (chosen("growth")) benchmark.growth();
   if (chosen("jobs")) benchmark.jobs();
   if (chosen("machine")) benchmark.machine(fs::path(words[1]) / "../../tools/bench/tiled_product.cu");
+  if (chosen("large")) benchmark.large();
   // From here on this process simulates, and is too large to measure another's memory.
   if (chosen("patterns")) benchmark.patterns();
   if (chosen("sampling")) print_sampling_error(words[1], SampledKernels::ManyBlocks);
