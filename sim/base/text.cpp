@@ -6,10 +6,18 @@
 #include <cctype>
 #include <numeric>
 
+#include "sim/base/words.h"
+
 namespace warpline {
 namespace {
 
 bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0) == 0x80; }
+
+bool is_number_with_unit(std::string_view number, std::string_view unit) {
+  unit = unit.substr(0, unit.find_first_of(".,:;)"));
+  return !number.empty() && std::isdigit(static_cast<unsigned char>(number.back())) != 0 &&
+         is_among("% B KiB MiB GiB TiB GB/s TB/s ns us ms s", unit);
+}
 
 // The length of the printable UTF-8 character at the start of `text`, or 0.
 std::size_t printable_length(std::string_view text) {
@@ -115,8 +123,12 @@ std::string wrap(std::string_view text, std::string_view prefix, std::size_t wid
   const std::size_t indent = display_width(prefix);
   std::string result(prefix);
   std::size_t column = indent;
-  for (const std::string_view word : split(text, ' ')) {
-    if (column > indent && column + 1 + display_width(word) > width) {
+  const std::vector<std::string_view> words = split(text, ' ');
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const std::string_view word = words[i];
+    const bool keeps_unit = i + 1 < words.size() && is_number_with_unit(word, words[i + 1]);
+    const std::size_t needed = display_width(word) + (keeps_unit ? 1 + display_width(words[i + 1]) : 0);
+    if (column > indent && column + 1 + needed > width) {
       result += '\n' + std::string(indent, ' ');
       column = indent;
     } else if (column > indent) {

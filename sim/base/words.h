@@ -2,17 +2,27 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <iterator>
 #include <string>
 #include <string_view>
 
 #include "sim/base/text.h"
+#include "sim/base/units.h"
 
 namespace warpline {
 
 // `words` are parted by spaces.
 inline bool is_among(std::string_view words, std::string_view word) {
   return std::ranges::count(split(words, ' '), word) > 0;
+}
+
+// "1 sector", "1,024 sectors", "2 passes", "3 launches", "4 copies".
+inline std::string counted(std::uint64_t count, std::string_view noun) {
+  std::string singular = format_count(count) + " " + std::string(noun);
+  if (count == 1) return singular;
+  if (noun.ends_with("py")) return singular.substr(0, singular.size() - 1) + "ies";
+  return singular + (noun.ends_with('s') || noun.ends_with("ch") ? "es" : "s");
 }
 
 // How many letters one name has and the other lacks, whatever their order and case.

@@ -16,6 +16,8 @@
 #include "sim/capture/process_reader.h"
 #include "sim/capture/trace_recorder.h"
 #include "sim/output/output_file.h"
+#include "sim/process/descriptor.h"
+#include "sim/process/scratch_folder.h"
 #include "sim/trace/demangle.h"
 
 namespace warpline {
@@ -118,6 +120,7 @@ class CaptureServer::State {
   // waited for.
   void stop() {
     if (!accepting_.joinable()) return;
+    is_stopping_ = true;
     shutdown(listener_.get(), SHUT_RD);
     accepting_.join();
     for (Connection& connection : connections_) {
@@ -131,8 +134,16 @@ class CaptureServer::State {
   void accept_connections() {
     for (std::size_t process = 0;; ++process) {
       const int socket = TEMP_FAILURE_RETRY(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
-      if (socket < 0) return;
+      const int error = errno;
+      if (socket < 0 && error == EINVAL) return;  // stop() has shut the listener down
       drop_ended_connections();
+      if (socket < 0) {
+        keep_failure([&] { fail("cannot record another process ({}); raise ulimit -n", std::strerror(error)); });
+        if (is_stopping_) return;
+        // The process waits until we take its call, if only to hang up.
+        std::this_thread::sleep_for(std::chrono::milliseconds(10));
+        continue;
+      }
       Connection& connection = connections_.emplace_back(socket);
       connection.reading = std::thread([this, &connection, socket, process] {
         keep_failure([&] { read_messages(socket, process); });
@@ -197,6 +208,7 @@ class CaptureServer::State {
   std::list<Connection> connections_;
   std::thread accepting_;
   std::thread recording_;
+  std::atomic<bool> is_stopping_ = false;
   std::atomic<bool> failed_ = false;
   std::exception_ptr failure_;
 

@@ -9,6 +9,7 @@
 #include "sim/capture/capture.h"
 #include "sim/capture/kernel_code.h"
 #include "sim/process/process.h"
+#include "sim/process/scratch_folder.h"
 
 namespace warpline {
 

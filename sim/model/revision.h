@@ -3,6 +3,6 @@
 namespace warpline {
 
 // Goes up whenever the same input and config give another result, so that a sweep never mixes two models' points.
-constexpr unsigned kModelRevision = 8;
+constexpr unsigned kModelRevision = 9;
 
 }  // namespace warpline

@@ -10,9 +10,11 @@
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
+#include <filesystem>
 
 #include "sim/base/error.h"
 #include "sim/base/text.h"
+#include "sim/process/descriptor.h"
 
 namespace warpline {
 namespace {
@@ -124,21 +126,6 @@ std::optional<std::string> find_cuda_tool(const std::string& name) {
     if (!folder.empty() && access((folder / name).c_str(), X_OK) == 0) return (folder / name).string();
   }
   return std::nullopt;
-}
-
-ScratchFolder::ScratchFolder() {
-  std::string name = (std::filesystem::temp_directory_path() / "warpline-XXXXXX").string();
-  if (mkdtemp(name.data()) == nullptr) fail("cannot make {} ({}); set TMPDIR", name, std::strerror(errno));
-  path_ = name;
-}
-
-ScratchFolder::~ScratchFolder() {
-  std::error_code ignored;
-  remove_all(path_, ignored);
-}
-
-Descriptor::~Descriptor() {
-  if (number_ >= 0) close(number_);
 }
 
 }  // namespace warpline

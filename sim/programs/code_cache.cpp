@@ -8,7 +8,7 @@
 
 #include "sim/base/files.h"
 #include "sim/output/output_file.h"
-#include "sim/process/process.h"
+#include "sim/process/scratch_folder.h"
 #include "sim/trace/io/checksum.h"
 
 namespace warpline {

@@ -7,6 +7,7 @@
 #include "sim/base/error.h"
 #include "sim/base/files.h"
 #include "sim/base/text.h"
+#include "sim/process/scratch_folder.h"
 #include "sim/programs/code_cache.h"
 #include "sim/programs/toolchain.h"
 #include "sim/trace/wlt/reader.h"

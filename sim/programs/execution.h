@@ -8,6 +8,7 @@
 #include "sim/base/command_line.h"
 #include "sim/capture/capture.h"
 #include "sim/process/process.h"
+#include "sim/process/scratch_folder.h"
 #include "sim/programs/exchange.h"
 
 namespace warpline {

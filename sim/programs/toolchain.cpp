@@ -15,6 +15,7 @@
 #include "sim/machine/source_lines.h"
 #include "sim/output/output_file.h"
 #include "sim/process/process.h"
+#include "sim/process/scratch_folder.h"
 #include "sim/programs/code_cache.h"
 #include "sim/trace/io/checksum.h"
 

@@ -20,15 +20,16 @@ Value bytes_of(std::uint64_t sectors) { return static_cast<double>(sectors * kSe
 constexpr auto kFigures = std::to_array<Figure>({
     {"requests", "Warp instructions that access global or local memory",
      [](const Counters& c) -> Value { return c.requests(); }},
-    {"sectors_per_request", "32-byte sectors that each moves",
+    {"sectors_per_request", "The mean number of 32-byte sectors that one such request moves",
      [](const Counters& c) { return ratio(c.sectors(), c.requests()); }},
-    {"bytes_used", "Distinct bytes of each request, summed", [](const Counters& c) -> Value { return c.bytes_used(); }},
+    {"bytes_used", "Bytes that the lanes ask for; a byte that several lanes of a request share counts once",
+     [](const Counters& c) -> Value { return c.bytes_used(); }},
     {"l1_bytes", "Bytes moved between the warps and L1", [](const Counters& c) { return bytes_of(c.sectors()); }},
     {"l2_bytes", "Bytes that the SMs read from and write to L2",
      [](const Counters& c) { return bytes_of(c.l2_sectors()); }},
     {"dram_read_bytes", "Bytes read from DRAM", [](const Counters& c) { return bytes_of(c.dram_read_sectors); }},
     {"dram_write_bytes", "Bytes written to DRAM", [](const Counters& c) { return bytes_of(c.dram_write_sectors); }},
-    {"efficiency", "Percent of l1_bytes that is used",
+    {"efficiency", "bytes_used as a percentage of l1_bytes",
      [](const Counters& c) { return rate(c.bytes_used(), c.sectors() * kSectorBytes); }},
     {"wasted_bytes",
      "Bytes moved beyond those used, summed over L1, L2 and DRAM; a bank conflict counts as 128, and a broadcast as "
@@ -50,7 +51,7 @@ constexpr auto kFigures = std::to_array<Figure>({
      [](const Counters& c) -> Value { return c.shared_requests(); }},
     {"bank_conflicts", "Passes over the shared banks that conflicts add",
      [](const Counters& c) -> Value { return c.shared_conflicts(); }},
-    {"mean_latency", "Cycles from issue to data, of loads and atomics with a result",
+    {"mean_latency", "The mean number of cycles that a load, or an atomic that returns a value, waits for its data",
      [](const Counters& c) {
        return ratio(c.latency_cycles, c.load_requests + c.local_load_requests + c.atomic_requests);
      }},

@@ -6,11 +6,6 @@
 
 namespace warpline {
 
-std::string counted(std::uint64_t count, std::string_view noun) {
-  const char* plural = noun.ends_with('s') || noun.ends_with("ch") ? "es" : "s";
-  return format_count(count) + " " + std::string(noun) + (count == 1 ? "" : plural);
-}
-
 std::string listed(std::span<const std::string> items) {
   if (items.size() < 2) return join(items, "");
   return join(items.first(items.size() - 1), ", ") + " and " + items.back();

@@ -5,14 +5,12 @@
 #include <string>
 #include <string_view>
 
+#include "sim/base/words.h"
 #include "sim/model/result.h"
 
 namespace warpline {
 
 // Phrases that several reports have in common.
-
-// "1 sector", "1,024 sectors", "2 passes", "3 launches".
-std::string counted(std::uint64_t count, std::string_view noun);
 
 // "a", "a and b", "a, b and c".
 std::string listed(std::span<const std::string> items);

@@ -7,6 +7,7 @@
 #include "sim/base/text.h"
 #include "sim/compare/metric_labels.h"
 #include "sim/output/output_file.h"
+#include "sim/process/scratch_folder.h"
 
 namespace warpline {
 namespace {

@@ -8,6 +8,7 @@
 #include "sim/base/json.h"
 #include "sim/base/text.h"
 #include "sim/base/text_table.h"
+#include "sim/base/words.h"
 #include "sim/report/summary.h"
 
 namespace warpline {
@@ -16,10 +17,6 @@ namespace {
 constexpr std::size_t kAllocationsListed = 10;
 
 std::string size_text(Bytes bytes) { return format_bytes(static_cast<double>(bytes)); }
-
-std::string counted(std::uint64_t count, const char* one, const char* many) {
-  return fmt::format("{} {}", format_count(count), count == 1 ? one : many);
-}
 
 std::string operation_name(Kind kind, Space space) {
   std::string name = fmt::format("{} {}", space == Space::None ? "" : name_of(space), name_of(kind));
@@ -63,9 +60,9 @@ std::string kernel_description(std::uint64_t number, const KernelSummary& kernel
                            format_dim(launch.block), launch.registers,
                            size_text(launch.static_shared + launch.dynamic_shared), launch.stream),
                "  ");
-  text += wrap(fmt::format("{} of {} lanes, {}, global footprint {}{}", counted(kernel.warps, "warp", "warps"),
-                           launch.warp_size, counted(kernel.instructions, "instruction", "instructions"),
-                           kernel.footprint_exact ? "" : "about ", size_text(kernel.footprint)),
+  text += wrap(fmt::format("{} of {} lanes, {}, global footprint {}{}", counted(kernel.warps, "warp"), launch.warp_size,
+                           counted(kernel.instructions, "instruction"), kernel.footprint_exact ? "" : "about ",
+                           size_text(kernel.footprint)),
                "  ");
   if (!launch.ranges.empty()) text += wrap(shorten_words(shorten(join(launch.ranges, " / "), 400), 70), "  ranges: ");
   text += instruction_mix(kernel);
@@ -77,14 +74,13 @@ std::string memory_description(const InputDescription& input) {
   Bytes allocated = 0;
   for (const Allocation& allocation : input.allocations) allocated += allocation.size;
   std::vector<std::string> parts;
-  const auto add = [&](const OperationTotal& total, const char* one, const char* many) {
-    if (total.count > 0)
-      parts.push_back(fmt::format("{} ({})", counted(total.count, one, many), size_text(total.bytes)));
+  const auto add = [&](const OperationTotal& total, const char* noun) {
+    if (total.count > 0) parts.push_back(fmt::format("{} ({})", counted(total.count, noun), size_text(total.bytes)));
   };
-  add({input.allocations.size(), allocated}, "allocation", "allocations");
-  add(input.copies, "copy", "copies");
-  add(input.memsets, "memset", "memsets");
-  if (input.frees > 0) parts.push_back(counted(input.frees, "free", "frees"));
+  add({input.allocations.size(), allocated}, "allocation");
+  add(input.copies, "copy");
+  add(input.memsets, "memset");
+  if (input.frees > 0) parts.push_back(counted(input.frees, "free"));
   if (parts.empty()) return "";
 
   std::vector<Allocation> largest = input.allocations;
@@ -170,11 +166,11 @@ std::string description_text(const InputDescription& description) {
     gpu.push_back(fmt::format("{}compute capability {}.{}", device.is_code_target ? "unknown; the code is for " : "",
                               version / 10, version % 10));
   }
-  if (device.sms != 0) gpu.push_back(counted(device.sms, "SM", "SMs"));
+  if (device.sms != 0) gpu.push_back(counted(device.sms, "SM"));
   if (device.l2_size != 0) gpu.push_back(size_text(device.l2_size) + " L2");
   if (!gpu.empty()) text += wrap(join(gpu, ", "), "GPU:     ");
-  text += fmt::format("Checked: {}, {}\n", counted(description.kernels.size(), "kernel", "kernels"),
-                      counted(instructions, "warp instruction", "warp instructions"));
+  text += fmt::format("Checked: {}, {}\n", counted(description.kernels.size(), "kernel"),
+                      counted(instructions, "warp instruction"));
   text += memory_description(description);
   for (const std::string& note : description.source.notes) text += wrap(note, "Note:    ");
   for (const auto& kernel : description.kernels) text += kernel_description(kernel.number, kernel.summary);

@@ -50,6 +50,11 @@ RC_GTEST_PROP(Text, AnyBytesShortenToPrintableTextThatFits, (const std::string& 
   RC_ASSERT(printable(text) == text);
 }
 
+TEST(Text, ANumberStaysOnALineWithItsUnit) {
+  EXPECT_EQ(wrap("it reads 12 MiB.", "", 12), "it reads\n12 MiB.\n");
+  EXPECT_EQ(wrap("it reads 12 more", "", 12), "it reads 12\nmore\n");
+}
+
 TEST(Text, WrappedLinesHangUnderThePrefix) { EXPECT_EQ(wrap("één twee drie", "> ", 10), "> één twee\n  drie\n"); }
 
 TEST(Text, ATableCutsNamesButNotNumbers) {

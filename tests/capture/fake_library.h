@@ -7,6 +7,7 @@
 
 #include "sim/capture/capture.h"
 #include "sim/capture/wire.h"
+#include "sim/process/descriptor.h"
 #include "sim/process/process.h"
 #include "tests/support/workspace.h"
 

@@ -1,4 +1,5 @@
 #include <gmock/gmock.h>
+#include <sys/resource.h>
 
 #include "sim/base/error.h"
 #include "tests/capture/fake_library.h"
@@ -49,6 +50,28 @@ TEST_F(Capture, LaunchesKeepTheirRangesAndAreChosenByThem) {
   EXPECT_THAT(server.finish().ranges, ElementsAre("mlp", "step"));
   ASSERT_THAT(captured_names(), ElementsAre("within"));
   EXPECT_THAT(read_captured(trace_).kernels[0]->launch().ranges, ElementsAre("step", "mlp"));
+}
+
+TEST_F(Capture, SaysSoWhenItRunsOutOfOpenFiles) {
+  CaptureServer server(trace_, options_);
+  const Descriptor caller(socket(AF_UNIX, SOCK_STREAM, 0));
+  sockaddr_un address{.sun_family = AF_UNIX};
+  server.socket_path().copy(address.sun_path, sizeof address.sun_path - 1);
+  rlimit usual{};
+  getrlimit(RLIMIT_NOFILE, &usual);
+  const rlimit none{.rlim_cur = 0, .rlim_max = usual.rlim_max};
+  setrlimit(RLIMIT_NOFILE, &none);
+  const int connected = connect(caller.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address);
+  std::string message;
+  try {
+    server.finish();
+  } catch (const Error& error) {
+    setrlimit(RLIMIT_NOFILE, &usual);
+    message = error.what();
+  }
+  setrlimit(RLIMIT_NOFILE, &usual);
+  EXPECT_EQ(connected, 0);
+  EXPECT_THAT(message, HasSubstr("ulimit -n"));
 }
 
 TEST_F(Capture, KeepsNoSocketOfAProcessThatHasEnded) {

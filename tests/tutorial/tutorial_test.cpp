@@ -1,24 +1,16 @@
 // The output that the docs print is what their commands print today.
 #include <gmock/gmock.h>
 
-#include <cstdlib>
-
 #include "sim/base/files.h"
 #include "sim/base/text.h"
 #include "sim/lessons/teach.h"
-#include "sim/output/output_file.h"
 #include "tests/support/workspace.h"
+#include "tests/tutorial/up_to_date.h"
 
 namespace warpline::test {
 namespace {
 
 using testing::HasSubstr;
-
-void expect_up_to_date(const char* file, const std::string& text) {
-  if (std::getenv("WARPLINE_REGENERATE") != nullptr) write_file(source_path(file), text);
-  EXPECT_EQ(read_text_file(source_path(file)), text)
-      << file << " is out of date; run WARPLINE_REGENERATE=1 tools/test -R tutorial";
-}
 
 // In a console block, a line that starts with "$ " is a command, and the other lines are output.
 std::string with_fresh_output(const char* file) {

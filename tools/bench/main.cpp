@@ -7,6 +7,7 @@
 #include "sim/base/text.h"
 #include "sim/input/open_input.h"
 #include "sim/output/output_file.h"
+#include "sim/process/scratch_folder.h"
 #include "sim/programs/toolchain.h"
 #include "tools/bench/bare_loop.h"
 #include "tools/bench/cost.h"

@@ -35,7 +35,7 @@ for ((round = 0; round < rounds; ++round)); do
   serial=$(timed runs 1)
   parallel=$(timed runs "$cores")
   swept=$(timed sweep)
-  # The wall ratio is the sweep's time over that of the runs one by one, divided by the cores. The aim is 1.10 at most.
+  # The wall ratio is the sweep's time over that of the runs one by one, divided by the cores.
   awk -v cores="$cores" '{
     for (i = 1; i <= 7; i += 3) printf "%9.2f / %6.2f ", $i, $(i + 1) + $(i + 2)
     printf "%12.2f %10.2f\n", $7 / ($1 / cores), ($8 + $9) / ($2 + $3)

@@ -10,6 +10,7 @@
 
 #include "sim/base/error.h"
 #include "sim/filter/kernel_choice.h"
+#include "sim/process/descriptor.h"
 
 namespace warpline::runtime {
 namespace {

@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 
+#include "sim/process/descriptor.h"
 #include "sim/process/process.h"
 #include "sim/programs/exchange.h"
 #include "sim/trace/wlt/writer.h"

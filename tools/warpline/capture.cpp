@@ -11,6 +11,7 @@
 #include "sim/base/text.h"
 #include "sim/capture/driver.h"
 #include "sim/output/output_file.h"
+#include "sim/process/scratch_folder.h"
 #include "sim/trace/demangle.h"
 #include "sim/trace/io/file.h"
 #include "sim/trace/wlt/writer.h"

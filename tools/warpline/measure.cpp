@@ -8,6 +8,7 @@
 #include "sim/compare/metric_labels.h"
 #include "sim/output/output_file.h"
 #include "sim/pattern/emit_cuda.h"
+#include "sim/process/scratch_folder.h"
 #include "sim/toolkit/profiler.h"
 #include "tools/warpline/capture.h"
 #include "tools/warpline/common_options.h"

@@ -4,6 +4,7 @@
 
 #include "sim/base/error.h"
 #include "sim/base/text.h"
+#include "sim/base/words.h"
 #include "sim/programs/source_file.h"
 
 namespace warpline::cli {
@@ -21,8 +22,6 @@ constexpr std::string_view kNvccSwitches =
     "-expt-relaxed-constexpr -extra-device-vectorization -Wno-deprecated-gpu-targets --device-debug "
     "--generate-line-info --use_fast_math --restrict --extended-lambda --expt-extended-lambda "
     "--expt-relaxed-constexpr --extra-device-vectorization";
-
-bool is_among(std::string_view names, std::string_view word) { return std::ranges::count(split(names, ' '), word) > 0; }
 
 bool is_whole_nvcc_flag(std::string_view word) {
   const bool has_value_attached = word.size() > 2 && is_among("-I -L -l -U -O", word.substr(0, 2));
