@@ -1,6 +1,8 @@
 #include "sim/explain/lane_map.h"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 #include <map>
 
 namespace warpline {
@@ -81,6 +83,18 @@ BankMap map_banks(const Request& request, const Site& site, const Config& config
 
 std::string lanes_label(LaneMask lanes) {
   return std::to_string(std::countr_zero(lanes)) + (std::has_single_bit(lanes) ? "" : "+");
+}
+
+std::vector<LanesAt> lanes_to_number(const MappedLine& line, double room) {
+  std::vector<LanesAt> lanes = line.lanes;
+  const auto breaks_the_run = [](const LanesAt& left, const LanesAt& right) { return right.lanes != left.lanes << 1; };
+  constexpr std::size_t kShortestRun = 4;
+  if (lanes.size() < kShortestRun || std::ranges::adjacent_find(lanes, breaks_the_run) != lanes.end()) return lanes;
+  const auto apart = static_cast<double>(lanes[1].offset - lanes[0].offset);
+  const auto step = static_cast<int>(std::bit_ceil(static_cast<unsigned>(std::ceil(room / apart))));
+  const auto is_between = [&](const LanesAt& at) { return std::countr_zero(at.lanes) % step != 0; };
+  if (!std::ranges::all_of(lanes, is_between)) std::erase_if(lanes, is_between);
+  return lanes;
 }
 
 }  // namespace warpline

@@ -50,4 +50,8 @@ BankMap map_banks(const Request& request, const Site& site, const Config& config
 // "7" for one lane, "7+" for it and later ones.
 std::string lanes_label(LaneMask lanes);
 
+// The lanes to number, if a number of two digits needs `room` bytes of the line. Of a crowded run of consecutive lanes,
+// that is every second, fourth and so on, so that the gaps are even.
+std::vector<LanesAt> lanes_to_number(const MappedLine& line, double room);
+
 }  // namespace warpline

@@ -51,11 +51,9 @@ std::string bytes_row(const MappedLine& line, Bytes line_size, Bytes bytes_a_let
 // Each lane's number stands over its first byte, where there is room.
 std::string numbers_row(const MappedLine& line, Bytes bytes_a_letter) {
   std::string row;
-  for (const LanesAt& lanes : line.lanes) {
+  for (const LanesAt& lanes : lanes_to_number(line, 3 * static_cast<double>(bytes_a_letter))) {
     const std::size_t column = lanes.offset / bytes_a_letter + lanes.offset / kSectorBytes + 1;
-    const bool crowds_the_next = bytes_a_letter * (lanes_label(lanes.lanes).size() + 1) >
-                                 kSectorBytes - lanes.offset % kSectorBytes + bytes_a_letter;
-    if (column <= row.size() || (crowds_the_next && &lanes != &line.lanes.back())) continue;
+    if (column <= row.size()) continue;
     row.resize(column, ' ');
     row += lanes_label(lanes.lanes);
   }

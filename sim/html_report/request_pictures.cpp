@@ -83,7 +83,7 @@ std::string line_shapes(const MappedLine& line, const Plot& plot, Bytes line_siz
     return true;
   };
   double free_from = 0;
-  for (const LanesAt& lanes : line.lanes) {
+  for (const LanesAt& lanes : lanes_to_number(line, lane_label_width("00") / scale)) {
     const std::string label = lanes_label(lanes.lanes);
     const double left = plot.left + scale * static_cast<double>(lanes.offset);
     const double own = scale * static_cast<double>(std::min(width, line_size - lanes.offset));

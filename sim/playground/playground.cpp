@@ -23,7 +23,10 @@ Json error_view(std::string_view message) {
   for (const std::string_view text : split(message.substr(parts[3].data() - message.data()), '\n')) {
     if (!text.starts_with("  ")) kept.emplace_back(trim(text));
   }
-  return {{"message", join(kept, " ")}, {"line", *line}, {"column", *column}};
+  std::string words = join(kept, " ");
+  if (words.find("--compile") != std::string::npos || words.find("--data") != std::string::npos)
+    words += " (options that start with -- need the installed program)";
+  return {{"message", words}, {"line", *line}, {"column", *column}};
 }
 
 Json form_view(const Program& program) {

@@ -86,6 +86,10 @@ TEST(Picture, TellsUsedBytesFromWastedOnes) {
                          "       a+0 |..##......##....|..##......##....|..##............|                |\n"));
 }
 
+TEST(Picture, NumbersCrowdedLanesAtEvenSteps) {
+  EXPECT_THAT(picture_of("a[i + 1]", {.block = {16}}), StartsWith("      lane    0   2   4   6    8   10  12  14\n"));
+}
+
 TEST(Picture, PutsEachLaneInItsBankAndPass) {
   EXPECT_THAT(picture_of("s[i * 16 + 1]", {.block = {3}, .shared = true}),
               HasSubstr("    pass 1    .   0   .   .   .   .   .   .   .   .   .   .   .   .   .   .\n"

@@ -63,6 +63,8 @@ TEST_F(Page, RefusesWhatItCannotRun) {
   EXPECT_THAT(error_in({{"code", "a[i]"}, {"settings", "l2.size"}}), HasSubstr("needs a key and a value"));
   EXPECT_THAT(error_in({{"code", "a[i]"}, {"settings", "l2.sise=1"}}), HasSubstr("l2.size"));
   EXPECT_THAT(error_in({{"code", "kernel k<<<1, 1>>> {}"}}), HasSubstr("nothing to draw"));
+  EXPECT_THAT(error_in({{"code", "int a[4]; __global__ void k() { a[0] = mystery(); }\nk<<<1, 1>>>();"}}),
+              HasSubstr("need the installed program"));
 }
 
 TEST_F(Page, DrawsAProgramThatItHasNotJustRun) {
