@@ -8,6 +8,7 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Fault } from "../engine/messages";
 import { highlighter } from "./highlight";
 import { type Cost, diagnosticsOf, marks, showMarks } from "./marks";
+import { wrapping } from "./wrapping";
 
 interface Props {
   label: string;
@@ -16,6 +17,11 @@ interface Props {
   /** Without them, the marks stay where they are, and move with the text. */
   marked?: { costs: Cost[]; line?: number; fault?: Fault };
   choose(kernel: number, instruction: number): void;
+}
+
+/** Code that is copied from a chat or a web page comes with Markdown's fences and with spaces that do not break. */
+function plainCode(pasted: string): string {
+  return pasted.replace(/^[ \t]*```[\w+]*[ \t]*(\r?\n|$)/gm, "").replaceAll("\u00a0", " ");
 }
 
 // Tab is left to the browser, so that the keyboard is never trapped here.
@@ -31,7 +37,8 @@ function newEditor(parent: HTMLElement, latest: { current: Props }): EditorView 
       bracketMatching(),
       placeholder("Type an index expression such as a[threadIdx.x * 2], or paste a kernel."),
       marks,
-      EditorView.lineWrapping,
+      wrapping,
+      EditorView.clipboardInputFilter.of(plainCode),
       EditorView.contentAttributes.of({ "aria-label": latest.current.label, tabindex: "0" }),
       EditorView.updateListener.of(({ docChanged, state }) => {
         if (docChanged && state.doc.toString() !== latest.current.code) latest.current.edit(state.doc.toString());
@@ -55,8 +62,11 @@ export function Editor(props: Props): VNode {
 
   useLayoutEffect(() => {
     const view = editor.current;
-    if (view && view.state.doc.toString() !== code)
-      view.dispatch({ changes: { from: 0, to: view.state.doc.length, insert: code } });
+    if (!view || view.state.doc.toString() === code) return;
+    // Text that is added at the end should come into view.
+    const isLonger = code.startsWith(view.state.doc.toString().trimEnd());
+    const changes = view.state.changes({ from: 0, to: view.state.doc.length, insert: code });
+    view.dispatch({ changes, ...(isLonger && { selection: { anchor: changes.newLength }, scrollIntoView: true }) });
   }, [code]);
 
   const marking = marked && JSON.stringify(marked);

@@ -1,6 +1,7 @@
 import { cppLanguage } from "@codemirror/lang-cpp";
 import { highlightCode, tagHighlighter, tags } from "@lezer/highlight";
 import type { ComponentChild, VNode } from "preact";
+import { hangOf } from "./wrapping";
 
 export const highlighter = tagHighlighter([
   { tag: [tags.keyword, tags.processingInstruction, tags.meta], class: "token-keyword" },
@@ -11,18 +12,23 @@ export const highlighter = tagHighlighter([
 
 /** Code to read, in the editor's colours. */
 export function Code({ text }: { text: string }): VNode {
-  const pieces: ComponentChild[] = [];
+  const lines: ComponentChild[][] = [[]];
+  const texts = text.split("\n");
   highlightCode(
     text,
     cppLanguage.parser.parse(text),
     highlighter,
-    (piece, classes) => pieces.push(classes ? <span class={classes}>{piece}</span> : piece),
-    () => pieces.push("\n"),
+    (piece, classes) => lines.at(-1)?.push(classes ? <span class={classes}>{piece}</span> : piece),
+    () => lines.push([]),
   );
   return (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
-    <pre class="code" tabIndex={0}>
-      {pieces}
+    <pre class="code">
+      {lines.map((pieces, index) => (
+        <span class="hanging" style={hangOf(texts[index] ?? "")}>
+          {pieces}
+          {"\n"}
+        </span>
+      ))}
     </pre>
   );
 }
