@@ -4,9 +4,12 @@ import { Editor } from "../editor/editor";
 import type { Side } from "../page";
 import { Choice, Switch, TextField } from "../parts/fields";
 import { FaultNote } from "../parts/status";
+import { remedyFor } from "./remedy";
 import { marksOf, type Running } from "./run";
 import { Sliders } from "./sliders";
 
+// The engine does not tell the form of a kernel that has an error.
+const KERNEL = /\b(__global__|(__)?kernel)\s+\w/;
 const TYPES = ["char", "half", "float", "double", "float2", "float3", "float4"].map((type) => [type, type] as const);
 
 export interface SideProps {
@@ -38,18 +41,34 @@ function ExpressionOptions({ side, set }: Omit<SideProps, "running">): VNode {
 /** The editor, with its error and its sliders. */
 export function Input({ title, side, set, running }: SideProps & { title: string }): VNode {
   const { form, task } = running;
+  const remedy = task.fault && remedyFor(side.code, task.fault);
+  const fault = remedy?.fault ?? task.fault;
+  const marked = marksOf(running);
+  const mend = (button: HTMLElement, code: string): void => {
+    // The button goes with the error, and the keyboard would lose its place.
+    button.closest("section")?.querySelector<HTMLElement>(".cm-content")?.focus();
+    set({ code });
+  };
   return (
     <>
       <Editor
         label={title}
         code={side.code}
         edit={(code) => set({ code })}
-        marked={marksOf(running)}
+        marked={marked && { ...marked, fault }}
         choose={(kernel, instruction) => set({ kernel, instruction, sample: 0, tab: "lanes" })}
       />
-      {task.fault?.line !== undefined && side.code.trim() && <FaultNote fault={task.fault} />}
-      {form && <Sliders form={form} defines={side.defines} set={(defines) => set({ defines })} />}
-      {form?.form === "expression" && <ExpressionOptions {...{ side, set }} />}
+      {fault?.line !== undefined && side.code.trim() && (
+        <FaultNote fault={fault}>
+          {remedy && (
+            <button type="button" onClick={(event) => mend(event.currentTarget, remedy.code)}>
+              {remedy.label}
+            </button>
+          )}
+        </FaultNote>
+      )}
+      {form && <Sliders form={form} code={side.code} defines={side.defines} set={(defines) => set({ defines })} />}
+      {form?.form === "expression" && !KERNEL.test(side.code) && <ExpressionOptions {...{ side, set }} />}
     </>
   );
 }

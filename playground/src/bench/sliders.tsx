@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useEffect, useRef } from "preact/hooks";
+import { useEffect, useMemo, useRef } from "preact/hooks";
 import type { Constant, Form } from "../engine/messages";
 import { NumberInput } from "../parts/fields";
 
@@ -40,23 +40,30 @@ function Slider({ name, written, value, set }: Constant & { set(value: number): 
 
 export function Sliders({
   form,
+  code,
   defines,
   set,
 }: {
   form: Form;
+  code: string;
   defines: Defines;
   set(defines: Defines): void;
 }): VNode | null {
-  const { constants } = form;
+  // While the code has an error, the form is that of older code, which may have been another kernel altogether.
+  const words = useMemo(() => new Set(code.match(/\w+/g)), [code]);
+  const constants = form.constants.filter(({ name }) => name.split("::").every((word) => words.has(word)));
   const isMoved = ({ name }: Constant): boolean => Object.hasOwn(defines, name);
 
-  // A value that is typed into the text takes over from its slider.
-  const before = useRef(constants);
+  // A value that is typed or pasted into the text takes over from its slider.
+  const before = useRef(form.constants);
   useEffect(() => {
-    const retyped = constants
+    const retyped = form.constants
       .filter(isMoved)
-      .filter(({ name, written }) => before.current.some((old) => old.name === name && old.written !== written));
-    before.current = constants;
+      .filter(
+        ({ name, written }) =>
+          form.form === "pattern" && !before.current.some((old) => old.name === name && old.written === written),
+      );
+    before.current = form.constants;
     if (retyped.length > 0)
       set(Object.fromEntries(Object.entries(defines).filter(([name]) => !retyped.some((one) => one.name === name))));
   });

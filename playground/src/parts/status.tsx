@@ -1,4 +1,4 @@
-import type { VNode } from "preact";
+import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Task } from "../engine/hooks";
 import type { Fault } from "../engine/messages";
@@ -17,7 +17,8 @@ export function useIsSlow(isBusy: boolean): boolean {
   return isBusy && isSlow;
 }
 
-export function FaultNote({ fault: { message, line } }: { fault: Fault }): VNode {
+export function FaultNote({ fault, children }: { fault: Fault; children?: ComponentChildren }): VNode {
+  const { message, line } = fault;
   return (
     <p class="fault" role="alert">
       {line !== undefined && <b>Line {line}: </b>}
@@ -25,6 +26,7 @@ export function FaultNote({ fault: { message, line } }: { fault: Fault }): VNode
       {/\s--[a-z]|'warpline [a-z]/.test(message) && (
         <small>Such options and commands need the installed program.</small>
       )}
+      {children}
     </p>
   );
 }
