@@ -6,11 +6,11 @@ import { OwnExercise } from "./course/exercise";
 import { Lesson } from "./course/lesson";
 import { Syllabus } from "./course/syllabus";
 import type { Catalogue } from "./engine/messages";
-import type { Trace } from "./engine/traces";
 import { openFile } from "./files";
 import { Header } from "./header";
 import { useNavigation } from "./navigation";
 import type { PlayPage } from "./page";
+import { useScrollMemory } from "./scrolling";
 
 /** Whether files are being dragged over the window. */
 function useDrop(take: (file: File) => void): boolean {
@@ -36,28 +36,23 @@ function useDrop(take: (file: File) => void): boolean {
 
 export function App({ catalogue }: { catalogue: Catalogue }): VNode {
   const { page, visit, fault, change, go } = useNavigation();
-  // These two belong to one visit, since no link can hold a file.
-  const [dropped, setDropped] = useState<{ visit: number; trace?: Trace; fault?: string }>();
-  const file = dropped?.visit === visit ? dropped : undefined;
+  const [refusal, setRefusal] = useState<{ visit: number; message: string }>();
+  const alert = refusal?.visit === visit ? refusal.message : fault;
   const lastPlayed = useRef<PlayPage>(FIRST_PAGE);
-  if (page.view === "play" && !file?.trace) lastPlayed.current = page;
+  if (page.view === "play") lastPlayed.current = page;
 
   const open = (chosen: File): void => {
-    openFile(chosen).then(
-      (opened) => {
-        setDropped({ visit: visit + 1, trace: opened.trace });
-        go(opened.page);
-      },
-      (error: Error) => setDropped({ ...file, visit, fault: error.message }),
-    );
+    openFile(chosen, page).then(go, ({ message }: Error) => {
+      setRefusal({ visit, message });
+      scrollTo(0, 0);
+    });
   };
   const isDragging = useDrop(open);
 
+  useScrollMemory(visit);
   const main = useRef<HTMLElement>(null);
   useEffect(() => {
-    if (visit === 0) return;
-    scrollTo(0, 0);
-    if (document.activeElement === document.body) main.current?.focus({ preventScroll: true });
+    if (visit > 0 && document.activeElement === document.body) main.current?.focus({ preventScroll: true });
   }, [visit]);
   useEffect(() => {
     const lesson = page.view === "lesson" && catalogue.lessons.find(({ name }) => name === page.name);
@@ -70,15 +65,15 @@ export function App({ catalogue }: { catalogue: Catalogue }): VNode {
     <>
       <Header page={page} toPlayground={() => go(lastPlayed.current)} />
       <main ref={main} tabIndex={-1}>
-        {(file?.fault ?? fault) && (
+        {alert && (
           <p class="fault" role="alert">
-            {file?.fault ?? fault}
+            {alert}
           </p>
         )}
-        {page.view === "play" && <Playground {...{ catalogue, page, visit, change, go, open }} trace={file?.trace} />}
+        {page.view === "play" && <Playground {...{ catalogue, page, visit, change, go, open }} />}
         {page.view === "lessons" && <Syllabus catalogue={catalogue} open={open} />}
         {page.view === "lesson" && <Lesson key={visit} {...{ catalogue, page, change }} />}
-        {page.view === "exercise" && <OwnExercise key={visit} {...{ page, change }} />}
+        {page.view === "exercise" && <OwnExercise key={visit} {...{ page, change, open }} />}
       </main>
       <footer>
         warpline {catalogue.version} runs inside this page, and your code stays on your computer.{" "}

@@ -1,5 +1,5 @@
 import { askOnce } from "./engine/engine";
-import { keepTrace, type Trace } from "./engine/traces";
+import { keepTrace, traceNamed } from "./engine/traces";
 import { type Page, playPage } from "./page";
 
 const LARGEST_TEXT = 4 << 20;
@@ -13,8 +13,12 @@ export function saveFile(name: string, text: string): void {
 }
 
 /** Where a dropped or chosen file leads. Throws with why it leads nowhere. */
-export async function openFile(file: File): Promise<{ page: Page; trace?: Trace }> {
-  if (/\.wlt$/i.test(file.name)) return { page: playPage({ gpu: "" }), trace: keepTrace(file) };
+export async function openFile(file: File, current: Page): Promise<Page> {
+  if (/\.wlt$/i.test(file.name)) {
+    const isAwaited = current.view === "play" && current.a.trace === file.name && !traceNamed(file.name);
+    keepTrace(file);
+    return isAwaited ? current : playPage({ gpu: "", trace: file.name });
+  }
   const text = file.size <= LARGEST_TEXT ? await file.text() : undefined;
   if (text === undefined || text.includes("\0")) {
     throw new Error(
@@ -23,5 +27,5 @@ export async function openFile(file: File): Promise<{ page: Page; trace?: Trace 
   }
   const code = text.replace(/\r\n?/g, "\n");
   const isExercise = await askOnce("is_exercise", { text: code });
-  return { page: isExercise ? { view: "exercise", name: file.name, source: code } : playPage({ code }) };
+  return isExercise ? { view: "exercise", name: file.name, source: code } : playPage({ code });
 }

@@ -42,7 +42,7 @@ export function useNavigation(): Navigation {
     if (timer.current === undefined) return;
     clearTimeout(timer.current);
     timer.current = undefined;
-    history.replaceState(null, "", addressOf(latest.current.page));
+    history.replaceState(history.state, "", addressOf(latest.current.page));
   }, []);
 
   useEffect(() => {
@@ -69,7 +69,7 @@ export function useNavigation(): Navigation {
     },
     go: (page) => {
       writeAddress();
-      history.pushState(null, "", addressOf(page));
+      if (page !== latest.current.page) history.pushState(null, "", addressOf(page));
       show({ page, visit: latest.current.visit + 1 });
     },
   };

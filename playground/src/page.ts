@@ -6,6 +6,8 @@ export const COMPARISONS = ["none", "versions", "gpus"] as const;
 /** One editor, its GPU, and what is shown of its run. */
 export interface Side {
   code: string;
+  /** The name of a dropped file, which stands in for the code. */
+  trace: string;
   gpu: string;
   settings: string;
   defines: Record<string, number>;
@@ -25,6 +27,7 @@ export interface Side {
 
 export const PLAIN_SIDE: Side = {
   code: "",
+  trace: "",
   gpu: "h100",
   settings: "",
   defines: {},

@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
-import { link, PHONE, PROGRAM, replaceCode, savedBy, shows, useSite } from "./site.js";
+import { link, linkFrom, PHONE, PROGRAM, replaceCode, savedBy, shows, useSite } from "./site.js";
 
 const visit = useSite();
 
@@ -88,4 +88,28 @@ test("a teacher's file becomes a link, and the saved answer passes warpline chec
     execFileSync(PROGRAM, ["check", exercise, join(folder, "answer.pattern")], { encoding: "utf8" }),
     /pass/i,
   );
+});
+
+test("the link for a class leaves out the answer that the teacher tried", async (t) => {
+  const exercise = `// Predict: sectors\n\n${twice("out[i] = in[i];")}`;
+  const teacher = await visit(t, link({ exercise, answer: "4" }));
+  await shows(teacher, "Passed.");
+  const student = await visit(t, await linkFrom(teacher, "Copy a link for a class"));
+  assert.equal(await student.getByLabel("Your prediction").inputValue(), "");
+});
+
+test("Back and a reload return to the reader's place in a lesson", async (t) => {
+  const page = await visit(t, link({ lesson: "stride" }), PHONE);
+  const away = page.getByRole("link", { name: "Try these kernels in the playground" });
+  await away.scrollIntoViewIfNeeded();
+  await away.click();
+  await shows(page, "What does this access cost?");
+  await page.waitForFunction(() => scrollY === 0);
+  for (const comeBack of [() => page.goBack(), () => page.reload()]) {
+    await comeBack();
+    await page.waitForFunction(
+      (element) => element.getBoundingClientRect().top > 0 && element.getBoundingClientRect().top < innerHeight,
+      await away.elementHandle(),
+    );
+  }
 });

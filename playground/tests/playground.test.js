@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { link, ROOT, replaceCode, shows, useSite } from "./site.js";
+import { link, linkFrom, ROOT, replaceCode, shows, useSite } from "./site.js";
 
 const visit = useSite();
 
@@ -112,9 +112,10 @@ test("the address holds the whole state", async (t) => {
   await second.getByRole("tab", { name: "Steps" }).click();
   await second.getByLabel("Warp", { exact: true }).fill("3");
   await second.getByRole("button", { name: "Next" }).click();
-  await page.getByRole("button", { name: "Share" }).click();
+  const shared = await linkFrom(page, "Share");
+  await page.waitForURL((url) => url.hash === shared);
 
-  const copy = await visit(t, new URL(page.url()).hash);
+  const copy = await visit(t, shared);
   const stateOf = async (one) => {
     for (const text of ["Request 2 of 4", "times as fast", "tile: 2 passes", "Best fix", "Strided"])
       await shows(one, text);
@@ -197,4 +198,29 @@ test("the keyboard alone reaches the editor, a slider, a lane and the tabs", asy
   await tabTo('[role="tab"]');
   await page.keyboard.press("ArrowRight");
   await shows(page, "Request 1 of 1");
+});
+
+test("a trace outlasts Back, and its link asks for the file and then shows the same view", async (t) => {
+  const page = await visit(t);
+  const trace = readFileSync(join(ROOT, "traces/captured/transpose.wlt"));
+  await drop(page, "transpose.wlt", trace);
+  await page.getByRole("combobox", { name: "Kernel" }).selectOption({ index: 1 });
+  const shared = await linkFrom(page, "Share");
+  await shows(page, "so send transpose.wlt with it");
+  await page.getByRole("link", { name: "Lessons" }).click();
+  await shows(page, "For teachers");
+  await page.goBack();
+  await shows(page, "32-way bank conflict");
+
+  const copy = await visit(t, shared);
+  await shows(copy, "This link shows the trace transpose.wlt");
+  await drop(copy, "transpose.wlt", trace);
+  await shows(copy, "32-way bank conflict");
+});
+
+test("version B is still there after side by side was off", async (t) => {
+  const page = await visit(t, link({ code: "a[i]", compare: "versions", "b.code": "mine[i * 2]" }));
+  for (const choice of ["Off", "Two GPUs", "Two versions"])
+    await page.getByRole("combobox", { name: "Side by side" }).selectOption(choice);
+  await shows(page, "mine: 8 sectors");
 });

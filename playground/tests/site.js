@@ -84,3 +84,11 @@ export async function savedBy(page, button) {
   const [download] = await Promise.all([page.waitForEvent("download"), button.click()]);
   return { name: download.suggestedFilename(), text: await readFile(await download.path(), "utf8") };
 }
+
+/** Presses a button that copies a link, and gives the link's part from '#'. */
+export async function linkFrom(page, name) {
+  await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
+  await page.getByRole("button", { name }).click();
+  await shows(page, "The link is copied");
+  return new URL(await page.evaluate(() => navigator.clipboard.readText())).hash;
+}

@@ -1,8 +1,9 @@
 import type { VNode } from "preact";
+import { useRef } from "preact/hooks";
 import { addressOf } from "../address";
 import { useEngine } from "../engine/hooks";
 import type { Catalogue, Program } from "../engine/messages";
-import type { Trace } from "../engine/traces";
+import { type Trace, traceNamed } from "../engine/traces";
 import type { Navigation } from "../navigation";
 import { lessonPage, type PlayPage, type Side } from "../page";
 import { Choice, FileButton, GpuChoice, Switch, TextField } from "../parts/fields";
@@ -18,7 +19,6 @@ const SAME_TIME = 1.03;
 interface Props extends Pick<Navigation, "visit" | "change" | "go"> {
   catalogue: Catalogue;
   page: PlayPage;
-  trace?: Trace;
   open(file: File): void;
 }
 
@@ -30,8 +30,8 @@ function programOf(
   return { code, defines, type, block, grid, shared, gpu, settings, tiny, ...trace };
 }
 
-function comparedWith(page: PlayPage, compare: PlayPage["compare"]): PlayPage {
-  if (compare === "versions") return { ...page, compare, b: page.a };
+function comparedWith(page: PlayPage, compare: PlayPage["compare"], versionB = page.a): PlayPage {
+  if (compare === "versions") return { ...page, compare, b: versionB };
   return { ...page, compare, b: { ...page.a, gpu: page.a.gpu === "t4" ? "h100" : "t4" } };
 }
 
@@ -78,8 +78,9 @@ function ResultsCard({
   );
 }
 
-function Bench({ catalogue, page, trace, change }: Omit<Props, "visit" | "go" | "open">): VNode {
+function Bench({ catalogue, page, change }: Omit<Props, "visit" | "go" | "open">): VNode {
   const { a, b, compare } = page;
+  const trace = traceNamed(a.trace);
   const second = compare === "gpus" ? programOf(a, b, trace) : programOf(b, b);
   const propsOf = (key: "a" | "b", running: Running): SideProps => ({
     side: page[key],
@@ -120,7 +121,12 @@ function Bench({ catalogue, page, trace, change }: Omit<Props, "visit" | "go" | 
 }
 
 export function Playground({ visit, go, open, ...props }: Props): VNode {
-  const { catalogue, page, trace, change } = props;
+  const { catalogue, page, change } = props;
+  const { trace } = page.a;
+  // A look at one version alone, or at two GPUs, must not lose what was written in the other.
+  const edited = useRef<{ visit: number; b: Side }>(undefined);
+  if (page.compare === "versions") edited.current = page.b.code === page.a.code ? undefined : { visit, b: page.b };
+  const versionB = edited.current?.visit === visit ? edited.current.b : undefined;
   const example = EXAMPLES.findIndex(([, known]) => known.a.code === page.a.code && known.compare === page.compare);
   const [firstLesson] = catalogue.lessons;
   return (
@@ -148,11 +154,18 @@ export function Playground({ visit, go, open, ...props }: Props): VNode {
           label="Side by side"
           options={[["none", "Off"], ...(trace ? [] : [["versions", "Two versions"] as const]), ["gpus", "Two GPUs"]]}
           value={page.compare}
-          set={(compare) => change<PlayPage>((now) => comparedWith(now, compare))}
+          set={(compare) => change<PlayPage>((now) => comparedWith(now, compare, versionB))}
         />
         <FileButton label="Open a file" open={open} />
       </div>
-      <Bench key={visit} {...props} />
+      {trace && !traceNamed(trace) ? (
+        <p class="card" role="status">
+          This link shows the trace <b>{trace}</b>, which a link cannot hold. Drop that file here, or choose "Open a
+          file".
+        </p>
+      ) : (
+        <Bench key={visit} {...props} />
+      )}
     </>
   );
 }

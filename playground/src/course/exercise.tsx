@@ -9,8 +9,9 @@ import type { Exercise, ExerciseChoice } from "../engine/messages";
 import { saveFile } from "../files";
 import type { Navigation } from "../navigation";
 import { type ExercisePage, PLAIN_SIDE, type Side } from "../page";
-import { TextField } from "../parts/fields";
+import { FileButton, TextField } from "../parts/fields";
 import { Prose, Words } from "../parts/prose";
+import { ShareButton } from "../parts/share";
 import { Status } from "../parts/status";
 
 // A half-typed answer should not be called wrong.
@@ -31,7 +32,7 @@ interface WorkProps extends Pick<Props, "setAnswer"> {
   children: ComponentChildren;
 }
 
-function VerdictNote({ check }: { check: Asked<"check"> }): VNode {
+function VerdictNote({ check, listsGoals }: { check: Asked<"check">; listsGoals?: boolean }): VNode {
   const verdict = check.answer;
   const isFresh = check.state === "done";
   return (
@@ -40,12 +41,13 @@ function VerdictNote({ check }: { check: Asked<"check"> }): VNode {
         {verdict && (
           <>
             <b>{verdict.passed ? "Passed." : "Not yet."}</b> <Words text={verdict.reason} />
-            {verdict.goals.map(({ goal, value, is_met }) => (
-              <span class="goal">
-                <span class={`cost ${is_met ? "good" : "poor"}`}>{is_met ? "met" : "not met"}</span> {goal}
-                {value && ` (yours: ${value})`}
-              </span>
-            ))}
+            {listsGoals &&
+              verdict.goals.map(({ goal, value, is_met }) => (
+                <span class="goal">
+                  <span class={`cost ${is_met ? "good" : "poor"}`}>{is_met ? "met" : "not met"}</span> {goal}
+                  {value && ` (yours: ${value})`}
+                </span>
+              ))}
           </>
         )}
       </output>
@@ -83,7 +85,7 @@ function Change({ exercise, answer, setAnswer, check, children }: WorkProps): VN
           marked={marked && { ...marked, fault: marked.fault ?? fault }}
           choose={(kernel, instruction) => set({ kernel, instruction, sample: 0, tab: "lanes" })}
         />
-        <VerdictNote check={check} />
+        <VerdictNote check={check} listsGoals />
         {children}
       </div>
       <div>
@@ -141,11 +143,21 @@ export function ExerciseCard({ choice, answer: given, setAnswer, onPass }: Props
 }
 
 /** A teacher's exercise, which the link holds whole. */
-export function OwnExercise({ page, change }: { page: ExercisePage; change: Navigation["change"] }): VNode {
+export function OwnExercise({
+  page,
+  change,
+  open,
+}: {
+  page: ExercisePage;
+  change: Navigation["change"];
+  open(file: File): void;
+}): VNode {
   return (
-    <article class="lesson">
+    <article class="lesson own">
       <header>
         <h1>An exercise</h1>
+        <ShareButton label="Copy a link for a class" page={{ ...page, answer: undefined }} />
+        <FileButton label="Open another" open={open} />
       </header>
       <ExerciseCard
         choice={{ name: page.name, source: page.source }}

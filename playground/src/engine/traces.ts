@@ -5,8 +5,14 @@ export type Trace = Required<Pick<Program, "trace" | "trace_id">>;
 
 const files: File[] = [];
 
-export function keepTrace(file: File): Trace {
-  return { trace: file.name, trace_id: files.push(file) - 1 };
+export function keepTrace(file: File): void {
+  files.push(file);
+}
+
+/** The latest of that name. There is none after a reload, or in another's browser. */
+export function traceNamed(name: string): Trace | undefined {
+  const index = files.map((file) => file.name).lastIndexOf(name);
+  return index < 0 ? undefined : { trace: name, trace_id: index };
 }
 
 export function fileOf(program?: Program): File | undefined {
