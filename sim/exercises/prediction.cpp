@@ -94,7 +94,7 @@ Prediction read_prediction(std::string_view text, Unit unit) {
   }
   if (std::ranges::any_of(candidates, &Candidate::is_labelled))
     std::erase_if(candidates, [](const Candidate& candidate) { return !candidate.is_labelled; });
-  if (candidates.empty()) fault(0, "The answer has no number on a line of its own. Write {}.", form_of(unit));
+  if (candidates.empty()) fault(0, "The answer holds no number that stands by itself. Write {}.", form_of(unit));
   const Candidate& first = candidates.front();
   if (candidates.size() > 1) {
     fault(candidates[1].line,

@@ -80,7 +80,7 @@ void name_strided(Access& access, const Spread& spread, const Site& site, const 
                    fmt::format("each lane uses {} at offset {} of {}, so the lanes are strided",
                                counted(spread.width, "byte"), offset, counted(stride, "byte")));
   }
-  const std::string elements = stride % spread.width == 0 ? fmt::format(" ({} elements)", stride / spread.width) : "";
+  const std::string elements = stride % spread.width == 0 ? " (" + counted(stride / spread.width, "element") + ")" : "";
   call_it(access, AccessType::Strided, "strided by " + counted(stride, "byte"),
           fmt::format("neighbouring lanes are that far apart{}, and each uses {}", elements,
                       counted(spread.width, "byte")));

@@ -57,6 +57,10 @@ Journey follow(const Request& request, const Site& site, const Config& config) {
         journey.legs.size(),
         journey.most_in_flight == journey.legs.size() ? "all" : std::to_string(journey.most_in_flight),
         whole_cycles(journey.one_by_one));
+    const double shared_wait = request.transactions.front().start - request.ready;
+    if (4 * shared_wait > journey.cycles)
+      journey.sentence +=
+          fmt::format(" That counts only once the {} for which they all wait for L1.", whole_cycles(shared_wait));
   }
   if (!journey.legs.empty() && journey.cycles >= journey.legs[journey.slowest].total + 1) {
     journey.sentence += fmt::format(" Its slowest line is there after {}, but L1 needs longer to pass all the data.",

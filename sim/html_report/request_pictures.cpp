@@ -83,7 +83,8 @@ std::string line_shapes(const MappedLine& line, const Plot& plot, Bytes line_siz
     return true;
   };
   double free_from = 0;
-  for (const LanesAt& lanes : lanes_to_number(line, lane_label_width("00") / scale)) {
+  const double gap = scale * static_cast<double>(width) >= 16 ? 0 : 4;  // a narrow lane has no margin of its own
+  for (const LanesAt& lanes : lanes_to_number(line, (lane_label_width("00") + gap - 0.5) / scale)) {
     const std::string label = lanes_label(lanes.lanes);
     const double left = plot.left + scale * static_cast<double>(lanes.offset);
     const double own = scale * static_cast<double>(std::min(width, line_size - lanes.offset));
@@ -93,7 +94,7 @@ std::string line_shapes(const MappedLine& line, const Plot& plot, Bytes line_siz
     // A narrow lane's number runs on over its neighbours, or stands beside it if it has none.
     if (is_plain_under(left, inside, true)) {
       shapes += svg::text(left + inside / 2, y + height / 2 + 4, "lane", label);
-      free_from = left + std::max(lane_label_width(label) + (own >= 16 ? 0 : 4), own) - 0.5;
+      free_from = left + std::max(lane_label_width(label) + gap, own) - 0.5;
     } else if (is_plain_under(left + own, beside, false)) {
       shapes += svg::text(left + own + 1, y + height / 2 + 4, "", label);
       free_from = left + own + beside - 0.5;

@@ -62,8 +62,10 @@ std::string pattern_of(const Lesson& lesson) {
 
 Lesson parse_lesson(const EmbeddedFile& file) {
   const std::vector<std::string_view> lines = split(trim(file.text), '\n');
+  if (lines.empty() || !lines.front().starts_with("//"))
+    fail("{}:1: a lesson starts with its question; write that as a // comment", file.name);
   Lesson lesson = {.name = std::string(file.name.substr(0, file.name.size() - kLessonExtension.size())),
-                   .question = std::string(trim(lines.at(0).substr(2))),
+                   .question = std::string(trim(lines.front().substr(2))),
                    .source = file.text};
   for (const std::string_view line : std::span(lines).subspan(1)) {
     if (std::optional<LessonPart> run = parse_run(line)) {

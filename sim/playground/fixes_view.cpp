@@ -1,5 +1,8 @@
+#include <boost/algorithm/string/replace.hpp>
+
 #include "sim/base/text.h"
 #include "sim/explain/explanation_report.h"
+#include "sim/playground/program.h"
 #include "sim/playground/views.h"
 
 namespace warpline::playground {
@@ -10,7 +13,7 @@ Json fixes_view(const ExplainedKernel& kernel) {
   for (const Fix& fix : advice.fixes) {
     fixes.push_back({{"title", fix.title},
                      {"evidence", evidence_of(fix)},
-                     {"how", fix_paragraph(fix)},
+                     {"how", boost::replace_all_copy(fix_paragraph(fix), std::string(kCodeName) + ":", "line ")},
                      {"sketch", join(fix.sketch, "\n")},
                      {"needs", fix.needs},
                      {"rows", before_and_after(advice, fix)}});

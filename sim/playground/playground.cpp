@@ -12,21 +12,26 @@
 namespace warpline::playground {
 namespace {
 
+std::string in_page(std::string message) {
+  const auto is_named = [&](const char* option) { return message.find(option) != std::string::npos; };
+  if (std::ranges::any_of(std::array{"--compile", "--config", "--data", "--salvage"}, is_named))
+    message += " (options that start with -- need the installed program)";
+  return message;
+}
+
 // An error in the text reads "name:line:column: message", and then shows the line, which an editor does by itself.
 Json error_view(std::string_view message) {
   const std::vector<std::string_view> parts = split(message, ':');
-  if (parts.size() < 4 || (parts[0] != kCodeName && parts[0] != kExpressionName)) return {{"message", message}};
+  if (parts.size() < 4 || (parts[0] != kCodeName && parts[0] != kExpressionName))
+    return {{"message", in_page(std::string(message))}};
   const std::optional<double> line = parse_number(parts[1]);
   const std::optional<double> column = parse_number(parts[2]);
-  if (!line || !column) return {{"message", message}};
+  if (!line || !column) return {{"message", in_page(std::string(message))}};
   std::vector<std::string> kept;
   for (const std::string_view text : split(message.substr(parts[3].data() - message.data()), '\n')) {
     if (!text.starts_with("  ")) kept.emplace_back(trim(text));
   }
-  std::string words = join(kept, " ");
-  if (words.find("--compile") != std::string::npos || words.find("--data") != std::string::npos)
-    words += " (options that start with -- need the installed program)";
-  return {{"message", words}, {"line", *line}, {"column", *column}};
+  return {{"message", in_page(join(kept, " "))}, {"line", *line}, {"column", *column}};
 }
 
 Json form_view(const Program& program) {

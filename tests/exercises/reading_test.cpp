@@ -107,7 +107,7 @@ TEST(Predictions, AreReadAsStudentsTypeThem) {
   }
   EXPECT_THAT(check_answer(sectors, as_utf16("8\r\n"), "a.txt"), Passes());
   EXPECT_THAT(check_answer(sectors, kGappedCode, "a.txt"), FailsWith("asks for a prediction"));
-  EXPECT_THAT(check_answer(sectors, "eight", "a.txt"), FailsWith("has no number"));
+  EXPECT_THAT(check_answer(sectors, "eight", "a.txt"), FailsWith("holds no number"));
   EXPECT_THAT(check_answer(sectors, "4 or 8", "a.txt"), FailsWith("more than one number"));
   EXPECT_THAT(check_answer(sectors, "4\n8\n16", "a.txt"), FailsWith("Lines 1 and 2 both hold a number"));
   EXPECT_THAT(check_answer(sectors, "8 bytes", "a.txt"), FailsWith("does not have the unit"));

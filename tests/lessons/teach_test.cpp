@@ -56,6 +56,10 @@ TEST(Teach, TheFirstLessonDefinesEachTermBeforeItUsesIt) {
   }
 }
 
+TEST(Teach, ALessonMustStartWithItsQuestion) {
+  for (const char* text : {"", "x", "float a[4];"}) EXPECT_THROW(parse_lesson({"new.pattern", text}), Error) << text;
+}
+
 TEST(Teach, APictureShowsTheFirstRequestOfTheFirstWarp) {
   std::size_t pictures = 0;
   for (const TaughtPart& part : parts_of(find_lesson("stride"), {.defines = {{"N", "65536"}}})) {
