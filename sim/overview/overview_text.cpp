@@ -141,7 +141,7 @@ std::string changes_text(const Overview& overview, std::size_t most) {
 }
 
 std::string heading_name(const Overview& overview, std::size_t launch) {
-  const std::size_t room = 80 - fmt::formatted_size("Kernel {}: ", launch + 1);
+  const std::size_t room = 80 - fmt::format("Kernel {}: ", launch + 1).size();
   return name_within(overview.kernels[overview.kernel_of[launch]].short_name, room, overview);
 }
 
