@@ -119,6 +119,13 @@ TEST_F(Programs, CompilesAgainOnlyWhenSomethingChanged) {
   EXPECT_THAT(shell("warpline run app.cu -D N=64").err, HasSubstr("its own #define of N would override -D"));
 }
 
+TEST_F(Programs, PrintfRefusesAWidthThatWouldFillMemory) {
+  work().write("width.cu", R"(#include <cstdio>
+__global__ void say(int width) { printf("[%*d]", width, 7); }
+int main() { say<<<1, 1>>>(3); say<<<1, 32>>>(1 << 30); })");
+  EXPECT_THAT(shell("warpline run width.cu").err, AllOf(HasSubstr("[  7]"), HasSubstr("a million or more")));
+}
+
 TEST_F(Programs, AFaultStopsTheRunAndKeepsWhatHadFinished) {
   for (const auto& [wish, message] :
        {std::pair("past",

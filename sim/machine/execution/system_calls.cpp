@@ -1,5 +1,6 @@
 #include "sim/machine/execution/system_calls.h"
 
+#include <algorithm>
 #include <cstdio>
 
 #include "sim/base/text.h"
@@ -73,6 +74,12 @@ class SystemCall {
   std::string formatted(std::string specification) {
     for (std::size_t star = 0; (star = specification.find('*')) != specification.npos;) {
       specification.replace(star, 1, std::to_string(next<std::int32_t>()));
+    }
+    constexpr int kMostDigits = 6;
+    const auto is_digit = [](char c, bool) { return c >= '0' && c <= '9'; };
+    if (!std::ranges::search_n(specification, kMostDigits + 1, true, is_digit).empty()) {
+      warp_.fault(lane_, fmt::format("gives printf a width or precision of a million or more, in '{}'; check it",
+                                     shorten(specification, 40)));
     }
     const char letter = specification.back();
     const bool is_long = specification.find_first_of("lzjt") != specification.npos;
