@@ -1,6 +1,6 @@
 # The stand-in for the CUDA runtime, which programs load when their kernels are to run on the CPU. It needs no CUDA
 # header, so it is there for whoever installs the toolkit later. Other people's programs have no sanitizer runtime.
-if(WARPLINE_SANITIZE)
+if(WARPLINE_SANITIZE OR CMAKE_CXX_FLAGS MATCHES "-fsanitize=")
   return()
 endif()
 
