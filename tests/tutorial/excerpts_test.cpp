@@ -1,4 +1,6 @@
 // Some pages show only part of a command's output. Each of those lines is one that the command prints today.
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <span>
 
@@ -46,7 +48,7 @@ std::string with_fresh_excerpts(const Workspace& work, const std::string& page) 
     if (line.starts_with("```")) {
       in_console = line == "```console";
     } else if (in_console && (line.starts_with("$ ") || command.ends_with('\\'))) {
-      command = line.starts_with("$ ") ? std::string(line.substr(2)) : command + '\n' + std::string(line);
+      command = line.starts_with("$ ") ? std::string(line.substr(2)) : fmt::format("{}\n{}", command, line);
       if (!command.ends_with('\\') && can_rerun(command)) {
         output = work.shell(command).out;
         unread = printed = split(output, '\n');

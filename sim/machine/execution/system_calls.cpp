@@ -77,7 +77,8 @@ class SystemCall {
     }
     constexpr int kMostDigits = 6;
     const auto is_digit = [](char c, bool) { return c >= '0' && c <= '9'; };
-    if (!std::ranges::search_n(specification, kMostDigits + 1, true, is_digit).empty()) {
+    if (std::search_n(specification.begin(), specification.end(), kMostDigits + 1, true, is_digit) !=
+        specification.end()) {
       warp_.fault(lane_, fmt::format("gives printf a width or precision of a million or more, in '{}'; check it",
                                      shorten(specification, 40)));
     }
