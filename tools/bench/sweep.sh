@@ -17,7 +17,7 @@ run_options() {
     for latency in "${latencies[@]}"; do echo "--set=l2.banks=$bank --set=dram.latency=$latency"; done
   done
 }
-runs() { run_options | xargs -L 1 -P "$1" "$program" run "$input" --csv; }
+runs() { run_options | xargs -L 1 -P "$1" "$program" run "$input" --csv --jobs 1; }
 sweep() {
   local IFS=,
   "$program" sweep "$input" --vary "l2.banks=${banks[*]}" --vary "dram.latency=${latencies[*]}" --csv
