@@ -13,6 +13,7 @@ namespace warpline {
 namespace {
 
 constexpr std::string_view kNameCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.[]";
+constexpr unsigned kDeepestParentheses = 32;
 
 Fact truth(bool holds) { return {holds ? 1.0 : 0.0, holds ? "true" : "false"}; }
 
@@ -56,7 +57,12 @@ class FormulaReader {
     return left;
   }
 
-  Fact negation() { return take("not") ? truth(negation().number == 0) : comparison(); }
+  Fact negation() {
+    std::size_t nots = 0;
+    while (take("not")) ++nots;
+    if (nots == 0) return comparison();
+    return truth((comparison().number != 0) == (nots % 2 == 0));
+  }
 
   Fact comparison() {
     Fact left = sum();
@@ -113,8 +119,11 @@ class FormulaReader {
   }
 
   Fact rest_of_brackets() {
+    if (++depth_ > kDeepestParentheses)
+      fail("the formula '{}' nests more than {} parentheses; simplify it", shorten(formula_, 40), kDeepestParentheses);
     Fact inner = either();
     if (!take(")")) refuse("')'");
+    --depth_;
     return inner;
   }
 
@@ -128,6 +137,7 @@ class FormulaReader {
   std::string_view formula_;
   std::string_view rest_;
   const FactFinder& find_;
+  unsigned depth_ = 0;
 };
 
 }  // namespace

@@ -13,6 +13,7 @@ constexpr std::string_view kElseIf = ": else if ";
 constexpr std::string_view kElse = ": else";
 constexpr std::string_view kEach = ": each gpu";
 constexpr std::string_view kEnd = ": end";
+constexpr unsigned kDeepestChoice = 32;
 
 std::string filled_in(std::string_view line, const FactFinder& facts) {
   std::string text;
@@ -56,23 +57,33 @@ class ProseWriter {
     }
   }
 
-  void choose(std::string_view condition, const FactFinder* facts) {
+  void choose(std::string_view first_condition, const FactFinder* facts) {
+    if (++open_choices_ > kDeepestChoice)
+      fail("'//: if {}' is inside {} others; join their conditions with 'and'", first_condition, kDeepestChoice);
+    facts = branch(first_condition, facts);
+    while (next_ < lines_.size() && lines_[next_].starts_with(kElseIf))
+      facts = branch(lines_[next_++].substr(kElseIf.size()), facts);
+    if (take(kElse)) block(facts);
+    if (!take(kEnd)) fail("'//: if {}' needs a '//: end' before the next code, heading or run", first_condition);
+    --open_choices_;
+  }
+
+  // Returns the facts for the branches that follow, which get none once one has held.
+  const FactFinder* branch(std::string_view condition, const FactFinder* facts) {
     const bool holds = facts != nullptr && evaluate_formula(condition, *facts).number != 0;
     block(holds ? facts : nullptr);
-    const FactFinder* otherwise = holds ? nullptr : facts;
-    if (next_ < lines_.size() && lines_[next_].starts_with(kElseIf))
-      return choose(lines_[next_++].substr(kElseIf.size()), otherwise);
-    if (take(kElse)) block(otherwise);
-    if (!take(kEnd)) fail("'//: if {}' needs a '//: end' before the next code, heading or run", condition);
+    return holds ? nullptr : facts;
   }
 
   void repeat(bool is_shown) {
+    if (std::exchange(is_repeating_, true)) fail("'//{}' is inside another; put a '//: end' before it", kEach);
     const std::size_t first = next_;
     for (const FactFinder& gpu : gpus_) {
       next_ = first;
       block(is_shown ? &gpu : nullptr);
     }
     if (!take(kEnd)) fail("'//{}' needs a '//: end' before the next code, heading or run", kEach);
+    is_repeating_ = false;
   }
 
   bool take(std::string_view line) {
@@ -88,6 +99,8 @@ class ProseWriter {
   std::vector<std::string_view> lines_;
   std::span<const FactFinder> gpus_;
   std::size_t next_ = 0;
+  unsigned open_choices_ = 0;
+  bool is_repeating_ = false;
   std::string open_;
   std::vector<std::string> paragraphs_;
 };

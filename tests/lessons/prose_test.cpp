@@ -28,6 +28,12 @@ std::vector<std::string> written(std::string_view prose) {
   return paragraphs_of(prose, std::vector{gpu_with(32), gpu_with(64)});
 }
 
+std::string repeated(std::string_view text, int times) {
+  std::string all;
+  for (int time = 0; time < times; ++time) all += text;
+  return all;
+}
+
 TEST(Formula, ANameKeepsItsTextAndArithmeticGivesAPlainNumber) {
   EXPECT_EQ(value_of("copy.time"), "4.11 us");
   EXPECT_EQ(value_of("copy.time + 0"), "4,110");
@@ -61,6 +67,14 @@ TEST(Formula, RefusesWhatItCannotRead) {
   }
 }
 
+TEST(Formula, LimitsNestingButNotLength) {
+  EXPECT_EQ(value_of(repeated("(", 32) + "lanes" + repeated(")", 32) + repeated(" + (1)", 100)), "132");
+  EXPECT_EQ(value_of(repeated("not ", 100'000) + "lanes"), "true");
+  EXPECT_EQ(value_of(repeated("not ", 100'001) + "lanes"), "false");
+  for (const char* opening : {"(", "ceil(", "not ("})
+    EXPECT_THAT([&] { value_of(repeated(opening, 100'000)); }, ThrowsMessage<Error>(HasSubstr("more than 32")));
+}
+
 TEST(Prose, JoinsLinesIntoParagraphsAndFillsThemIn) {
   EXPECT_THAT(written("\nA warp has\n{lanes} lanes.\n\n\nIt takes {copy.time}.\n"),
               ElementsAre("A warp has 32 lanes.", "It takes 4.11 us."));
@@ -76,6 +90,16 @@ TEST(Prose, TakesTheFirstBranchThatHolds) {
 TEST(Prose, RepeatsForEachGpu) {
   EXPECT_THAT(written(": each gpu\n\n{lanes} lanes\n: if lanes == 64\non AMD\n: end\n: end\n\nBack to {lanes}."),
               ElementsAre("32 lanes", "64 lanes on AMD", "Back to 32."));
+}
+
+TEST(Prose, LimitsNestingButNotLength) {
+  EXPECT_THAT(written(repeated(repeated(": if 1\n", 32) + "deep\n" + repeated(": end\n", 32), 2)),
+              ElementsAre("deep deep"));
+  EXPECT_THAT(written(": if 0\n" + repeated(": else if 0\n", 100'000) + ": else\nlast\n: end"), ElementsAre("last"));
+  EXPECT_THAT(written(repeated(": each gpu\n{lanes}\n: end\n", 2)), ElementsAre("32 64 32 64"));
+  EXPECT_THAT([] { written(repeated(": if 1\n", 100'000)); }, ThrowsMessage<Error>(HasSubstr("inside 32 others")));
+  EXPECT_THAT([] { written(repeated(": each gpu\n", 64) + repeated(": end\n", 64)); },
+              ThrowsMessage<Error>(HasSubstr("inside another")));
 }
 
 TEST(Prose, RefusesBrokenDirectives) {
