@@ -5,6 +5,7 @@
 #include <map>
 
 #include "sim/base/error.h"
+#include "tests/support/repeated.h"
 
 namespace warpline::test {
 namespace {
@@ -26,12 +27,6 @@ std::string value_of(std::string_view formula) { return evaluate_formula(formula
 
 std::vector<std::string> written(std::string_view prose) {
   return paragraphs_of(prose, std::vector{gpu_with(32), gpu_with(64)});
-}
-
-std::string repeated(std::string_view text, int times) {
-  std::string all;
-  for (int time = 0; time < times; ++time) all += text;
-  return all;
 }
 
 TEST(Formula, ANameKeepsItsTextAndArithmeticGivesAPlainNumber) {

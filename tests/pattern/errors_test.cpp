@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "tests/pattern/streams.h"
+#include "tests/support/repeated.h"
 
 namespace warpline::test {
 namespace {
@@ -9,12 +10,6 @@ namespace {
 using testing::AllOf;
 using testing::HasSubstr;
 using testing::StartsWith;
-
-std::string repeated(std::string_view text, int times) {
-  std::string result;
-  for (int i = 0; i < times; ++i) result += text;
-  return result;
-}
 
 TEST(PatternErrors, GiveThePlaceAndShowTheLine) {
   EXPECT_EQ(body_error("\ta[t] = 1 +;"),
