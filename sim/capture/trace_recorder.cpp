@@ -165,7 +165,7 @@ void TraceRecorder::add_note(const std::string& note) {
 }
 
 CaptureSummary TraceRecorder::finish(bool declined) {
-  while (!open_.empty()) close_launch(open_.begin(), "the program stopped");
+  while (!open_.empty()) close_launch(open_.begin(), "the recording stopped");
   if (launching_processes_.size() > 1) {
     std::set<std::string> names;
     for (const std::size_t process : launching_processes_) names.insert(process_names_[process]);

@@ -94,7 +94,7 @@ TEST_F(Capture, ACrashKeepsTheFinishedKernelsAndNamesTheOther) {
   }
   server.finish();
   EXPECT_THAT(captured_names(), ElementsAre("done"));
-  EXPECT_THAT(read_captured(trace_).info.notes, ElementsAre(HasSubstr("cut is left out: the program stopped")));
+  EXPECT_THAT(read_captured(trace_).info.notes, ElementsAre(HasSubstr("cut is left out: the recording stopped")));
 }
 
 TEST_F(Capture, AKernelThatFaultsIsLeftOutAndNoKernelMeansNoFile) {
