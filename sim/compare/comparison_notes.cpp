@@ -53,12 +53,20 @@ std::vector<std::string> known_differences(const ComparisonReport& report) {
   note_if(
       compared("gpu__time_duration.sum") && report.format == CounterFormat::NsightCompute && !report.has_measured_clock,
       "ncu slows the GPU to its base clock unless given --clock-control none.");
-  const auto lower_than_measured = [](const KernelPair& pair) {
-    const auto difference = metric_measure("smsp__inst_executed_op_shared_ld.sum").difference(pair);
-    return difference && difference->error < 0;
+  const auto shared_requests_err = [&](double sign) {
+    return std::ranges::any_of(pairs, [&](const KernelPair& pair) {
+      const auto errs = [&](const char* metric) {
+        const auto difference = metric_measure(metric).difference(pair);
+        return difference && sign * difference->error > 0;
+      };
+      return errs("smsp__inst_executed_op_shared_ld.sum") || errs("smsp__inst_executed_op_shared_st.sum");
+    });
   };
-  note_if(std::ranges::any_of(pairs, lower_than_measured),
+  note_if(shared_requests_err(-1),
           "The GPU's count of shared requests includes those in which no lane is active. Compare the passes.");
+  note_if(shared_requests_err(+1),
+          "The GPU's count of shared requests leaves out matrix loads and stores (ldmatrix and stmatrix). Its count "
+          "of passes includes them.");
   note_if(compared("gld_transactions"), "gld_transactions counts sectors only from Volta on.");
   note_if(report.has_rounded_units, "Values in scaled units keep only two decimals; give ncu --print-units base.");
   note_if(std::ranges::any_of(pairs, [](const KernelPair& pair) { return pair.launches > 1; }),

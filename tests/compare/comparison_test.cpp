@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "sim/base/text.h"
 #include "sim/compare/comparison_report.h"
 #include "tests/support/workspace.h"
 
@@ -48,6 +49,13 @@ TEST(Matching, EverySpellingOfANameIsTheSameKernel) {
         "void <unnamed>::copy<unsigned int=4>(int (*)[2])", "std::enable_if<(1), void>::type copy<1>(int)"}) {
     EXPECT_EQ(bare_kernel_name(name), "copy") << name;
   }
+}
+
+TEST(Matching, ANameOfThousandsOfLettersMeetsItsFunction) {
+  const std::string name = "_ZN7cutlass6KernelI2000" + std::string(2000, 'x') + "EEvv";
+  EXPECT_EQ(paired_cycles(match_kernels("t", {predicted_kernel(name, 1), predicted_kernel("g", 2)},
+                                        {measured_kernel("g", 20), measured_kernel("Kernel", 10)})),
+            (CyclePairs{{1, 10}, {2, 20}}));
 }
 
 TEST(Matching, TemplatesShapesAndOrderTellLaunchesApart) {
@@ -106,6 +114,20 @@ TEST(Measures, ASummaryHasTheMeanTheNinetiethPercentileAndTheWorst) {
   EXPECT_DOUBLE_EQ(summary.percentile_90, 17);
   EXPECT_DOUBLE_EQ(summary.worst, 55);
   EXPECT_EQ(summary.worst_pair, 3);
+}
+
+TEST(KnownDifferences, SharedRequestsAreExplainedOnEitherSide) {
+  const auto notes_on = [](const std::string& operation, double predicted) {
+    const std::string metric = "smsp__inst_executed_op_shared_" + operation + ".sum";
+    ComparisonReport report;
+    report.comparison.pairs.push_back({.predicted = {{metric, predicted}}, .measured = {{metric, 10}}});
+    return join(known_differences(report), " ");
+  };
+  for (const char* operation : {"ld", "st"}) {
+    EXPECT_THAT(notes_on(operation, 9), HasSubstr("no lane is active"));
+    EXPECT_THAT(notes_on(operation, 10), testing::Not(HasSubstr("shared requests")));
+    EXPECT_THAT(notes_on(operation, 11), HasSubstr("stmatrix"));
+  }
 }
 
 TEST(Tolerances, ANamedLimitOverridesTheGeneralOne) {
