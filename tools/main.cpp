@@ -11,6 +11,7 @@
 #include "sim/base/text.h"
 #include "sim/base/version.h"
 #include "sim/output/output_file.h"
+#include "sim/process/process.h"
 #include "tools/warpline/commands.h"
 #include "tools/warpline/manual.h"
 
@@ -68,9 +69,9 @@ int dispatch(std::vector<std::string> words) {
     print(help_text(*command));
     return 0;
   }
-  Caller caller(
-      std::filesystem::read_symlink("/proc/self/exe").parent_path(),
-      [](const CommandLine& program, const Environment& added) { return run_in_foreground(program, added, true); });
+  Caller caller(this_program().parent_path(), [](const CommandLine& program, const Environment& added) {
+    return run_in_foreground(program, added, true);
+  });
   caller.wants_colour = wants_colour();
   const Arguments arguments = parse_arguments(*command, std::move(words), caller);
   const InputGuard guard;

@@ -1,5 +1,8 @@
 #include "sim/base/files.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <array>
 #include <cerrno>
 #include <cstring>
@@ -23,6 +26,14 @@ struct GuardedInputs {
 GuardedInputs& guarded_inputs() {
   static GuardedInputs inputs;
   return inputs;
+}
+
+// Standard input is asked directly, because /dev/stdin leads nowhere without /proc.
+bool is_same_file(const std::filesystem::path& input, const std::filesystem::path& other) {
+  struct stat ours {};
+  struct stat theirs {};
+  return (input == "/dev/stdin" ? fstat(STDIN_FILENO, &ours) : stat(input.c_str(), &ours)) == 0 &&
+         stat(other.c_str(), &theirs) == 0 && ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
 }
 
 }  // namespace
@@ -50,7 +61,7 @@ void unprotect_input(const std::filesystem::path& path) {
 std::optional<std::filesystem::path> protected_input_at(const std::filesystem::path& path) {
   const std::lock_guard lock(guarded_inputs().mutex);
   for (const std::filesystem::path& input : guarded_inputs().paths) {
-    if (std::error_code gone; equivalent(input, path, gone)) return input;
+    if (is_same_file(input, path)) return input;
   }
   return std::nullopt;
 }

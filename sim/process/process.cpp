@@ -2,15 +2,16 @@
 
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/auxv.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
+#include <bit>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
-#include <filesystem>
 
 #include "sim/base/error.h"
 #include "sim/base/text.h"
@@ -111,6 +112,11 @@ ProcessResult run_in_foreground(const CommandLine& command, const Environment& e
   std::signal(SIGTERM, on_terminate);
   result.got_our_kill = has_forwarded != 0;
   return result;
+}
+
+std::filesystem::path this_program() {
+  std::error_code ignored;
+  return std::filesystem::canonical(std::bit_cast<const char*>(getauxval(AT_EXECFN)), ignored);
 }
 
 std::optional<std::string> find_cuda_tool(const std::string& name) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <map>
 #include <optional>
 #include <stop_token>
@@ -28,6 +29,9 @@ ProcessResult run_and_collect(const CommandLine& command, const Environment& env
 
 // Runs the user's program on our terminal. Ctrl-C ends the program but not us, so we can keep what it had done.
 ProcessResult run_in_foreground(const CommandLine& command, const Environment& environment, bool output_to_stderr);
+
+// The file that this process runs, found without /proc, which a bare chroot lacks. Ask before changing folder.
+std::filesystem::path this_program();
 
 // Looks on the PATH, then in $CUDA_HOME, $CUDA_PATH and /usr/local/cuda.
 std::optional<std::string> find_cuda_tool(const std::string& name);

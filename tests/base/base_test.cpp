@@ -114,6 +114,7 @@ TEST(OutputFile, WritesThroughALink) {
 }
 
 TEST(OutputFile, HasNoNameUntilItIsCommitted) {
+  if (lacks_proc()) GTEST_SKIP() << "no /proc";
   const Workspace work;
   OutputFile file(work.path("out"));
   file.write("half");

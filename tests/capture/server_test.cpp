@@ -75,6 +75,7 @@ TEST_F(Capture, SaysSoWhenItRunsOutOfOpenFiles) {
 }
 
 TEST_F(Capture, KeepsNoSocketOfAProcessThatHasEnded) {
+  if (lacks_proc()) GTEST_SKIP() << "no /proc";
   constexpr int kProcesses = 20;
   const auto open_files = [] { return std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {}); };
   CaptureServer server(trace_, options_);

@@ -55,6 +55,7 @@ TEST_F(Cli, TheManPageHasEveryCommand) {
 }
 
 TEST_F(Cli, BashCompletesCommandsOptionsPresetsAndKeys) {
+  if (lacks_proc()) GTEST_SKIP() << "no /proc";
   const auto offers = [&](const std::string& words) {
     return work_
         .shell("source <(warpline --completion); COMP_WORDS=(warpline " + words + R"sh()
@@ -140,6 +141,7 @@ TEST_F(Cli, AThreadThatCannotStartNamesTheRemedy) {
 }
 
 TEST_F(Cli, EveryCommandWarnsOfAKernelWithNoEnd) {
+  if (lacks_proc()) GTEST_SKIP() << "no /proc";
   work_.write("endless.pattern",
               "float a[8]; kernel k<<<1000000, 32>>> { for (unsigned i = 10; i >= 0; i--) a[i & 7] = 1; }");
   for (const std::string words : {"run", "info", "sweep --vary l2.ways=8,16"}) {
@@ -150,6 +152,7 @@ TEST_F(Cli, EveryCommandWarnsOfAKernelWithNoEnd) {
 }
 
 TEST_F(Cli, AClosedPipeEndsItQuietly) {
+  if (lacks_proc()) GTEST_SKIP() << "no /proc";
   const Outcome outcome = work_.shell("exec 3> >(true); wait $!; env --default-signal warpline config t4 >&3; echo $?");
   EXPECT_EQ(outcome.out, std::to_string(128 + SIGPIPE) + "\n");
   EXPECT_EQ(outcome.err, "");
@@ -164,6 +167,7 @@ class Converting : public Cli {
 };
 
 TEST_F(Converting, NeitherCtrlCNorAKillLeavesAFile) {
+  if (lacks_proc()) GTEST_SKIP() << "no /proc";
   for (const int signal : {SIGINT, SIGKILL}) {
     const Outcome outcome = work_.shell("signal=" + std::to_string(signal) + R"sh(; mkdir -p out
       env --default-signal warpline convert long.pattern out/long.csv &

@@ -12,6 +12,9 @@ namespace warpline::test {
 std::filesystem::path source_path(std::string_view relative);
 std::filesystem::path program_path();
 
+// A bare chroot has no /proc, which some tests read and which bash needs for <(...).
+inline bool lacks_proc() { return !std::filesystem::exists("/proc/self"); }
+
 // The message of the Error that `action` throws, or "no error".
 std::string error_of(const std::function<void()>& action);
 

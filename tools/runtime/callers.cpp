@@ -17,6 +17,9 @@
 namespace warpline::runtime {
 namespace {
 
+// Found as the library loads, because the program may then change folder.
+const std::string kProgram = this_program().string();
+
 struct Frame {
   Dl_info symbol{};
   link_map* object = nullptr;
@@ -37,8 +40,7 @@ struct Frame {
 std::vector<std::string> lines_at(void* return_address) {
   const Frame frame(return_address);
   if (frame.object == nullptr) return {};
-  const std::string file =
-      frame.library().empty() ? std::filesystem::read_symlink("/proc/self/exe").string() : frame.object->l_name;
+  const std::string file = frame.library().empty() ? kProgram : frame.object->l_name;
   const auto offset = reinterpret_cast<std::uintptr_t>(return_address) - frame.object->l_addr - 1;
   std::vector<std::string> lines;
   const auto addr2line = find_cuda_tool("addr2line");

@@ -142,8 +142,7 @@ class SlurmSweep {
   }
 
   std::string script() const {
-    const CommandLine program = {std::filesystem::read_symlink("/proc/self/exe"), "sweep", "--out",
-                                 absolute(folder_.path())};
+    const CommandLine program = {this_program(), "sweep", "--out", absolute(folder_.path())};
     const std::string jobs =
         arguments_.has("jobs") ? shell_line({*arguments_.text("jobs")}) : "\"${SLURM_CPUS_PER_TASK:-1}\"";
     return fmt::format("#!/bin/sh\ncd {} || exit\nexec {} --shard \"$SLURM_ARRAY_TASK_ID/{}\" --jobs {} {}\n",
