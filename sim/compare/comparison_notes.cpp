@@ -53,18 +53,19 @@ std::vector<std::string> known_differences(const ComparisonReport& report) {
   note_if(
       compared("gpu__time_duration.sum") && report.format == CounterFormat::NsightCompute && !report.has_measured_clock,
       "ncu slows the GPU to its base clock unless given --clock-control none.");
-  const auto shared_requests_err = [&](double sign) {
-    return std::ranges::any_of(pairs, [&](const KernelPair& pair) {
-      const auto errs = [&](const char* metric) {
-        const auto difference = metric_measure(metric).difference(pair);
-        return difference && sign * difference->error > 0;
-      };
-      return errs("smsp__inst_executed_op_shared_ld.sum") || errs("smsp__inst_executed_op_shared_st.sum");
-    });
-  };
-  note_if(shared_requests_err(-1),
+  bool has_fewer_shared_requests = false;
+  bool has_more_shared_requests = false;
+  for (const char* metric : {"smsp__inst_executed_op_shared_ld.sum", "smsp__inst_executed_op_shared_st.sum"}) {
+    const Measure measure = metric_measure(metric);
+    for (const KernelPair& pair : pairs) {
+      const auto difference = measure.difference(pair);
+      has_fewer_shared_requests |= difference && difference->error < 0;
+      has_more_shared_requests |= difference && difference->error > 0;
+    }
+  }
+  note_if(has_fewer_shared_requests,
           "The GPU's count of shared requests includes those in which no lane is active. Compare the passes.");
-  note_if(shared_requests_err(+1),
+  note_if(has_more_shared_requests,
           "The GPU's count of shared requests leaves out matrix loads and stores (ldmatrix and stmatrix). Its count "
           "of passes includes them.");
   note_if(compared("gld_transactions"), "gld_transactions counts sectors only from Volta on.");
